@@ -1,0 +1,1 @@
+"""Written text, spoken words and a model's tokens."""
