@@ -1,0 +1,1 @@
+"""Lhotse manifests: reading them, and making them from corpora."""
