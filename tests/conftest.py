@@ -15,3 +15,14 @@ def shared():
         return SHARED / name
 
     return find
+
+
+@pytest.fixture(params=["cpu", pytest.param("k2", marks=pytest.mark.k2)])
+def engine(request):
+    """The name of each search engine."""
+    return request.param
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("k2"):
+        pytest.importorskip("k2", reason="needs k2")

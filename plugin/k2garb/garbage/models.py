@@ -1,0 +1,87 @@
+"""The garbage hook, and the two models that come with it."""
+
+import math
+import sys
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from k2garb.fsa.fsa import Fsa
+from k2garb.plugins import find_plugin
+from k2garb.text.tokens import Tokens
+
+
+class GarbageModel(ABC):
+    """Adds columns to a model's log-probs, for the garbage arcs to read.
+
+    Pass an instance as ``garbage_model``, or register the class in the entry-point group ``k2garb.garbage``.
+    """
+
+    num_columns: int = 1
+    """How many columns ``__call__`` returns."""
+
+    per_frame: bool = False
+    """Whether each frame's output depends on that frame alone, so that utterances can be joined in one call."""
+
+    @abstractmethod
+    def __call__(self, log_probs: Any, blank: int) -> Any:
+        """Map ``(batch, frames, columns)`` log-probs to ``(batch, frames, num_columns)`` log-scores.
+
+        ``log_probs`` is a NumPy array or a torch tensor on any device, and has no padding.
+        """
+
+    def penalty(self, tokens: Tokens) -> float:
+        """Return the cost of a frame of garbage, where the user sets none."""
+        return 2.0
+
+    def subgraph(self, tokens: Tokens) -> Fsa:
+        """Return the acceptor of one stretch of garbage; by default, any sequence of the extra columns.
+
+        Label ``len(tokens) + k`` reads extra column ``k``, and a lower one reads that token. There are no
+        epsilons. As for words, each arc may last several frames, and blanks may come between arcs.
+        """
+        labels = np.tile(len(tokens) + np.arange(self.num_columns), 2)
+        src = np.repeat([0, 1], self.num_columns)
+        return Fsa.from_arrays(src, np.ones_like(src), labels, np.zeros(len(src)), [np.inf, 0.0])
+
+
+class BestToken(GarbageModel):
+    """The log-prob of the likeliest token other than blank."""
+
+    per_frame = True
+
+    def __call__(self, log_probs: Any, blank: int) -> Any:
+        return array_library(log_probs).amax(_without(log_probs, blank), -1)[..., None]
+
+
+class MeanToken(GarbageModel):
+    """The mean probability of the tokens other than blank: the "star" of icefall's OTC recipe."""
+
+    per_frame = True
+
+    def __call__(self, log_probs: Any, blank: int) -> Any:
+        xp, others = array_library(log_probs), _without(log_probs, blank)
+        return xp.log(xp.exp(others).sum(-1) + 1e-30)[..., None] - math.log(others.shape[-1])
+
+    def penalty(self, tokens: Tokens) -> float:
+        return 0.0  # Taking the mean already costs the log of the number of tokens.
+
+
+def find_garbage_model(name: str) -> GarbageModel:
+    """Return the built-in or installed garbage model of that name."""
+    model: GarbageModel = find_plugin("k2garb.garbage", name, {"best": BestToken, "star": MeanToken})
+    return model
+
+
+def array_library(array: Any) -> Any:
+    """Return ``numpy`` for an array and ``torch`` for a tensor, which share most function names."""
+    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
+
+
+def _without(log_probs: Any, blank: int) -> Any:
+    if blank == 0:
+        return log_probs[..., 1:]
+    if blank == log_probs.shape[-1] - 1:
+        return log_probs[..., :-1]
+    return array_library(log_probs).concatenate([log_probs[..., :blank], log_probs[..., blank + 1 :]], -1)

@@ -1,0 +1,1 @@
+"""From a language to the graph that the search runs on."""

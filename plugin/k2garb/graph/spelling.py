@@ -1,0 +1,55 @@
+"""Word arcs to token arcs."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from k2garb.fsa.ragged import Array, join
+from k2garb.graph.arcs import Arcs, Role, check_size
+from k2garb.text.tokens import Spelling
+
+
+def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states: int) -> tuple[Arcs, int]:
+    """Replace each word arc by its spellings, and return the token arcs and the new number of states.
+
+    Words that leave one state share a prefix tree, with each cost paid as early as it is certain. Once a word
+    is alone on its branch, it shares its remaining tokens with the same word on its way to the same state.
+    The word is emitted with its last token.
+
+    :param spellings: those of each value of ``words.word``.
+    """
+    flat = list(chain.from_iterable(spellings))
+    length = np.array([len(spelling) for spelling in flat], np.int64)
+    first = np.cumsum(length) - length
+    tokens = np.fromiter(chain.from_iterable(flat), np.int64)
+    width = int(tokens.max(initial=0)) + 1
+    arc, spelling = join(words.word, np.repeat(np.arange(len(spellings)), [len(ways) for ways in spellings]))
+    # One row for each spelling still being written, at the state that it has reached.
+    state, dst, word, owed = words.src[arc].astype(np.int64), words.dst[arc], words.word[arc], words.cost[arc]
+    num_word_states, parts = num_states, [words.take(arc[:0])]
+    for depth in range(int(length.max(initial=0))):
+        token, last = tokens[first[spelling] + depth], length[spelling] == depth + 1
+        parts.append(Arcs.of(state[last], dst[last], token[last], owed[last], word[last], Role.WORD))
+        state, dst, word, owed, spelling, token = (
+            x[~last] for x in (state, dst, word, owed, spelling, token)
+        )
+
+        branches, branch, size = np.unique(state * width + token, return_inverse=True, return_counts=True)
+        paid = np.full(len(branches), np.inf, np.float32)
+        np.minimum.at(paid, branch, owed)
+        alone = size[branch] == 1
+        target = np.where(alone, -1 - (spelling * num_word_states + dst), branch)
+        targets, row, state = np.unique(target, return_index=True, return_inverse=True)
+        state += num_states
+        num_states += len(targets)
+        check_size(num_states)
+        reached = np.empty(len(branches), np.int64)
+        reached[branch] = state
+        parts.append(Arcs.of(branches // width, reached, branches % width, paid, 0, Role.WORD))
+
+        owed = owed - paid[branch]
+        kept: Array = ~alone
+        kept[row] = True
+        state, dst, word, owed, spelling = (x[kept] for x in (state, dst, word, owed, spelling))
+    return Arcs.joined(parts), num_states

@@ -1,0 +1,93 @@
+"""A batch of log-probs, laid out for the search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from k2garb.errors import K2garbError
+from k2garb.fsa.ragged import Array
+from k2garb.garbage.models import GarbageModel, array_library
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """Utterances end to end, with no padding.
+
+    :param scores: float32 ``(frames, columns)``: a NumPy array, or a torch tensor on any device.
+    :param offsets: utterance ``i`` is the rows ``offsets[i]:offsets[i + 1]``.
+    """
+
+    scores: Any
+    offsets: Array
+
+    @classmethod
+    def of(cls, log_probs: Sequence[Any], blank: int = 0, garbage: GarbageModel | None = None) -> "Frames":
+        """Join ``(frames, columns)`` matrices of one kind and width, and append the garbage model's columns."""
+        offsets = np.cumsum([0, *(len(matrix) for matrix in log_probs)])
+        xp, width = array_library(log_probs[0]), log_probs[0].shape[1]
+        shape = (int(offsets[-1]), width + (garbage.num_columns if garbage else 0))
+        scores = np.empty(shape, np.float32) if xp is np else log_probs[0].new_empty(shape, dtype=xp.float32)
+        xp.concatenate(list(log_probs), out=scores[:, :width])
+        if garbage:
+            bounds = offsets[[0, -1]].tolist() if garbage.per_frame else offsets.tolist()
+            for begin, end in zip(bounds, bounds[1:], strict=False):
+                if end > begin:
+                    _fill(scores[begin:end, width:], garbage, scores[None, begin:end, :width], blank)
+        return cls(scores, offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def array(self) -> Array:
+        """``scores`` in host memory."""
+        return to_numpy(self.scores)
+
+    def rows(self, utterances: Array, blank: int, blank_skip: float) -> tuple[Array, Array]:
+        """Return the rows of ``utterances`` that are worth searching, and where each utterance's begin.
+
+        Of each run of frames where the tokens together have a probability under ``blank_skip``, only the least
+        certain is kept. CTC output is mostly such runs, and every likely path reads blank there.
+        """
+        limit = np.log1p(-blank_skip) if blank_skip else np.inf
+        rows: tuple[Array, Array] = _select(to_numpy(self.scores[:, blank]), self.offsets, utterances, limit)
+        return rows
+
+
+def to_numpy(array: Any) -> Array:
+    """Return an array as it is, and a tensor as an array in host memory."""
+    return np.asarray(array.detach().cpu() if hasattr(array, "detach") else array)
+
+
+def _fill(columns: Any, garbage: GarbageModel, log_probs: Any, blank: int) -> None:
+    values = garbage(log_probs, blank)
+    if tuple(values.shape) != (1, *columns.shape):
+        raise K2garbError(
+            f"{type(garbage).__name__} returned the shape {tuple(values.shape)}",
+            remedy=f"Return (batch, frames, num_columns), here {(1, *columns.shape)}",
+        )
+    xp = array_library(columns)
+    columns[:] = to_numpy(values[0]) if xp is np else xp.as_tensor(values[0])
+
+
+@njit(cache=True, nogil=True)
+def _select(blank: Array, offsets: Array, utterances: Array, limit: float) -> tuple[Array, Array]:
+    rows = np.empty(len(blank), np.int64)
+    bounds = np.zeros(len(utterances) + 1, np.int64)
+    count = 0
+    for index, utterance in enumerate(utterances):
+        in_run = False
+        for row in range(offsets[utterance], offsets[utterance + 1]):
+            certain = blank[row] > limit
+            if not (certain and in_run):
+                rows[count] = row
+                count += 1
+            elif blank[row] < blank[rows[count - 1]]:
+                rows[count - 1] = row
+            in_run = certain
+        bounds[index + 1] = count
+    return rows[:count], bounds
