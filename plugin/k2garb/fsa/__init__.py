@@ -1,5 +1,9 @@
 """The array-backed weighted automaton that languages and decoding graphs are made of."""
 
+from k2garb.fsa.determinize import determinize, optimize
+from k2garb.fsa.epsilon import remove_epsilons
 from k2garb.fsa.fsa import EPSILON, Fsa
+from k2garb.fsa.paths import count_paths, sample
+from k2garb.fsa.trim import trim
 
-__all__ = ["EPSILON", "Fsa"]
+__all__ = ["EPSILON", "Fsa", "count_paths", "determinize", "optimize", "remove_epsilons", "sample", "trim"]

@@ -1,0 +1,115 @@
+"""Determinising and minimising word automata, within a budget.
+
+OpenFst's determiniser cannot be bounded in work or interrupted, so the subset construction is done here, a
+whole layer of states at a time. OpenFst merges the equivalent states.
+"""
+
+import numpy as np
+
+from k2garb.fsa.fsa import Fsa
+from k2garb.fsa.groups import run_starts
+from k2garb.fsa.openfst import from_openfst, to_openfst
+from k2garb.fsa.ragged import Array, spread
+from k2garb.fsa.trim import trim
+
+_DELTA = 2.0**-10  # Costs that round to the same multiple of this count as equal, as in OpenFst.
+_LAYER_WORK = 200  # The fixed cost of one layer, in arcs.
+_MAX_RELAXATIONS = 200_000_000
+
+
+def optimize(fsa: Fsa) -> Fsa:
+    """Return the minimal deterministic word automaton with the same best-path costs, pushed to the start.
+
+    If there is none, or it is much larger than ``fsa``, return ``fsa``. Epsilon counts as a word.
+    """
+    result = determinize(fsa, max_work=500_000 + 10 * fsa.num_arcs)
+    if result is None:
+        return fsa
+    result = _minimize(result)
+    return result if result.num_arcs <= 10_000 + 3 * fsa.num_arcs else fsa
+
+
+def determinize(fsa: Fsa, max_work: int) -> Fsa | None:
+    """Return a trimmed deterministic word automaton with the same best-path costs. No arc enters its start.
+
+    :param max_work: how many arcs to look at before giving up and returning None.
+    """
+    fsa = trim(fsa)
+    # A layer's new states are sets of rows: the new state, an old state, and the cost still owed there.
+    owner, state, owed = np.zeros(1, np.int64), np.zeros(1, np.int64), np.zeros(1)
+    numbers: dict[int, int] = {}
+    arcs, finals = [], []
+    while len(owner):
+        finals.append(np.minimum.reduceat(owed + fsa.final[state], np.flatnonzero(run_starts(owner))))
+        begin, end = fsa.offsets[state], fsa.offsets[state + 1]
+        max_work -= _LAYER_WORK + int((end - begin).sum())
+        if max_work < 0:
+            return None
+        row, arc = spread(begin, end)
+        key, dst, cost = owner[row] << 32 | fsa.label[arc], fsa.dst[arc], owed[row] + fsa.cost[arc]
+        order = np.lexsort((cost, dst, key))
+        order = order[run_starts(key[order], dst[order])]
+        key, dst, cost = key[order], dst[order], cost[order]
+        first = run_starts(key)
+        starts, group = np.flatnonzero(first), np.cumsum(first) - 1
+        best = np.minimum.reduceat(cost, starts)
+        cost -= best[group]
+        known = len(numbers)
+        prints = np.add.reduceat(_fingerprint(dst, cost), starts).tolist()
+        target = np.array([numbers.setdefault(mark, len(numbers) + 1) for mark in prints], np.int64)
+        arcs.append((key[starts] >> 32, target, key[starts] & 0xFFFFFFFF, best))
+        new = (target > np.maximum.accumulate(np.concatenate([[known], target]))[:-1])[group]
+        owner, state, owed = target[group[new]], dst[new], cost[new]
+    src, dst, label, cost = map(np.concatenate, zip(*arcs, strict=True))
+    return Fsa.from_arrays(src, dst, label, cost, np.concatenate(finals), fsa.symbols)
+
+
+def _fingerprint(state: Array, owed: Array) -> Array:
+    """Hash rows to 64 bits, well enough that the sum over a set's rows identifies the set."""
+    bits = (state.astype(np.uint64) + np.uint64(1)) << np.uint64(32) ^ np.rint(owed / _DELTA).astype(
+        np.uint64
+    )
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93):
+        bits = (bits ^ bits >> np.uint64(31)) * np.uint64(factor)
+    return bits ^ bits >> np.uint64(31)
+
+
+def _minimize(fsa: Fsa) -> Fsa:
+    import kaldifst
+
+    ahead = _best_completions(fsa)
+    if ahead is None or not fsa.num_arcs:
+        return fsa
+    ahead[0] = 0
+    # Each distinct word and cost becomes one label. Ending becomes a word that leads to one last state.
+    ends = np.flatnonzero(np.isfinite(fsa.final))
+    src = np.concatenate([fsa.src, ends])
+    dst = np.concatenate([fsa.dst, np.full(len(ends), fsa.num_states)])
+    label = np.concatenate([fsa.label, np.full(len(ends), -1)]).astype(np.int64)
+    cost = np.concatenate([fsa.cost + ahead[fsa.dst], fsa.final[ends]]) - ahead[src]
+    keys = (label << 32) + np.rint(cost / _DELTA).astype(np.int64)
+    _, example, code = np.unique(keys, return_index=True, return_inverse=True)
+    final = np.append(np.full(fsa.num_states, np.inf), 0)
+    coded = to_openfst(Fsa.from_arrays(src, dst, code + 1, np.zeros(len(src)), final))
+    kaldifst.minimize(coded)
+    small = from_openfst(coded, fsa.symbols)
+    label, cost = label[example[small.label - 1]], cost[example[small.label - 1]]
+    final = np.full(small.num_states, np.inf)
+    final[small.src[label < 0]] = cost[label < 0]
+    word = label >= 0
+    return trim(
+        Fsa.from_arrays(small.src[word], small.dst[word], label[word], cost[word], final, fsa.symbols)
+    )
+
+
+def _best_completions(fsa: Fsa) -> Array | None:
+    """Return each state's least cost to an end, or None for a negative loop or too much work."""
+    starts = np.flatnonzero(run_starts(fsa.src))
+    states = fsa.src[starts]
+    ahead = fsa.final.astype(float)
+    for _ in range(min(fsa.num_states + 1, _MAX_RELAXATIONS // (fsa.num_arcs + 5000))):
+        best = np.minimum(ahead[states], np.minimum.reduceat(fsa.cost + ahead[fsa.dst], starts))
+        if np.array_equal(best, ahead[states]):
+            return ahead
+        ahead[states] = best
+    return None

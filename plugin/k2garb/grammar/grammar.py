@@ -1,0 +1,193 @@
+"""A grammar, whatever its format: its automata, and the meaning of its sentences."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+from k2garb.errors import K2garbError, Place
+from k2garb.files import Pathlike
+from k2garb.fsa import Fsa
+from k2garb.grammar.expand import expand
+from k2garb.grammar.formats import read_file, read_string
+from k2garb.grammar.link import link, unite
+from k2garb.grammar.lists import Entries, list_rule
+from k2garb.grammar.matcher import Matcher
+from k2garb.grammar.meaning import Match, Reading, SlotSpan, show_parse
+from k2garb.grammar.net import Call, Event, Mark, Net
+from k2garb.grammar.program import Program
+from k2garb.grammar.recursion import restore_order
+from k2garb.grammar.slots import SlotIndex
+from k2garb.grammar.stored import tree_from_dict, tree_to_dict
+from k2garb.grammar.tree import Choice, Ref, Rule, Tree
+
+
+def load_grammar(path: Pathlike) -> "Grammar":
+    """Read a grammar file of any format, which is told from its content."""
+    return Grammar(read_file(path))
+
+
+class Grammar:
+    """An immutable grammar, safe to share between threads.
+
+    >>> grammar = Grammar.from_text("#JSGF V1.0; grammar g; public <order> = a (small | large) {size} tea;")
+    >>> grammar.match("a large tea".split()).slots
+    {'size': 'large'}
+    """
+
+    def __init__(self, tree: Tree, earlier: Program | None = None) -> None:
+        self.tree, self.program = link(tree, earlier)
+        self._roots = {Ref(key): key for key in self.tree.roots}
+
+    @classmethod
+    def from_text(cls, text: str, path: Pathlike = "<text>") -> "Grammar":
+        """Read a grammar from a string. Errors name ``path``, and imports are looked for beside it."""
+        return cls(read_string(text, path))
+
+    @classmethod
+    def union(cls, grammars: Iterable["Grammar"]) -> "Grammar":
+        """Return the grammar of all their sentences. Each keeps its own rules, even where names clash."""
+        parts = list(grammars)
+        return parts[0] if len(parts) == 1 else cls(unite([grammar.tree for grammar in parts]))
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Grammar":
+        """Invert :meth:`to_dict`."""
+        return cls(tree_from_dict(data))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return a JSON object that holds the whole grammar, imports included."""
+        return tree_to_dict(self.tree)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Grammar.from_dict, (self.to_dict(),)
+
+    def with_lists(self, lists: Mapping[str, Entries]) -> "Grammar":
+        """Return a grammar in which each named rule is an even choice of the names given.
+
+        A mapping gives each name a value. An empty list disables only the branches that need it.
+        """
+        rules = dict(self.tree.rules)
+        for name, entries in lists.items():
+            first, *others = self._keys(name)
+            rules[first] = list_rule(rules[first], entries)
+            for key in others:
+                rules[key] = Rule(name, Ref(first), rules[key].place, rules[key].intent)
+        return Grammar(Tree(rules, self.tree.roots, self.tree.skip_words), self.program)
+
+    def with_roots(self, names: Iterable[str]) -> "Grammar":
+        """Return a grammar whose sentences are those of the named rules."""
+        roots = [self._keys(name)[0] for name in names]
+        return Grammar(Tree(self.tree.rules, roots, self.tree.skip_words), self.program)
+
+    @property
+    def rule_names(self) -> list[str]:
+        """The names that :meth:`with_lists`, :meth:`rule_fsa` and classes may use."""
+        return list(dict.fromkeys(rule.name for rule in self.tree.rules.values()))
+
+    @property
+    def slot_names(self) -> list[str]:
+        return self._slots.names
+
+    @cached_property
+    def words(self) -> dict[str, Place]:
+        """Each spoken word, with the place of its first use."""
+        places: dict[str, Place] = {}
+        for key in self.program.reached(self.tree.roots):
+            for word, place in self.program.net(Call(key)).places.items():
+                places.setdefault(word, place)
+        return places
+
+    def to_fsa(self, classes: Iterable[str] = ()) -> Fsa:
+        """Return the trimmed, epsilon-free word automaton. A sentence's paths add up to its probability.
+
+        A wildcard is one ``GARB`` arc. A branch that can never be said loses its share of the probability.
+
+        :param classes: rules to leave as single arcs, with symbols such as ``<city>``.
+        """
+        symbols = {key: f"<{name}>" for name in classes for key in self._keys(name)}
+        return expand(self.program, self.net, self.main_rule, symbols)
+
+    def rule_fsa(self, name: str) -> Fsa:
+        """Return the word automaton of one rule."""
+        key = self._keys(name)[0]
+        return expand(self.program, self.program.net(Call(key)), self.tree.rules[key])
+
+    def match(self, words: Sequence[str], heard: Sequence[Any] | None = None) -> Match | None:
+        """Return the meaning of spoken, lower-case words, or None if they are no sentence of the grammar.
+
+        :param heard: for each ``GARB`` in ``words``, the text that it stands for in a slot.
+        """
+        marks = self._sentence.marks(words)
+        return None if marks is None else Reading(self.tree.rules, words, heard).match(self._ordered(marks))
+
+    def segment(
+        self, words: Sequence[str], heard: Sequence[Any] | None = None
+    ) -> list[tuple[int, int, Match]] | None:
+        """Split words into the fewest sentences, as ``(start, end, match)``. Spans index all of ``words``."""
+        marks = self._turn.marks(words) if words else []
+        if not marks:
+            return marks and []
+        reading = Reading(self.tree.rules, words, heard)
+        marks = self._ordered(marks)
+        sentence = Event.SENTENCE
+        cuts = [-1, *[index for index, mark in enumerate(marks) if mark[0] is sentence], len(marks)]
+        parts = [marks[cuts[index] + 1 : cut] for index, cut in enumerate(cuts[1:])]
+        return [(part[0][2], part[-1][2], reading.match(part)) for part in parts]
+
+    def parse(self, words: Sequence[str]) -> str | None:
+        """Return the logical parse in SRGS notation, such as ``$main["call",$name["Ann"]]``."""
+        marks = self._parser.marks(words)
+        return None if marks is None else show_parse(self._ordered(marks), self.tree.rules)
+
+    def progress(self, words: Sequence[str]) -> tuple[int, list[str], bool]:
+        """Explain a miss: how many words fit, the words that could come next, and whether it could end."""
+        return self._sentence.progress(words)
+
+    def slot_phrases(self, name: str) -> Fsa:
+        """Return the word automaton of all that can fill a slot; it is empty if no words are tied to it."""
+        return self._slots.phrases(name)
+
+    def find_values(self, words: Sequence[str]) -> list[SlotSpan]:
+        """Return every stretch of words that could fill some slot, other than through a wildcard."""
+        return self._slots.find(words)
+
+    @property
+    def main_rule(self) -> Rule:
+        """The first rule at which a sentence may start."""
+        return self.tree.rules[self.tree.roots[0]]
+
+    @cached_property
+    def net(self) -> Net:
+        """The net of an even choice among the roots."""
+        return self.program.net_of(Choice(tuple(self._roots)), self.main_rule)
+
+    def _keys(self, name: str) -> list[str]:
+        keys = [key for key, rule in self.tree.rules.items() if name in (key, rule.name)]
+        if not keys:
+            near = get_close_matches(name, self.rule_names, 5, 0)
+            cause = f"The grammar has no rule or list named {name!r}"
+            raise K2garbError(cause, Place(self.main_rule.place.path), f"The closest are {', '.join(near)}")
+        return keys
+
+    def _ordered(self, marks: list[Mark]) -> list[Mark]:
+        return restore_order(marks) if self.program.loops else marks
+
+    def _needed(self, mark: Mark) -> bool:
+        return self.program.affects_meaning(mark) or mark[1] in self._roots
+
+    @cached_property
+    def _sentence(self) -> Matcher:
+        return Matcher(self.program, self.net, self.main_rule.place, self._needed)
+
+    @cached_property
+    def _turn(self) -> Matcher:
+        return Matcher(self.program, self.net, self.main_rule.place, self._needed, many=True)
+
+    @cached_property
+    def _parser(self) -> Matcher:
+        return Matcher(self.program, self.net, self.main_rule.place, lambda mark: True)
+
+    @cached_property
+    def _slots(self) -> SlotIndex:
+        return SlotIndex(self.program, self.tree.roots)

@@ -1,0 +1,57 @@
+"""Making trees whole: checking references, and joining several."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from k2garb.errors import K2garbError
+from k2garb.grammar.net import Call
+from k2garb.grammar.program import Program
+from k2garb.grammar.tree import Ref, Tree, rekey
+
+
+def link(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
+    """Return a tree and its program, or refuse undefined rules and self-embedding."""
+    program = Program(tree, earlier)
+    if missing := undefined(program):
+        raise undefined_error(missing, tree)
+    for key in program.reached(tree.roots):
+        if key in program.loops and key == program.loops[key][0]:
+            program.net(Call(key))
+    return tree, program
+
+
+def undefined(program: Program) -> list[Ref]:
+    """Return the first use of each rule that is not defined."""
+    refs = [ref for each in program.outlines.values() for ref in each.refs if ref.key not in program.rules]
+    first: dict[str, Ref] = {}
+    for ref in sorted(refs, key=lambda ref: ref.place or ()):
+        first.setdefault(ref.key, ref)
+    return list(first.values())
+
+
+def undefined_error(missing: Sequence[Ref], tree: Tree) -> K2garbError:
+    first, *others = missing
+    cause = f"The rule {first.key} is not defined"
+    if others:
+        cause += ", nor " + ", ".join(f"{ref.key} ({ref.place})" for ref in others[:20])
+    near = get_close_matches(first.key, tree.rules, 1)
+    return K2garbError(
+        cause, first.place, f"Did you mean {near[0]}? Otherwise define it" if near else "Define it"
+    )
+
+
+def unite(trees: Sequence[Tree]) -> Tree:
+    """Return one tree with the rules and roots of all."""
+    if not trees:
+        raise K2garbError("There is no grammar to join", remedy="Give at least one")
+    whole = Tree({}, [])
+    for number, tree in enumerate(trees, 1):
+        keys = {}
+        for key in tree.rules.keys() & whole.rules.keys():
+            keys[key] = f"{key}~{number}"
+            while keys[key] in whole.rules or keys[key] in tree.rules:
+                keys[key] += "~"
+        whole.rules |= {keys.get(k, k): rekey(rule, keys) if keys else rule for k, rule in tree.rules.items()}
+        whole.roots += [keys.get(key, key) for key in tree.roots]
+        whole.skip_words += tree.skip_words
+    return whole

@@ -1,0 +1,77 @@
+"""A tree's rules, compiled on demand."""
+
+from collections.abc import Iterable, Iterator
+
+from k2garb.grammar.net import Call, Event, Mark, Net, build_net
+from k2garb.grammar.outline import Outline, check_size, components, outline
+from k2garb.grammar.recursion import close_loops
+from k2garb.grammar.tree import Node, Rule, Tree
+
+
+class Program:
+    """The nets of a tree in which every reference is defined.
+
+    :param earlier: a program whose work is reused for each rule that is the same object in both.
+    """
+
+    def __init__(self, tree: Tree, earlier: "Program | None" = None) -> None:
+        self.rules = tree.rules
+        same = {key for key, rule in tree.rules.items() if earlier and earlier.rules.get(key) is rule}
+        self.outlines: dict[str, Outline] = {}
+        size = 0
+        for key, rule in tree.rules.items():
+            self.outlines[key] = earlier.outlines[key] if earlier and key in same else outline(rule)
+            size += self.outlines[key].size
+            check_size(size, rule)
+        self.loops: dict[str, list[str]] = {}
+        self.speaking: set[str] = set()
+        self.wild: set[str] = set()
+        for group in components(self.rules, self.uses):
+            used = {name for key in group for name in self.uses(key)}
+            if group[0] in used:
+                self.loops.update(dict.fromkeys(group, group))
+            if used & self.wild or any(self.outlines[key].has_wildcard for key in group):
+                self.wild.update(group)
+            if (
+                used & self.speaking
+                or group[0] in self.wild
+                or any(self.outlines[k].has_words for k in group)
+            ):
+                self.speaking.update(group)
+        self._has_values = any(tag.kind != "opaque" for each in self.outlines.values() for tag in each.tags)
+        self._nets: dict[Call, Net] = {}
+        if earlier and earlier.wild == self.wild:
+            kept = same - self.loops.keys() - earlier.loops.keys()
+            self._nets = {call: net for call, net in earlier._nets.copy().items() if call.key in kept}
+
+    def uses(self, key: str) -> list[str]:
+        """Return the keys of the rules that a rule refers to."""
+        return [ref.key for ref in self.outlines[key].refs if ref.key in self.rules]
+
+    def reached(self, keys: Iterable[str]) -> Iterator[str]:
+        """Yield these keys and those of all the rules that they lead to, in the order of the tree."""
+        found = {key for group in components(keys, self.uses) for key in group}
+        return (key for key in self.rules if key in found)
+
+    def net(self, call: Call) -> Net:
+        """Return a rule's net. It never leads back to itself."""
+        if (net := self._nets.get(call)) is None:
+            if call.key in self.loops:
+                group = {key: build_net(self.rules[key], False, self.wild) for key in self.loops[call.key]}
+                net = close_loops(call.key, group, self.speaking.__contains__)
+            else:
+                net = build_net(self.rules[call.key], call.alone, self.wild)
+            net = self._nets.setdefault(call, net)
+        return net
+
+    def net_of(self, node: Node, like: Rule) -> Net:
+        """Compile a node as though it were the body of the rule ``like``."""
+        rule = Rule(like.name, node, like.place, None, like.language, like.capitals)
+        return build_net(rule, False, self.wild)
+
+    def affects_meaning(self, mark: Mark) -> bool:
+        """Tell whether slots can depend on a mark. Rules matter only to tags, and most tokens not at all."""
+        event, subject, _ = mark
+        if event is Event.TOKEN:
+            return subject[0] != " ".join(subject[1])
+        return self._has_values or event not in (Event.OPEN_RULE, Event.CLOSE_RULE, Event.TAG)

@@ -1,0 +1,260 @@
+"""The common subset of SISR scripts, read into plain functions. No script engine runs.
+
+A script is statements ``target = E`` or ``target += E``, parted by ``;`` or line ends. A target is ``out``,
+``out.a.b`` or a variable. E is built from strings, numbers, booleans, object literals, those targets,
+``rules.x``, ``rules.latest()``, ``meta.x.text``, ``+ - * /``, brackets and a few conversions.
+"""
+
+import operator
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+MAX_TOKENS = 2000
+MAX_VALUE = 10_000
+"""The longest string, the largest number in bits and the most properties that a script may make."""
+
+_LEXEME = re.compile(
+    r"""\s+|//.*|/\*(?s:.*?)\*/|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d+\.?\d*|\.\d+|[\w$]+|\+=|\S)"""
+)
+_CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+class Scope:
+    """The variables of one use of a rule. ``said`` gives the words of a rule by name, or of this one."""
+
+    __slots__ = ("latest", "rules", "said", "seen", "variables")
+
+    def __init__(self, said: Callable[[str | None], str]) -> None:
+        self.variables: dict[str, Any] = {}
+        self.rules: dict[str, Any] = {}
+        self.latest: str | None = None
+        self.seen = 0  # How many uses of other rules are in ``rules``.
+        self.said = said
+
+
+Expression = Callable[[Scope], Any]
+
+
+class Statement(NamedTuple):
+    """An assignment. ``sources`` names the rules that it reads, with "" for the latest one."""
+
+    target: tuple[str, ...]
+    value: Expression
+    sources: tuple[str, ...]
+
+
+@lru_cache(maxsize=4096)
+def read_script(source: str) -> tuple[Statement, ...] | None:
+    """Return a script's statements, or None if it is outside the subset."""
+    try:
+        return _Reader(source).statements()
+    except (ValueError, RecursionError):
+        return None
+
+
+def run_script(source: str, scope: Scope) -> None:
+    for target, expression, _ in read_script(source) or ():
+        value = _copy(expression(scope), [MAX_VALUE], 0)
+        holder = scope.variables
+        for name in target[:-1]:
+            if not isinstance(holder.get(name), dict):
+                holder[name] = {}
+            holder = holder[name]
+        holder[target[-1]] = value
+
+
+def plain(value: Any) -> Any:
+    """Return a script's value as JSON. Arithmetic is exact until here, so 2 + 30 * 0.01 is 2.3."""
+    if isinstance(value, Fraction):
+        return int(value) if value.denominator == 1 or abs(value) > 1e300 else float(value)
+    if isinstance(value, dict):
+        return {name: plain(inner) for name, inner in value.items() if inner is not None}
+    return value
+
+
+def _copy(value: Any, room: list[int], depth: int) -> Any:
+    if not isinstance(value, dict):
+        return value
+    room[0] -= len(value)
+    if room[0] < 0 or depth > 50:
+        return None
+    return {name: _copy(inner, room, depth + 1) for name, inner in value.items()}
+
+
+def _text(value: Any) -> str:
+    if value is None or isinstance(value, dict):
+        return ""
+    return str(value).lower() if isinstance(value, bool) else str(plain(value))
+
+
+def _number(value: Any) -> Fraction | None:
+    if isinstance(value, str):
+        return Fraction(value) if re.fullmatch(r"\s*[-+]?[0-9]{1,99}(\.[0-9]{1,99})?\s*", value) else None
+    return Fraction(0) if value is None or isinstance(value, (dict, list)) else Fraction(value)
+
+
+def _calculate(sign: str, left: Any, right: Any) -> Any:
+    """Apply an operator. A value that was never set counts as "" or 0, and a senseless result is None."""
+    if sign == "+" and (isinstance(left, str) or isinstance(right, str)):
+        return (_text(left) + _text(right))[:MAX_VALUE]
+    left, right = _number(left), _number(right)
+    if left is None or right is None or (sign == "/" and not right):
+        return None
+    result = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}[sign](
+        left, right
+    )
+    return result if max(abs(result.numerator), result.denominator).bit_length() < MAX_VALUE else None
+
+
+def _member(value: Any, path: tuple[str, ...]) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _operation(sign: str, left: Expression, right: Expression) -> Expression:
+    return lambda scope: _calculate(sign, left(scope), right(scope))
+
+
+def _variable(path: tuple[str, ...]) -> Expression:
+    return lambda scope: _member(scope.variables, path)
+
+
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "String": _text,
+    "Number": _number,
+    "parseFloat": _number,
+    "parseInt": lambda value: None if (number := _number(value)) is None else int(number),
+}
+
+
+class _Reader:
+    def __init__(self, source: str) -> None:
+        self.rest = ["", *reversed([lexeme for lexeme in _LEXEME.findall(source) if lexeme])]
+        self.declared = {"out"}
+        self.sources: list[str] = []
+        self.operators = 0
+        if len(self.rest) > MAX_TOKENS:
+            raise ValueError(source)
+
+    def take(self, *expected: str) -> str | None:
+        return self.rest.pop() if self.rest[-1] in expected else None
+
+    def need(self, *lexemes: str) -> None:
+        if not all(self.take(lexeme) for lexeme in lexemes):
+            raise ValueError(lexemes)
+
+    def name(self) -> str:
+        if not re.fullmatch(r"(?!\d)[\w$]+|[\"'].*[\"']", self.rest[-1]):
+            raise ValueError(self.rest[-1])
+        return self.rest.pop().strip("\"'")
+
+    def statements(self) -> tuple[Statement, ...]:
+        found = []
+        while self.rest[-1]:
+            if self.take(";"):
+                continue
+            if self.take("var"):
+                self.declared.add(self.rest[-1])
+            self.sources = []
+            target = self.variable()
+            if self.take("+="):
+                value = _operation("+", _variable(target), self.sum())
+            else:
+                self.need("=")
+                value = self.sum()
+            found.append(Statement(target, value, tuple(self.sources)))
+        return tuple(found)
+
+    def variable(self) -> tuple[str, ...]:
+        name = "out" if self.take("$") else self.name()
+        if name not in self.declared:
+            raise ValueError(name)
+        return (name, *self.path())
+
+    def path(self) -> tuple[str, ...]:
+        names = []
+        while opener := self.take(".", "["):
+            if opener == "[" and self.rest[-1][:1] not in "\"'":
+                raise ValueError(opener)
+            names.append(self.name())
+            if opener == "[":
+                self.need("]")
+        return tuple(names)
+
+    def sum(self, signs: tuple[str, ...] = ("+", "-")) -> Expression:
+        operand = self.atom if "*" in signs else lambda: self.sum(("*", "/"))
+        value = operand()
+        while sign := self.take(*signs):
+            value = _operation(sign, value, operand())
+        return value
+
+    def atom(self) -> Expression:
+        self.operators += 1
+        lexeme = self.rest[-1]
+        if self.operators > 200 or not lexeme:
+            raise ValueError(lexeme)
+        if self.take("-"):
+            return _operation("-", lambda scope: 0, self.atom())
+        if self.take("(", *_CONVERSIONS):
+            if lexeme != "(":
+                self.need("(")
+            convert, inner = _CONVERSIONS.get(lexeme, lambda value: value), self.sum()
+            if lexeme == "parseInt" and self.take(","):
+                self.need("10")
+            self.need(")")
+            return lambda scope: convert(inner(scope))
+        if self.take("{"):
+            return self.object()
+        if self.take("new"):
+            self.need("Object", "(", ")")
+            return lambda scope: {}
+        if lexeme in ("rules", "meta") or (lexeme[0] == "$" and lexeme != "$"):
+            return self.rule(self.rest.pop())
+        if lexeme in self.declared or lexeme == "$":
+            return _variable(self.variable())
+        constant = self.constant(self.rest.pop())
+        return lambda scope: constant
+
+    def constant(self, lexeme: str) -> Any:
+        if lexeme[0] in "\"'" and len(lexeme) > 1:
+            return re.sub(
+                r"\\(?:u([0-9a-cefA-CEF][0-9a-fA-F]{3})|(.))",
+                lambda escape: chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], escape[2]),
+                lexeme[1:-1],
+            )
+        return _CONSTANTS[lexeme] if lexeme in _CONSTANTS else Fraction(lexeme[:200])
+
+    def object(self) -> Expression:
+        members = {}
+        while not self.take("}"):
+            name = self.name()
+            self.need(":")
+            members[name] = self.sum()
+            self.take(",")
+        return lambda scope: {name: value(scope) for name, value in members.items()}
+
+    def rule(self, head: str) -> Expression:
+        """Read ``rules.x.a``, ``rules.latest()``, ``meta.x.text``, or the older ``$x`` and ``$$``."""
+        path = (head[1:].strip("$"), *self.path()) if head[0] == "$" else self.path()
+        if not path:
+            raise ValueError(head)
+        name, path = path[0], path[1:]
+        if name in ("latest", "current") and not path and self.take("("):
+            self.need(")")
+            path = self.path()
+            if (head, name, path) == ("meta", "current", ("text",)):
+                return lambda scope: scope.said(None)
+            if name == "current":
+                raise ValueError(name)
+            name = ""
+        self.sources.append(name)
+        if head != "meta":
+            return lambda scope: _member(scope.rules.get(name or scope.latest or ""), path)
+        if path != ("text",):
+            raise ValueError(path)
+        return lambda scope: scope.said(name or scope.latest or "")

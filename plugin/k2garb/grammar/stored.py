@@ -1,0 +1,55 @@
+"""The JSON form of a syntax tree. A node is a list: its type, then its fields in order."""
+
+from dataclasses import fields
+from typing import Any, get_args
+
+from k2garb.errors import K2garbError, Place
+from k2garb.grammar.tree import Node, Rule, Tree
+
+VERSION = 1
+_TYPES = {kind.__name__: kind for kind in (*get_args(Node), Rule)}
+_FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _TYPES.items()}
+
+
+def tree_to_dict(tree: Tree) -> dict[str, Any]:
+    files: dict[str, int] = {}
+
+    def store(name: str, value: Any) -> Any:
+        if name in ("item", "body"):
+            kind = type(value).__name__
+            return [kind, *[store(field, getattr(value, field)) for field in _FIELDS[kind]]]
+        if name == "items":
+            return [store("item", item) for item in value]
+        if name == "place" and value:
+            return [files.setdefault(value.path, len(files)), value.line, value.column]
+        if name == "links":
+            return [list(link) for link in value]
+        return list(value) if name == "weights" and value else value
+
+    rules = {key: store("item", rule) for key, rule in tree.rules.items()}
+    return {
+        "version": VERSION,
+        "roots": tree.roots,
+        "skip_words": tree.skip_words,
+        "files": list(files),
+        "rules": rules,
+    }
+
+
+def tree_from_dict(data: dict[str, Any]) -> Tree:
+    def restore(name: str, value: Any) -> Any:
+        if name in ("item", "body"):
+            return _TYPES[value[0]](*map(restore, _FIELDS[value[0]], value[1:]))
+        if name == "items":
+            return tuple([restore("item", item) for item in value])
+        if name == "place" and value:
+            return Place(data["files"][value[0]], value[1], value[2])
+        return tuple(value) if name in ("links", "weights") and value is not None else value
+
+    try:
+        if data["version"] != VERSION:
+            raise K2garbError(f"The stored grammar has version {data['version']}", remedy="Build it again")
+        rules = {key: restore("item", rule) for key, rule in data["rules"].items()}
+        return Tree(rules, list(data["roots"]), list(data["skip_words"]))
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise K2garbError("The stored grammar is damaged", remedy="Build it again") from error

@@ -1,0 +1,68 @@
+"""How English abbreviations and symbols are said. ``|`` parts the readings; the first is the usual one."""
+
+ABBREVIATIONS = {
+    "ave": "avenue|ave",
+    "blvd": "boulevard",
+    "cm": "centimeters|centimeter|centimetres|c m",
+    "dr": "doctor|drive|d r",
+    "etc": "et cetera",
+    "ft": "feet|foot|fort",
+    "jr": "junior",
+    "kg": "kilograms|kilogram|kilos|k g",
+    "km": "kilometers|kilometer|kilometres|k m",
+    "lb": "pounds|pound",
+    "lbs": "pounds",
+    "ltd": "limited",
+    "ml": "milliliters|millilitres|m l",
+    "mph": "miles per hour|m p h",
+    "mr": "mister",
+    "mrs": "missus",
+    "ms": "miss|miz|m s",
+    "mt": "mount|m t",
+    "ok": "okay|ok",
+    "oz": "ounce|ounces|oz",
+    "rd": "road",
+    "sr": "senior",
+    "st": "street|saint",
+    "vs": "versus|v s",
+}
+
+UNITS = {
+    "am": "a m",
+    "g": "g|grams|gram",
+    "l": "l|liters|liter",
+    "m": "meters|meter|metres",
+    "min": "minutes|minute",
+    "mm": "millimeters|millimeter|millimetres",
+    "w": "watts|watt",
+}
+"""Letters that are said like this only straight after a number."""
+
+SYMBOLS = {
+    "&": "and|n",
+    "%": "percent|per cent",
+    "+": "plus",
+    "@": "at",
+    "=": "equals",
+    "°": "degrees|degree",
+    "#": "pound|hash|sharp",
+    "*": "star",
+    ".": "dot|",
+    "$": "dollars|dollar",
+    "£": "pounds|pound",
+    "€": "euros|euro",
+}
+
+CURRENCIES = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "cents")}
+
+_INITIALISMS = "ac ai api atm ceo cpu eta eu faq fbi gpu hdmi ibm ip oj uk ui url usa usb uv vip"
+INITIALISMS = frozenset(_INITIALISMS.split())
+"""Said letter by letter in any case, although they have a vowel."""
+
+_SHORT_WORDS = (
+    "an and are as at be but by can do for from get go he her his how if in is me my new no not now of "
+    "off on one or our out play set she so stop that the this to turn two up was we what who with yes you "
+    "brr grr hm hmm hmmm mhm mm mmm nth pfft psst sh shh shhh tsk zzz"
+)
+SHORT_WORDS = frozenset(_SHORT_WORDS.split())
+"""Never said letter by letter, even in capitals or with no vowel."""

@@ -1,0 +1,181 @@
+"""Written text to spoken, lower-case words. Grammars, lists, training text and references all use this.
+
+>>> spoken_words("Set PM2.5 on the kitchen_lamp")
+['set', 'p', 'm', 'two', 'point', 'five', 'on', 'the', 'kitchen', 'lamp']
+>>> spoken_variants("R&B")
+[('r', 'and', 'b'), ('r', 'n', 'b')]
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, islice, product
+
+from k2garb.result import GARB
+from k2garb.text import numbers
+from k2garb.text.abbreviations import ABBREVIATIONS, CURRENCIES, INITIALISMS, SHORT_WORDS, SYMBOLS, UNITS
+from k2garb.text.numbers import Words
+
+MAX_VARIANTS = 48
+"""The most readings of one name. Those that depart from the usual reading earliest are left out."""
+
+_LETTER = r"[^\s\d!-@\[-`{-~°£€]"
+_NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+_PIECE = re.compile(
+    rf"""(?P<time>(?:[01]?\d|2[0-4]):[0-5]\d(?!\d))
+    | (?P<money>[$£€]{_NUMBER})
+    | (?P<ordinal>\d{{1,15}}(?i:st|nd|rd|th)(?!{_LETTER}))
+    | (?P<decade>(?:1\d|20)?[1-9]0'?[sS](?!{_LETTER}))
+    | (?P<number>(?:^-)?(?:{_NUMBER}|^\.\d+))
+    | (?P<word>{_LETTER}+(?:'{_LETTER}+)*)
+    | (?P<dot>(?<={_LETTER}{{2}})\.(?={_LETTER}{{2}}))
+    | (?P<symbol>[&%+@=°$£€]|\#|^\*$)""",
+    re.VERBOSE,
+)
+_SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "−": "-", "İ": "I", "\xad": None})
+
+
+def spoken_words(text: str, language: str = "en") -> list[str]:
+    """Return the usual reading of written text. ``GARB`` stays as it is."""
+    return [
+        word
+        for token in text.split()
+        for word in ((GARB,) if token == GARB else _token_variants(token, language)[0])
+    ]
+
+
+def spoken_variants(token: str, language: str = "en") -> list[Words]:
+    """Return the usual readings of a token or a name of several words, the commonest first.
+
+    Punctuation alone has the one reading ``()``. Outside English only numbers are spoken out.
+    """
+    return _combine([_token_variants(part, language) for part in token.split()])
+
+
+def fold_accents(word: str) -> str:
+    """Return a word as it is typed on a keyboard without accents."""
+    return "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
+
+
+def in_capitals(texts: Iterable[str]) -> bool:
+    """Tell whether most of these are in capitals, so that capitals do not mark an initialism."""
+    return sum(1 if text.isupper() else -1 for text in texts if text.lower() != text.upper()) > 0
+
+
+def _combine(parts: Sequence[Sequence[Words]]) -> list[Words]:
+    if len(parts) == 1:
+        return list(parts[0])
+    readings = (tuple(chain.from_iterable(choice)) for choice in product(*parts))
+    return list(dict.fromkeys(islice(readings, MAX_VARIANTS)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _token_variants(token: str, language: str) -> tuple[Words, ...]:
+    if token.isascii() and token.isalpha():
+        return tuple(_word(token, language))
+    text = _clean(token)
+    parts = []
+    number_end = -1
+    for piece in _PIECE.finditer(text):
+        if piece.start() == number_end and language == "en" and piece[0].lower() in UNITS:
+            parts.append([*_split(UNITS[piece[0].lower()]), *_word(piece[0], language)])
+        else:
+            parts.append(_piece(piece, language))
+        number_end = piece.end() if piece.lastgroup == "number" else -1
+    if not parts:
+        # A picture is kept, so that it is reported as unspellable instead of vanishing.
+        return ((token,),) if any(unicodedata.category(char) == "So" for char in token) else ((),)
+    readings = _combine(parts)
+    if re.fullmatch(r"[a-z]{1,2}-[a-z]{2,}", text.lower()) and language == "en":
+        readings.append((text.lower().replace("-", ""),))
+    return tuple(dict.fromkeys(readings))
+
+
+def _clean(token: str) -> str:
+    if not token.isascii():
+        token = re.sub("[™®©]", " ", token.translate(_SAME))
+        token = "".join(
+            char if char.isascii() or char in "°£€" or unicodedata.category(char)[0] in "LMN" else " "
+            for char in unicodedata.normalize("NFKC", token)
+        )
+    return re.sub(r"[\x00-\x1f\x7f]", " ", token.replace("`", "'"))
+
+
+def _split(readings: str) -> list[Words]:
+    return [tuple(reading.split()) for reading in readings.split("|")]
+
+
+def _piece(piece: re.Match[str], language: str) -> list[Words]:
+    kind, text = piece.lastgroup, piece[0]
+    if kind == "word":
+        return _word(text, language)
+    if language != "en":
+        return _combine([_foreign(part, language) for part in re.findall(rf"-?{_NUMBER}", text)])
+    if kind == "time":
+        hour, minute = map(int, text.split(":"))
+        if minute:
+            return [numbers.pair_reading(hour, minute)]
+        return [(*numbers.cardinal(hour), *rest) for rest in _split("o'clock||hundred")]
+    if kind == "money":
+        return _money(text[1:], CURRENCIES[text[0]])
+    if kind == "ordinal":
+        return [numbers.ordinal(int(text[:-2]))]
+    if kind == "decade":
+        century, decade = divmod(int(text.rstrip("'sS")), 100)
+        plural = re.sub("y$", "ie", numbers.cardinal(decade)[0]) + "s"
+        return [(*(numbers.cardinal(century) if century else ()), plural)]
+    if kind == "number":
+        return _number(text)
+    if text == "#" and piece.string[piece.end() :][:1].isdigit():
+        return _split("number|")
+    return _split(SYMBOLS[text])
+
+
+def _foreign(text: str, language: str) -> list[Words]:
+    if len(text) > 15:
+        return _combine([_foreign(digit, language) for digit in text if digit.isdigit()])
+    value = float(text.replace(",", ""))
+    return numbers.foreign_readings(int(value) if value.is_integer() else value, language) or [(text,)]
+
+
+def _number(text: str) -> list[Words]:
+    if text.startswith("-"):
+        return _combine([_split("minus|negative"), _number(text[1:])])
+    whole, _, fraction = text.partition(".")
+    if not fraction:
+        return numbers.integer_readings(whole)
+    heads = _split("zero||oh") if whole in ("", "0") else numbers.integer_readings(whole)[:2]
+    return _combine([heads, [("point",)], numbers.digit_readings(fraction)])
+
+
+def _money(amount: str, names: tuple[str, str]) -> list[Words]:
+    whole, _, cents = amount.partition(".")
+    unit = [(names[0] if whole == "1" else names[0] + "s",)]
+    if cents in ("", "00"):
+        return _combine([_number(whole), unit])
+    if len(cents) != 2:
+        return _combine([_number(amount), [(names[0] + "s",)]])
+    small = numbers.cardinal(int(cents))
+    return _combine([_number(whole)[:1], unit, [("and", *small, names[1]), small]])
+
+
+def _word(text: str, language: str) -> list[Words]:
+    """Read letters. The first reading does not depend on their case."""
+    word = text.lower()
+    readings: list[Words] = [(word,)]
+    if language != "en" or not word.isascii() or word in SHORT_WORDS or len(word) == 1:
+        return readings
+    if word in ABBREVIATIONS:
+        return _split(ABBREVIATIONS[word])
+    stem = word.removesuffix("'s")
+    letters = (*stem[:-1], word[len(stem) - 1 :])
+    if stem in INITIALISMS or re.fullmatch("[b-df-hj-np-tv-xz]{2,6}", stem):
+        return [letters, (word,)]
+    if text.isupper() and len(word) <= 4 and word.isalpha():
+        return [(word,), letters]
+    if text[1:] != word[1:] and not text.isupper():
+        humps = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z']+", text)
+        if len(humps) > 1 and humps[0] not in ("Mc", "Mac") and "'" not in text:
+            readings += _combine([_word(hump, language) for hump in humps])
+    return readings
