@@ -97,6 +97,32 @@ class Result:
             "alternatives": self.alternatives,
         }
 
+    def to_supervision_dict(
+        self, recording_id: str | None = None, offset: Seconds = 0.0, channel: Any = 0
+    ) -> dict[str, Any]:
+        """Return what ``lhotse.SupervisionSegment.from_dict`` reads: the words' span, with their alignment.
+
+        :param offset: where the input starts in its recording.
+        """
+        start, end = (self.words[0].start, self.words[-1].end) if self.words else (0.0, 0.001)
+        items = [
+            [w.word, round(offset + w.start, 3), round(w.end - w.start, 3), w.confidence] for w in self.words
+        ]
+        fields = self.to_dict()
+        custom = {
+            name: fields[name] for name in ("status", "reason", "confidence", "transcript", "intent", "slots")
+        }
+        return {
+            "id": self.id,
+            "recording_id": recording_id or self.id,
+            "start": round(offset + start, 3),
+            "duration": round(end - start, 3),
+            "channel": channel,
+            "text": self.text,
+            "alignment": {"word": items},
+            "custom": custom,
+        }
+
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Result":
         """Invert :meth:`to_dict`."""

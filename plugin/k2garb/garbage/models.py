@@ -32,8 +32,11 @@ class GarbageModel(ABC):
         """
 
     def penalty(self, tokens: Tokens) -> float:
-        """Return the cost of a frame of garbage, where the user sets none."""
-        return 2.0
+        """Return the cost of a frame of garbage, where the user sets none.
+
+        It stands for the cost that a general language model would give a token, so a subword's is higher.
+        """
+        return 4.0 if tokens.subword else 2.5
 
     def subgraph(self, tokens: Tokens) -> Fsa:
         """Return the acceptor of one stretch of garbage; by default, any sequence of the extra columns.

@@ -1,0 +1,130 @@
+"""One utterance's words and commands, with the look-ups that judging them needs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from k2garb.grammar import Match
+from k2garb.graph.arcs import Role
+from k2garb.graph.language import Language
+from k2garb.result import Seconds
+from k2garb.text.tokens import Tokens
+from k2garb.understanding.trace import Trace
+
+PHRASE_PAUSE: Seconds = 0.6
+"""A longer silence between two words ends a phrase."""
+
+Side = list[tuple[int, Seconds]]
+"""Stray words on one side of a command, nearest first, each with the longest pause between it and the command."""
+
+_WORD, _WILDCARD, _OUTER = int(Role.WORD), int(Role.WILDCARD), int(Role.OUTER)
+
+
+@dataclass(slots=True)
+class Candidate:
+    """A command that is still to be judged.
+
+    :param indices: its words and wildcards, in the turn.
+    :param slots: for each of ``match.spans``, its part of ``indices``.
+    """
+
+    indices: list[int]
+    slots: list[list[int]]
+    match: Match | None
+
+
+class Turn:
+    """A trace, parsed. Outer garbage separates commands; inner garbage is passed over."""
+
+    def __init__(
+        self, trace: Trace, symbols: Sequence[str], tokens: Tokens, frame_shift: Seconds, language: Language
+    ) -> None:
+        self.words, self.heard, self._greedy = trace
+        self.frame_shift = frame_shift
+        self._tokens = tokens
+        self.texts = [symbols[word.symbol] for word in self.words]
+        self.candidates: list[Candidate] = []
+        stretches: list[list[int]] = [[]]
+        for index, word in enumerate(self.words):
+            if word.role <= _WILDCARD:
+                stretches[-1].append(index)
+            elif word.role == _OUTER:
+                stretches.append([])
+        parsed = [self._parse(stretch, language) for stretch in stretches if stretch]
+        self.in_grammar = bool(parsed) and all(parsed)
+
+    def _parse(self, stretch: list[int], language: Language) -> bool:
+        heard = [self.under(i, i) if self.words[i].role == _WILDCARD else None for i in stretch]
+        parse = language.parse([self.texts[index] for index in stretch], heard)
+        for start, end, match in parse.commands:
+            slots = [stretch[span.start : span.end] for span in match.spans]
+            self.candidates.append(Candidate(stretch[start:end], slots, match))
+        return parse.in_grammar
+
+    @cached_property
+    def heard_texts(self) -> list[str]:
+        """The text of each of ``heard``."""
+        return self._text(0, None).split()
+
+    def under(self, first: int, last: int) -> str:
+        """Return what the model heard between the neighbours of the words ``first`` to ``last``."""
+        start = self.words[first - 1].end if first else 0
+        end = self.words[last + 1].start if last + 1 < len(self.words) else None
+        return self._text(start, end)
+
+    def leading(self, index: int, pause: Seconds) -> str:
+        """Return the word, or part of one, heard within ``pause`` before a word and after the spoken one before."""
+        start = self.words[index].start
+        floor = next((word.end for word in reversed(self.words[:index]) if word.role == _WORD), 0)
+        if not self._text(max(floor, start - round(pause / self.frame_shift)), start):
+            return ""
+        return self._text(floor, start).rpartition(" ")[2]
+
+    def _text(self, start: int, end: int | None) -> str:
+        greedy = self._greedy[start:end]
+        return self._tokens.text(greedy[greedy != self._tokens.blank].tolist())
+
+    def span(self, indices: Sequence[int]) -> tuple[int, int]:
+        """Return the first frame of these words, and the frame after their last."""
+        return self.words[indices[0]].start, self.words[indices[-1]].end
+
+    def strays(self, candidates: Sequence[Candidate]) -> list[int]:
+        """Return the heard words that are no part of these commands, nor of a wildcard that fills a slot."""
+        owners = {index for candidate in candidates for index in candidate.indices}
+        strays = [index for index, word in enumerate(self.heard) if word.owner not in owners]
+        if strays:
+            filling = (self.words[i] for candidate in candidates for slot in candidate.slots for i in slot)
+            for wildcard in (word for word in filling if word.role == _WILDCARD):
+                strays = [index for index in strays if not self.overlaps(index, wildcard.start, wildcard.end)]
+        return strays
+
+    def overlaps(self, heard: int, start: int, end: int) -> bool:
+        return self.heard[heard].start < end and start < self.heard[heard].end
+
+    def around(self, candidate: Candidate, strays: Sequence[int]) -> "Surroundings":
+        """Sort the stray words by where they are. A wildcard's words are not a command's edge."""
+        spoken = [index for index in candidate.indices if self.words[index].role == _WORD]
+        start, end = self.span(spoken or candidate.indices)
+        before = [index for index in strays if self.heard[index].end <= start]
+        after = [index for index in strays if self.heard[index].start >= end]
+        inside = list(strays[len(before) : len(strays) - len(after)])
+        return Surroundings(inside, list(self._outward(before[::-1], start)), list(self._outward(after, end)))
+
+    def _outward(self, strays: Sequence[int], edge: int) -> Iterator[tuple[int, Seconds]]:
+        longest, previous = 0, None
+        for index in strays:
+            if previous is not None and abs(index - previous) > 1:
+                return  # Another command lies between.
+            start, end, _ = self.heard[index]
+            longest = max(longest, start - edge, edge - end)
+            edge, previous = (end if start >= edge else start), index
+            yield index, longest * self.frame_shift
+
+
+@dataclass(slots=True)
+class Surroundings:
+    """The stray words of one command, as indices of ``Turn.heard``."""
+
+    inside: list[int]
+    before: Side
+    after: Side
