@@ -1,86 +1,130 @@
-"""A language: all that recognition needs apart from the acoustic model. It is stored as one file in a folder."""
+"""A language: all that recognition needs apart from the acoustic model. It is stored as one file."""
 
 import json
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, atomic_path
 from k2garb.fsa import Fsa, optimize
-from k2garb.grammar import Grammar, Match
+from k2garb.fsa.ragged import Array
+from k2garb.grammar import Grammar
+from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.from_grammar import renewed_classes
+from k2garb.lm.model import LanguageModel
+from k2garb.lm.parsing import Interpreter, Parse
+from k2garb.lm.rescoring import Rescorer
+from k2garb.lm.stored import fsa_from_json, fsa_to_json, model_from_json, model_to_json
 from k2garb.settings import Settings
 from k2garb.text.lexicon import Lexicon
 
 FORMAT_VERSION = 1
 FILE_NAME = "language.npz"
-_FSA_ARRAYS = ("src", "dst", "label", "cost", "final")
-
-
-class Parse(NamedTuple):
-    """What some words mean.
-
-    :param commands: the first word, the word after the last, and the meaning of each command.
-    :param in_grammar: whether the words are nothing but sentences of the grammar.
-    """
-
-    commands: Sequence[tuple[int, int, Match]]
-    in_grammar: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """A word automaton for the search, and the grammar that gives its sentences a meaning."""
+    """A word automaton for the search, and the grammar or classes that give its sentences a meaning.
+
+    :param model: the language model, unless the language is a strict grammar.
+    :param first_pass: the smaller model that ``fsa`` holds, if ``model`` is only for rescoring.
+    :param rescored: how many hypotheses it then rescores.
+    :param intent: the intent of every command, where there is no grammar.
+    :param written: where words outside the grammar were first written, if that is known.
+    :param report: what the build chose.
+    """
 
     fsa: Fsa
     grammar: Grammar | None = None
     lexicon: Lexicon = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
+    model: LanguageModel | None = None
+    first_pass: LanguageModel | None = None
+    rescored: int = 25
+    intent: str | None = None
+    written: Mapping[str, Place] = field(default_factory=dict)
+    report: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_grammar(cls, grammar: Grammar, lexicon: Lexicon | None = None) -> "Language":
         """Return the language of exactly the grammar's sentences."""
         return cls(optimize(grammar.to_fsa()), grammar, lexicon or {})
 
+    @classmethod
+    def from_model(
+        cls, model: LanguageModel, first_pass: LanguageModel | None = None, **rest: Any
+    ) -> "Language":
+        """Return the language of a model. ``rest`` are further fields."""
+        searched = (first_pass or model).within_budget()
+        return cls(searched.to_fsa(), model=model, first_pass=None if searched is model else searched, **rest)
+
     @property
     def places(self) -> Mapping[str, Place]:
         """Where each word was first written, if that is known."""
-        return self.grammar.words if self.grammar else {}
+        return {**self.written, **self.grammar.words} if self.grammar else self.written
 
     def with_lists(self, lists: Mapping[str, Sequence[str]]) -> "Language":
-        """Return a copy in which the rules of these names hold these values."""
-        if self.grammar is None:
-            raise K2garbError("This language has no lists to replace", remedy="Build it with a grammar")
-        grammar = self.grammar.with_lists(lists)
-        return replace(self, fsa=optimize(grammar.to_fsa()), grammar=grammar)
+        """Return a copy in which the rules and classes of these names hold these values."""
+        if self.model is None:
+            if self.grammar is None:
+                raise K2garbError("This language has no lists to replace", remedy="Build it with a grammar")
+            grammar = self.grammar.with_lists(lists)
+            return replace(self, fsa=optimize(grammar.to_fsa()), grammar=grammar)
+        rules = {n: values for n, values in lists.items() if self.grammar and n in self.grammar.rule_names}
+        changed = self.grammar.with_lists(rules) if self.grammar and rules else None
+        parts = renewed_classes(self.model.classes, lists, changed), changed.to_fsa() if changed else None
+        new = self.from_model(
+            self.model.with_parts(*parts), self.first_pass and self.first_pass.with_parts(*parts)
+        )
+        return replace(
+            self, fsa=new.fsa, grammar=changed or self.grammar, model=new.model, first_pass=new.first_pass
+        )
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
         """Return the commands in recognised words. ``heard`` has, beside each ``GARB``, the text under it."""
+        if self.model:
+            return self._interpreter.parse(words, heard)
         commands = self.grammar.segment(words, heard) if self.grammar else None
         return Parse(commands or (), commands is not None)
 
+    @cached_property
+    def _interpreter(self) -> Interpreter:
+        main = self.model.parts[0] if self.model else None
+        return Interpreter(self.grammar, main if isinstance(main, ClassNgram) else None, self.intent)
+
     def nbest_needed(self) -> int:
         """Return how many hypotheses :meth:`rescore` wants."""
-        return 1
+        return self.rescored if self.first_pass else 1
 
     def rescore(self, sentences: Sequence[Sequence[str]], settings: Settings) -> Sequence[float]:
         """Return what a second pass adds to each sentence's cost."""
-        return [0.0] * len(sentences)
+        if not (self.model and self.first_pass):
+            return [0.0] * len(sentences)
+        return list(-Rescorer(self.model, self.first_pass, settings.lm_scale).gains(sentences))
 
     def save(self, folder: Pathlike) -> None:
         """Write ``folder/language.npz`` atomically. Other files in the folder stay."""
+        arrays: dict[str, Any] = {}
+
+        def put(array: Array) -> str:
+            arrays[name := str(len(arrays))] = array
+            return name
+
         header = {
             "version": FORMAT_VERSION,
-            "symbols": list(self.fsa.symbols),
-            "grammar": self.grammar.to_dict() if self.grammar else None,
-            "lexicon": self.lexicon,
+            "fsa": fsa_to_json(self.fsa, put),
+            "grammar": self.grammar and self.grammar.to_dict(),
             "settings": self.settings.changes(),
+            "model": self.model and model_to_json(self.model, put),
+            "first_pass": self.first_pass and model_to_json(self.first_pass, put),
+            **{name: getattr(self, name) for name in ("lexicon", "rescored", "intent", "written", "report")},
         }
-        arrays: dict[str, Any] = {name: getattr(self.fsa, name) for name in _FSA_ARRAYS}
         with atomic_path(Path(folder) / FILE_NAME) as scratch:
             np.savez(scratch, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
@@ -93,13 +137,18 @@ class Language:
                 header = json.loads(stored["header"].tobytes())
                 if header["version"] != FORMAT_VERSION:
                     raise K2garbError(f"The format version is {header['version']}", place, "Upgrade k2garb")
-                src, dst, label, cost, final = (stored[name] for name in _FSA_ARRAYS)
-            return cls(
-                Fsa.from_arrays(src, dst, label, cost, final, tuple(header["symbols"])),
-                Grammar.from_dict(header["grammar"]) if header["grammar"] else None,
-                header["lexicon"],
-                Settings().updated(header["settings"], place),
-            )
-        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
+                return cls(
+                    fsa_from_json(header["fsa"], stored.__getitem__),
+                    header["grammar"] and Grammar.from_dict(header["grammar"]),
+                    header["lexicon"],
+                    Settings().updated(header["settings"], place),
+                    header["model"] and model_from_json(header["model"], stored.__getitem__),
+                    header["first_pass"] and model_from_json(header["first_pass"], stored.__getitem__),
+                    header["rescored"],
+                    header["intent"],
+                    {word: Place(*where) for word, where in header["written"].items()},
+                    header["report"],
+                )
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             cause = f"Cannot read a language: {getattr(error, 'strerror', None) or 'the file is damaged'}"
             raise K2garbError(cause, place, "Make one with k2garb build") from error

@@ -1,0 +1,153 @@
+"""Building a language from a configuration."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from k2garb.building.class_files import read_classes
+from k2garb.building.config import Config
+from k2garb.building.texts import TextReader, read_vocabulary
+from k2garb.errors import K2garbError, Place
+from k2garb.grammar import Grammar, load_grammar
+from k2garb.graph.language import Language
+from k2garb.lm.arpa import read_arpa
+from k2garb.lm.classes import Classes
+from k2garb.lm.foreign import as_spoken
+from k2garb.lm.from_grammar import rule_class
+from k2garb.lm.garbage import without_runs
+from k2garb.lm.material import Material
+from k2garb.lm.options import Options
+from k2garb.lm.sentences import vocabulary
+from k2garb.lm.train import train
+from k2garb.result import GARB
+from k2garb.settings import Settings
+from k2garb.text.lexicon import read_lexicon
+
+
+def build_language(config: Config, grammar: Grammar | None = None) -> Language:
+    """Read the configuration's files and train its model. Nothing is written.
+
+    :param grammar: one that is already loaded, beside any that the configuration names.
+    """
+    options, settings = config.resolved()
+    grammar = _grammar(config, grammar)
+    _check(config, options, grammar)
+    lexicon = read_lexicon(config.lexicon) if config.lexicon else {}
+    if options.lm == "grammar" and grammar:
+        return replace(Language.from_grammar(grammar, lexicon), settings=settings)
+    material, places = read_material(config, grammar, settings)
+    model, first_pass, report = train(material, options)
+    return Language.from_model(
+        model,
+        first_pass,
+        grammar=grammar,
+        lexicon=lexicon,
+        settings=settings,
+        rescored=options.rescore or Language.rescored,
+        intent=config.intent,
+        written=places,
+        report=report,
+    )
+
+
+def preset_language(grammar: Grammar, preset: str) -> Language:
+    """Return one of the systems of ten Bosch's paper: ``grammar``, ``slm1``, ``slm1+g`` or ``slm2``."""
+    return build_language(Config(preset=preset), grammar)
+
+
+def read_material(
+    config: Config, grammar: Grammar | None, settings: Settings
+) -> tuple[Material, dict[str, Place]]:
+    """Return what the model is trained from, and where its unusual words were written."""
+    language = grammar.main_rule.language if grammar else "en"
+    classes = Classes(
+        [*_rule_classes(config, grammar).values(), *read_classes(config.classes, language).values()]
+    )
+    names = [*(each.name for each in classes.values()), *(grammar.rule_names if grammar else ())]
+    reader = TextReader(names, language, bool(config.garbage_from_text), config.group)
+    text, heldout = reader.read(config.text), reader.read(config.heldout)
+    if grammar:  # A rule that the text names is a class.
+        named = [
+            word[1:-1]
+            for word in text.words[2:] + heldout.words[2:]
+            if word[0] == "<" and word not in classes
+        ]
+        classes = Classes([*classes.values(), *(rule_class(grammar, name) for name in named)])
+
+    words = read_vocabulary(config.vocab, language) if config.vocab else []
+    if config.vocab:
+        members = (word for each in classes.values() for word in each.fsa.symbols[1:])
+        known = vocabulary(words, grammar.words if grammar else (), members, classes, [GARB])
+        unknown = GARB if settings.garbage or config.garbage_from_text else None
+        text, heldout = text.over(known, unknown), heldout.over(known, unknown)
+    given = (
+        as_spoken(read_arpa(config.arpa), classes, Place(str(config.arpa)), language) if config.arpa else None
+    )
+    material = Material(without_runs(text), grammar, classes, without_runs(heldout) or None, words, given)
+    return material, reader.places
+
+
+def _grammar(config: Config, loaded: Grammar | None) -> Grammar | None:
+    grammars = [*([loaded] if loaded else ()), *map(load_grammar, config.grammar)]
+    grammar = Grammar.union(grammars) if grammars else None
+    for name, weights, place in config.lists:
+        if grammar is None or name not in grammar.rule_names:
+            remedy = "Name one of its rules, or put the list under 'classes'"
+            raise K2garbError(f"No grammar has a rule or list named {name!r}", place, remedy)
+        grammar = grammar.with_lists({name: [member for member, weight in weights.items() if weight]})
+    return grammar
+
+
+def _rule_classes(config: Config, grammar: Grammar | None) -> Classes:
+    classes = []
+    for name, place in config.class_rules.items():
+        if grammar is None or name not in grammar.rule_names:
+            place = place or (Place(grammar.main_rule.place.path) if grammar else None)
+            raise K2garbError(f"The class {name} is not defined", place, "Name a rule of the grammar")
+        classes.append(rule_class(grammar, name))
+        if not np.isfinite(classes[-1].fsa.final).any():
+            raise K2garbError(
+                f"The class {name} is empty", place or grammar.main_rule.place, "Give it a member"
+            )
+    return Classes(classes)
+
+
+def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
+    """Refuse what would be ignored."""
+    if not (grammar or config.text or config.arpa or config.classes or config.vocab):
+        raise K2garbError("There is nothing to build from", remedy="Give --grammar, --text or --arpa")
+    chosen = [name for name in options.given() if name != "lm"]
+    sources = [
+        name
+        for name in ("text", "heldout", "classes", "class_rules", "arpa", "vocab")
+        if getattr(config, name)
+    ]
+    unused: list[str] = []
+    if options.lm == "grammar":
+        if grammar is None:
+            raise K2garbError("A strict grammar needs a grammar", remedy="Give --grammar")
+        unused, why = sources + chosen, "A strict grammar"
+    elif config.arpa and (options.lm == "ngram" or not (grammar or config.text)):
+        unused, why = (
+            [n for n in sources if n in ("text", "heldout", "vocab")] + chosen,
+            "An ARPA model alone",
+        )
+    elif grammar is None:
+        unused = [
+            n for n in chosen if n in ("merge", "balance", "grammar_weight", "sample", "max_words", "seed")
+        ]
+        why = "A model without a grammar"
+    elif not options.sample:
+        unused, why = [name for name in chosen if name in ("max_words", "seed")], "A model without 'sample'"
+    if unused:
+        raise K2garbError(
+            f"{why} has no use for {', '.join(unused)}", remedy="Leave that out, or change --lm"
+        )
+    if options.garbage_ratio and options.garbage_probability:
+        raise K2garbError("Both a garbage ratio and a garbage probability are given", remedy="Keep one")
+    if options.garbage_at and not (options.garbage_ratio or options.garbage_probability):
+        raise K2garbError("garbage_at needs some garbage", remedy="Give a garbage ratio or probability too")
+    if options.grammar_weight and options.lm == "ngram":
+        raise K2garbError("One n-gram has no use for grammar_weight", remedy="Leave it out, or use --lm auto")
+    if config.intent and grammar:
+        raise K2garbError("The grammar's rules already name the intents", remedy="Leave out 'intent'")

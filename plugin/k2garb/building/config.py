@@ -1,0 +1,155 @@
+"""What to build: the options of ``k2garb build``, and the YAML file that says the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from k2garb.building.class_files import Members, from_yaml, read_list
+from k2garb.building.yaml_nodes import Value
+from k2garb.errors import K2garbError, Place
+from k2garb.files import Pathlike, read_text
+from k2garb.lm.options import Options
+from k2garb.settings import Settings
+
+_BIGRAM = {"lm": "ngram", "order": 2}
+PRESETS: dict[str, dict[str, Any]] = {
+    "grammar": {"lm": "grammar"},
+    "slm1": {**_BIGRAM, "smoothing": "absolute"},
+    "slm1+g": {**_BIGRAM, "smoothing": "absolute", "garbage_probability": 0.05},
+    "slm2": {**_BIGRAM, "smoothing": "katz"},
+}
+"""The four systems of ten Bosch's paper."""
+
+PRESET_SETTINGS = {"garbage": False, "reject": False}
+NGRAM_SETTINGS = {"multiple_commands": False}
+"""An n-gram reads a whole turn as one sentence, and the parser then finds the commands in it."""
+
+
+@dataclass(frozen=True)
+class Config:
+    """Everything that a build reads. docs/building.md describes each field.
+
+    :param class_rules: the grammar's rules to make classes, each with the place that names it, if any.
+    :param options: fields of :class:`Options`, which override the preset's.
+    :param settings: fields of :class:`Settings`, likewise.
+    """
+
+    grammar: tuple[Pathlike, ...] = ()
+    text: tuple[Pathlike, ...] = ()
+    heldout: tuple[Pathlike, ...] = ()
+    classes: tuple[Pathlike | Members, ...] = ()
+    class_rules: Mapping[str, Place | None] = field(default_factory=dict)
+    lists: tuple[Members, ...] = ()
+    arpa: Pathlike | None = None
+    vocab: Pathlike | None = None
+    lexicon: Pathlike | None = None
+    group: str | None = None
+    intent: str | None = None
+    garbage_from_text: bool | None = None
+    preset: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def overridden(self, other: "Config") -> "Config":
+        """Return this with all that ``other`` gives. Its files replace those of the same kind."""
+        given = {name: value for name, value in vars(other).items() if value not in (None, (), {})}
+        merged = {
+            "options": {**self.options, **other.options},
+            "settings": {**self.settings, **other.settings},
+        }
+        return replace(self, **{**given, **merged})
+
+    def resolved(self) -> tuple[Options, Settings]:
+        """Return the options and settings, checked, on top of the preset's."""
+        preset = preset_options(self.preset) if self.preset else {}
+        if self.options.get("garbage_ratio"):
+            preset.pop("garbage_probability", None)
+        options = Options().updated(preset).updated(self.options)
+        settings = Settings().updated({} if options.lm == "grammar" else NGRAM_SETTINGS)
+        return options, settings.updated(PRESET_SETTINGS if self.preset else {}).updated(self.settings)
+
+
+def preset_options(name: str, place: Place | None = None) -> dict[str, Any]:
+    """Return a preset's options."""
+    if name.lower() not in PRESETS:
+        raise K2garbError(f"There is no preset {name!r}", place, f"Use one of: {', '.join(PRESETS)}")
+    return dict(PRESETS[name.lower()])
+
+
+def read_config(path: Pathlike) -> Config:
+    """Read a configuration. Its paths are relative to its own folder."""
+    return config_from_yaml(Value.parse(read_text(path), str(path)))
+
+
+_SYNONYMS = {"grammars": "grammar", "texts": "text", "vocabulary": "vocab", "class_rule": "class_rules"}
+
+
+def config_from_yaml(section: Value) -> Config:
+    """Read one mapping of keys. Options and settings may stand in it directly."""
+    found: dict[str, Any] = {}
+    options: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    own, option_names, setting_names = (
+        [each.name for each in fields(c)] for c in (Config, Options, Settings)
+    )
+    pairs = section.pairs()
+    for key, value in pairs:
+        name = key.text().lower().replace("-", "_")
+        name = _SYNONYMS.get(name, name)
+        if name in ("options", "settings"):
+            pairs += value.pairs()
+        elif name in option_names:
+            options[name] = value.typed()
+            Options().updated(options, key.place)
+        elif name in setting_names:
+            settings[name] = value.typed()
+            Settings().updated(settings, key.place)
+        elif name in own:
+            found[name] = _field(name, value)
+        else:
+            near = get_close_matches(name, [*own, *option_names, *setting_names], 3, 0)
+            raise K2garbError(f"Unknown key {key.text()!r}", key.place, f"The closest are {', '.join(near)}")
+    return Config(**found, options=options, settings=settings)
+
+
+def _field(name: str, value: Value) -> Any:
+    if name in ("grammar", "text", "heldout"):
+        return tuple(map(_path, value.items()))
+    if name == "classes":
+        return tuple(
+            each for item in value.items() for each in (_lists(item) if item.is_mapping else [_path(item)])
+        )
+    if name == "lists":
+        return _lists(value)
+    if name == "class_rules":
+        return {item.text(): item.place for item in value.items()}
+    if value.typed() is None:
+        return None
+    if name in ("arpa", "vocab", "lexicon"):
+        return _path(value)
+    if name == "garbage_from_text":
+        if not isinstance(value.typed(), bool):
+            raise K2garbError(f"{name} cannot be {value.text()!r}", value.place, "Give true or false")
+        return value.typed()
+    if name == "preset":
+        preset_options(value.text(), value.place)
+    return value.text()
+
+
+def _path(value: Value) -> Path:
+    path = Path(value.path).parent / Path(value.text()).expanduser()
+    if not path.exists():
+        raise K2garbError(f"There is no file {path}", value.place, "Give its path from this file's folder")
+    return path
+
+
+def _lists(value: Value) -> tuple[Members, ...]:
+    """Read ``name: file`` and ``name: [members]``."""
+    return tuple(
+        read_list(name.text(), _path(members))
+        if members.is_scalar and members.text()
+        else from_yaml(name, members)
+        for name, members in value.pairs()
+    )

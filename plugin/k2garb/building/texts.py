@@ -1,0 +1,152 @@
+"""Training and test text, from plain files and Lhotse manifests, as spoken words."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from k2garb.corpus.manifests import read_manifest
+from k2garb.errors import K2garbError, Place
+from k2garb.files import Pathlike, read_text
+from k2garb.lm.classes import class_token
+from k2garb.lm.sentences import Sentences
+from k2garb.result import GARB
+from k2garb.text.marks import HAS_MARKS, pauses_as_garbage, without_marks
+from k2garb.text.spoken import spoken_words
+
+_REFERENCE = re.compile(r"<([^<>\s]+)>")
+_IDS = (
+    re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$"),  # sclite and Sphinx: "words (id)".
+    re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)"),  # Kaldi: "id words".
+)
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class TextReader:
+    """Turns written text into spoken words and class tokens, without transcribers' marks.
+
+    :param classes: the names that the text may use, as ``<name>``.
+    :param garbage: read filled pauses, fragments and unclear speech as ``GARB``.
+    :param group: take only the supervisions whose custom ``state`` is this.
+    :param as_written: words to leave as they are, such as those of another tool's model.
+    """
+
+    classes: Sequence[str] = ()
+    language: str = "en"
+    garbage: bool = False
+    group: str | None = None
+    as_written: Sequence[str] = ()
+    places: dict[str, Place] = field(default_factory=dict)
+    """Where each word with letters outside ASCII was first read, since a model may fail to spell it."""
+
+    def read(self, paths: Iterable[Pathlike]) -> Sentences:
+        """Read a sentence a line, or a supervision. A file with no words is an error."""
+        return reduce(add, map(self._read, paths), Sentences.of([]))
+
+    def _read(self, path: Pathlike) -> Sentences:
+        manifest = str(path).lower().removesuffix(".gz").endswith((".jsonl", ".json"))
+        lines = list(self._supervisions(path)) if manifest else _without_ids(read_text(path).split("\n"))
+        text = self.sentences(lines, lambda row: Place(str(path), None if manifest else row + 1))
+        text = text.select(np.flatnonzero(np.diff(text.bounds) > 2))
+        if not text:
+            state = f" in the state {self.group!r}" if self.group and manifest else ""
+            remedy = "Give supervisions or cuts that have text" if manifest else "Write a sentence a line"
+            raise K2garbError(f"There is no text{state}", Place(str(path)), remedy)
+        return text
+
+    def _supervisions(self, path: Pathlike) -> Iterator[str]:
+        for entry in read_manifest(path):
+            for supervision in _supervisions_in(entry):
+                state = (supervision.get("custom") or {}).get("state")
+                if isinstance(supervision.get("text"), str) and self.group in (None, state):
+                    yield supervision["text"]
+
+    def sentences(
+        self, lines: Sequence[str], place: Callable[[int], Place | None] = lambda row: None
+    ) -> Sentences:
+        """Return one sentence for each line, even an empty one. ``place`` tells where a line is."""
+        tokens = {class_token(name).lower(): class_token(name) for name in self.classes}
+        tokens |= {class_token(name): class_token(name) for name in self.classes}
+        kept = {*self.as_written, *tokens} - {"<s>", "</s>"}
+
+        def unmarked(row: int, line: str) -> str:
+            line = without_marks(line, GARB if self.garbage else "", kept)
+            return _REFERENCE.sub(lambda match: reference(match[0], row), line) if "<" in line else line
+
+        def reference(token: str, row: int) -> str:
+            if token not in kept and token.lower() not in tokens:
+                known = f"one of {', '.join(self.classes)}" if self.classes else "a class that you define"
+                remedy = f"Use {known}; write a sound in square brackets"
+                raise K2garbError(f"The class {token} is not defined", place(row), remedy)
+            return f" {token if token in self.as_written else tokens.get(token) or tokens[token.lower()]} "
+
+        written = Sentences.of(
+            "" if line.startswith("# ") else unmarked(row, line) if HAS_MARKS.search(line) else line
+            for row, line in enumerate(lines)
+        )
+        # SRILM's texts name a class bare. In a text that is all capitals, CITY is only a word.
+        capitals = not any(word != word.upper() for word in written.words[2:] if word not in kept)
+        bare = {
+            name: class_token(name)
+            for name in self.classes
+            if "_" in name or (name.isupper() and not capitals)
+        }
+        folded = {word.lower(): word for word in reversed(self.as_written)}
+
+        def reading(word: str) -> list[str]:
+            if word in kept or word in bare:
+                return [word if word in kept else bare[word]]
+            if word.lower() in folded:
+                return [folded[word.lower()]]
+            spoken = [folded.get(each, each) for each in spoken_words(word, self.language)]
+            if folded and not kept.issuperset(spoken):
+                return [word]
+            return list(map(pauses_as_garbage, spoken)) if self.garbage else spoken
+
+        text = written.rewritten(reading)
+        if odd := [i for i, word in enumerate(text.words) if not word.isascii()]:
+            first = np.zeros(len(text.words), np.int64)
+            first[text.tokens[::-1]] = text.sentence_of[::-1]
+            for word in odd:
+                if found := place(int(first[word])):
+                    self.places.setdefault(text.words[word], found)
+        return text
+
+
+def _supervisions_in(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield the entry itself, or a cut's supervisions."""
+    inner = [*(entry.get("supervisions") or ()), *(track.get("cut") for track in entry.get("tracks") or ())]
+    for each in inner:
+        yield from _supervisions_in(each) if isinstance(each, dict) else ()
+    yield entry
+
+
+def _without_ids(lines: list[str]) -> list[str]:
+    """Remove utterance ids, if the first lines all have different ones."""
+    first = [line for line in lines[:_SAMPLE] if line.strip()]
+    for pattern in _IDS:
+        found = [pattern.search(line) for line in first]
+        if len({match[1] for match in found if match}) == len(first) > 1:
+            return [pattern.sub("", line, 1) for line in lines]
+    return lines
+
+
+def read_vocabulary(path: Pathlike, language: str = "en") -> list[str]:
+    """Read the first word of each line, so that a lexicon or a symbol table serves too."""
+    firsts = (
+        re.sub(r"\(\d+\)$", "", line.split()[0]) for line in read_text(path).split("\n") if line.strip()
+    )
+    words = [
+        word
+        for first in firsts
+        if first[0] not in "<#!"
+        for word in spoken_words(without_marks(first), language)
+    ]
+    if not words:
+        raise K2garbError("The vocabulary is empty", Place(str(path)), "Write a word a line")
+    return list(dict.fromkeys(words))

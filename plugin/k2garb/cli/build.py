@@ -1,0 +1,67 @@
+"""``k2garb build``."""
+
+import json
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from k2garb.cli.options import settings_options
+from k2garb.lm.options import Options
+from k2garb.settings import Settings
+
+
+def _model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add an option for each field of :class:`Options`."""
+    for option in reversed(fields(Options)):
+        kind, name = option.metadata["kind"], option.name.replace("_", "-")
+        flags = f"--{name}/--no-{name}" if kind is bool else f"--{name}"
+        kind = click.Choice(kind, case_sensitive=False) if isinstance(kind, tuple) else kind
+        command = click.option(flags, type=kind, default=None, help=option.metadata["about"])(command)
+    return command
+
+
+@click.command()
+@click.argument("config_file", metavar="[CONFIG.yaml]", required=False)
+@click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the language.")
+@click.option("--grammar", metavar="FILE", multiple=True, help="A grammar, in any format.")
+@click.option(
+    "--text", metavar="FILE", multiple=True, help="A sentence a line, or Lhotse supervisions or cuts."
+)
+@click.option(
+    "--heldout", metavar="FILE", multiple=True, help="Text to choose on, instead of cross-validating."
+)
+@click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
+@click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
+@click.option("--class-rule", metavar="RULE", multiple=True, help="A rule of the grammar to make a class.")
+@click.option("--arpa", metavar="FILE", help="An n-gram trained elsewhere.")
+@click.option("--vocab", metavar="FILE", help="The vocabulary. The text's other words become GARB.")
+@click.option("--lexicon", metavar="FILE", help="Further spellings of words.")
+@click.option("--intent", metavar="NAME", help="The intent of every command, if there is no grammar.")
+@click.option(
+    "--preset", metavar="NAME", help="A system of ten Bosch's paper: grammar, slm1, slm1+g or slm2."
+)
+@_model_options
+@click.option(
+    "--garbage-from-text", is_flag=True, default=None, help="Train GARB on filled pauses and fragments."
+)
+@settings_options
+@click.option("--json", "as_json", is_flag=True, help="Say what was chosen in JSON.")
+def build(
+    config_file: str | None, output: str, class_rule: tuple[str, ...], as_json: bool, **given: Any
+) -> None:
+    """Compile grammars, text and classes into a stored language, and say what was chosen.
+
+    Options override CONFIG.yaml. The settings of decoding are stored, and `decode` can override them.
+    """
+    from k2garb.building.build import build_language
+    from k2garb.building.config import Config, read_config
+    from k2garb.building.summary import summary
+
+    options = Options(**{option.name: given.pop(option.name) for option in fields(Options)}).given()
+    settings = {each.name: value for each in fields(Settings) if (value := given.pop(each.name)) is not None}
+    config = Config(**given, class_rules=dict.fromkeys(class_rule), options=options, settings=settings)
+    language = build_language(read_config(config_file).overridden(config) if config_file else config)
+    language.save(output)
+    click.echo(json.dumps(language.report) if as_json else summary(language))

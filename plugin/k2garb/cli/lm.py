@@ -1,0 +1,143 @@
+"""``k2garb lm``."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from k2garb.errors import K2garbError
+
+_classes = click.option(
+    "--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists."
+)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group()
+def lm() -> None:
+    """Perplexity, coverage, n-best rescoring and ARPA output."""
+
+
+@lm.command()
+@click.argument("model_path", metavar="DIR_OR_ARPA")
+@click.argument("text", nargs=-1, required=True)
+@_classes
+@click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
+@_json
+def ppl(
+    model_path: str, text: tuple[str, ...], classes: tuple[str, ...], group: str | None, as_json: bool
+) -> None:
+    """Print the perplexity of TEXT. It counts </s>, and leaves out words that the model does not know."""
+    from dataclasses import replace
+
+    from k2garb.building.models import load_model
+    from k2garb.lm.evaluation import perplexity
+
+    model, reader = load_model(model_path, classes)
+    result = perplexity(model, replace(reader, group=group).read(text))
+    value = (
+        f"{result.perplexity:.6g}"
+        if result.perplexity
+        else f"infinite ({result.impossible:,} sentences are impossible)"
+    )
+    sizes = (
+        f"{result.sentences:,} sentences, {result.words:,} words with </s>, {result.oov:,} out of vocabulary"
+    )
+    click.echo(json.dumps(asdict(result)) if as_json else f"perplexity {value}\n{sizes}")
+
+
+@lm.command()
+@click.argument("train")
+@click.argument("test", required=False)
+@_classes
+@click.option("--lang", metavar="DIR", help="Take the classes of this language.")
+@click.option("--seen", metavar="FILE", help="Write TEST's sentences whose normalised form is in TRAIN.")
+@click.option("--unseen", metavar="FILE", help="Write its other sentences.")
+@_json
+def coverage(
+    train: str,
+    test: str | None,
+    classes: tuple[str, ...],
+    lang: str | None,
+    seen: str | None,
+    unseen: str | None,
+    as_json: bool,
+) -> None:
+    """Show how much of TRAIN and TEST the most frequent normalised utterances of TRAIN cover."""
+    from k2garb.building.class_files import read_classes
+    from k2garb.building.models import load_model
+    from k2garb.building.summary import coverage_table
+    from k2garb.building.texts import TextReader
+    from k2garb.files import write_text
+    from k2garb.lm import evaluation
+
+    if (seen or unseen) and not test:
+        raise K2garbError("Only a test text has seen and unseen parts", remedy="Give TEST after TRAIN")
+    defined = load_model(lang, classes)[0].classes if lang else read_classes(classes)
+    reader = TextReader([each.name for each in defined.values()])
+    tested = reader.read([test] if test else [])
+    result = evaluation.coverage(reader.read([train]), tested, defined)
+    for path, wanted in ((seen, True), (unseen, False)):
+        if path:
+            rows = zip(tested.to_lists(), result.seen, strict=True)
+            write_text(path, "".join(" ".join(words) + "\n" for words, known in rows if known == wanted))
+    data = {"curve": [vars(point) for point in result.curve], **result.parts()}
+    click.echo(json.dumps(data) if as_json else coverage_table(result))
+
+
+@lm.command()
+@click.argument("model_path", metavar="DIR_OR_ARPA")
+@click.argument("nbest")
+@_classes
+@click.option("--first-pass", metavar="DIR_OR_ARPA", help="The model to take out of the old scores.")
+@click.option(
+    "--lm-scale", default=1.0, type=click.FloatRange(0, 1e6), help="Weight of the model's natural logs."
+)
+@click.option("--word-bonus", default=0.0, type=click.FloatRange(-1e6, 1e6), help="Reward for each word.")
+@click.option("--oov-penalty", default=16.0, type=click.FloatRange(0, 1e6), help="Cost of an unknown word.")
+@click.option("--top", default=25, type=click.IntRange(1), help="How many of each list to take.")
+@click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
+def rescore(
+    model_path: str,
+    nbest: str,
+    classes: tuple[str, ...],
+    first_pass: str | None,
+    top: int,
+    output: str | None,
+    **weights: Any,
+) -> None:
+    """Rescore a recogniser's n-best lists, and print a JSON line for each.
+
+    NBEST has lines of "ID SCORE WORDS", or JSON lines with "id" and "alternatives", each with "text" and
+    "score". A higher score is better.
+    """
+    from k2garb.building.models import load_model
+    from k2garb.building.nbest_files import read_nbest, rescore_lists
+    from k2garb.files import write_text
+    from k2garb.lm.rescoring import Rescorer
+
+    model, reader = load_model(model_path, classes)
+    rescorer = Rescorer(model, load_model(first_pass, classes)[0] if first_pass else None, **weights)
+    results = rescore_lists(read_nbest(nbest), rescorer, reader, top)
+    lines = "".join(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
+    if output:
+        write_text(output, lines)
+    else:
+        click.echo(lines, nl=False)
+
+
+@lm.command()
+@click.argument("lang", metavar="DIR")
+@click.option("-o", "--output", metavar="FILE", required=True, help="The ARPA file; .gz packs it.")
+def arpa(lang: str, output: str) -> None:
+    """Write a language's n-gram as ARPA, and any classes beside it in SRILM's format."""
+    from k2garb.building.models import export_arpa
+    from k2garb.graph.language import Language
+
+    language = Language.load(lang)
+    click.echo("\n".join(map(str, export_arpa(language, output))))
+    if language.model and len(language.model.parts) > 1:
+        click.echo(
+            "ARPA cannot hold a mixture: this is its first n-gram. --lm ngram builds only that.", err=True
+        )

@@ -1,0 +1,177 @@
+"""Choosing order, smoothing and weights by how well they predict sentences that they were not trained on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from k2garb.fsa.ragged import Array
+from k2garb.lm.automata import phrase_fsa
+from k2garb.lm.classes import Classes, WordClass
+from k2garb.lm.counts import Counts
+from k2garb.lm.index import START, NgramIndex
+from k2garb.lm.merging import Merging
+from k2garb.lm.sentences import Sentences
+from k2garb.lm.smoothing import Smoothing, probabilities
+
+LARGE_TEXT = 300_000
+"""From this many tokens on, one held-out tenth serves instead of cross-validation."""
+
+_FOLDS = 5
+_COST_OF_AN_ORDER = 0.003  # A token, in nats: a larger graph must lower the perplexity by 0.3%.
+_PRIOR_WEIGHTS = (np.inf, 10, 3, 1, 0.3, 0.1, 0.03)  # In tokens for each member of a class.
+
+
+class Folds(NamedTuple):
+    """For each sentence, the fold that tests it (or -1), and whether it may be trained on."""
+
+    fold: Array
+    trains: Array
+
+    @classmethod
+    def of(cls, text: Sentences, heldout: int = 0) -> "Folds":
+        """Divide a text whose last ``heldout`` sentences, if any, are only for testing.
+
+        Neighbours often come from one speaker, so they are dealt out in runs.
+        """
+        number = np.arange(len(text))
+        trains = number < len(text) - heldout
+        if heldout:
+            return cls(np.where(trains, -1, 0), trains)
+        run = number // np.clip(len(text) // (2 * _FOLDS), 1, 100)
+        if len(text.tokens) >= LARGE_TEXT:
+            return cls(np.where(run % 10 == 0, 0, -1), trains)
+        return cls(run % _FOLDS if len(text) >= _FOLDS else np.full(len(text), -1), trains)
+
+    @property
+    def tested(self) -> Array:
+        return self.fold >= 0
+
+    def each(self, sentence: Array) -> Iterator[tuple[Array, Array]]:
+        """For things in these sentences, yield each fold's masks of those to train on and those to test."""
+        for fold in range(self.fold.max(initial=-1) + 1):
+            yield (self.trains & (self.fold != fold))[sentence], (self.fold == fold)[sentence]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make one n-gram model. ``merging`` is None without a grammar."""
+
+    order: int
+    smoothing: Smoothing
+    merging: Merging | None = None
+
+    def counts(self, text: Counts, grammar: Counts | None) -> Counts:
+        """Return what is to be smoothed."""
+        text = text.truncated(self.order)
+        return self.merging(text, grammar.truncated(self.order)) if self.merging and grammar else text
+
+
+class Trials:
+    """Tries recipes on one text. All folds share one index, so a trial is only arithmetic on its arrays."""
+
+    def __init__(self, text: Sentences, grammar: Counts | None, order: int, folds: Folds) -> None:
+        index, self._nodes = NgramIndex.of_tokens(text.words, text.tokens, text.depth, order)
+        self.grammar = None
+        if grammar:
+            index, (own, theirs) = NgramIndex.union([index, grammar.index])
+            self._nodes = own[self._nodes]
+            self.grammar = Counts(index, np.bincount(theirs, grammar.values, len(index)))
+        self._sentence, self._folds = text.sentence_of, folds
+        self.text = self._count(index, folds.trains[self._sentence])
+        self._parts: list[tuple[Counts, Array]] = []
+        self._scores: dict[Recipe, Array] = {}
+
+    def _count(self, index: NgramIndex, tokens: Array) -> Counts:
+        return Counts.of_events(index, np.bincount(self._nodes[tokens], minlength=len(index)))
+
+    def scores(self, recipe: Recipe) -> Array:
+        """Return each sentence's log-probability when it is held out; 0 if it never is."""
+        index = self.text.index
+        self._parts = self._parts or [
+            (self._count(index, train), np.flatnonzero(test & (self._nodes != START)))
+            for train, test in self._folds.each(self._sentence)
+        ]
+        if recipe not in self._scores:
+            total = np.zeros(len(self._folds.fold))
+            for counts, tested in self._parts:
+                prob = probabilities(recipe.counts(counts, self.grammar), recipe.smoothing)[0]
+                nodes = self._nodes[tested]
+                for _ in range(recipe.order, index.order):
+                    nodes = np.where(nodes < len(prob), nodes, index.suffix[nodes])
+                total += np.bincount(self._sentence[tested], np.log(prob[nodes]), len(total))
+            self._scores[recipe] = total
+        return self._scores[recipe]
+
+    def best(self, start: Recipe, candidates: Mapping[str, Sequence[Any]]) -> Recipe:
+        """Improve one field of the recipe at a time, until no candidate is better."""
+        tokens = self._folds.tested[self._sentence].sum()
+
+        def cost(recipe: Recipe) -> float:
+            return float(_COST_OF_AN_ORDER * recipe.order - self.scores(recipe).sum() / tokens)
+
+        before, recipe = None, start
+        while tokens and recipe != before and any(len(values) > 1 for values in candidates.values()):
+            before = recipe
+            for name, values in candidates.items():
+                recipe = min([recipe, *(replace(recipe, **{name: value}) for value in values)], key=cost)
+        return recipe
+
+
+def weigh_members(classes: Classes, text: Sentences, folds: Folds, learn: bool) -> tuple[Classes, Array]:
+    """Move each class's probabilities towards its members' frequencies, as far as held-out text agrees.
+
+    Also return what each sentence's members add to its held-out log-probability.
+    """
+    members = classes.members(text)
+    sentence, logprob = text.sentence_of[members.start], members.logprob.copy()
+    words = np.array(text.words, object)[text.tokens] if len(sentence) else text.tokens
+    weighed = list(classes.values())
+    for label in np.unique(members.label).tolist() if learn and folds.tested.any() else ():
+        each, at = weighed[label], np.flatnonzero(members.label == label)
+        if each.phrases:
+            said = [
+                tuple(words[start:end]) for start, end in zip(members.start[at], members.end[at], strict=True)
+            ]
+            weighed[label], logprob[at] = _weighed(each, said, sentence[at], folds)
+    return Classes(weighed), np.bincount(sentence, logprob, len(text)) * folds.tested
+
+
+def _weighed(
+    word_class: WordClass, said: list[tuple[str, ...]], sentence: Array, folds: Folds
+) -> tuple[WordClass, Array]:
+    prior = word_class.phrases or {}
+    numbers = {phrase: number for number, phrase in enumerate(prior)}
+    member = np.array([numbers[phrase] for phrase in said])
+    before = np.array(list(prior.values()))
+
+    def posterior(weight: float, train: Array) -> Array:
+        counts = np.bincount(member[train], minlength=len(prior)) / (weight * len(prior))
+        return (before + counts) / (1 + counts.sum())
+
+    def heldout(weight: float) -> Array:
+        logprob = np.zeros(len(said))
+        for train, test in folds.each(sentence):
+            logprob[test] = np.log(posterior(weight, train)[member[test]])
+        return logprob
+
+    # Learning must earn a nat, so that chance repeats in a short text leave the class as it was given.
+    weight = max(_PRIOR_WEIGHTS, key=lambda weight: heldout(weight).sum() + (weight == np.inf))
+    if weight < np.inf:
+        after = posterior(weight, folds.trains[sentence]).tolist()
+        word_class = replace(word_class, fsa=phrase_fsa(dict(zip(prior, after, strict=True))))
+    return word_class, heldout(weight)
+
+
+def mixture_weights(scores: Array) -> tuple[Array, float]:
+    """Return the best weights for parts with these rows of sentence scores, and the total that they give.
+
+    Each part is credited with one more sentence, so that none is ruled out by a short text.
+    """
+    peak = scores.max(axis=0)
+    likelihood = np.exp(scores - peak)
+    weights = np.full(len(scores), 1 / len(scores))
+    for _ in range(200 if len(scores) > 1 else 0):
+        weights = (1 + weights * (likelihood @ (1 / (weights @ likelihood)))) / sum(scores.shape)
+    return weights, float((np.log(weights @ likelihood) + peak).sum())

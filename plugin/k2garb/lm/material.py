@@ -1,0 +1,27 @@
+"""What a model is trained from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from k2garb.grammar import Grammar
+from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.classes import Classes
+from k2garb.lm.sentences import Sentences
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """The sources of one model. Any may be missing.
+
+    :param text: spoken words, and class tokens such as ``<city>``.
+    :param heldout: text for choosing weights on, in place of cross-validation.
+    :param words: more words for the vocabulary.
+    :param given: a model trained elsewhere.
+    """
+
+    text: Sentences = field(default_factory=lambda: Sentences.of([]))
+    grammar: Grammar | None = None
+    classes: Classes = field(default_factory=Classes)
+    heldout: Sentences | None = None
+    words: Sequence[str] = ()
+    given: ClassNgram | None = None

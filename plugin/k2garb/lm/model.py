@@ -1,0 +1,83 @@
+"""The language model: a weighted choice, made once a sentence, between n-grams and the grammar itself."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from k2garb.fsa import Fsa, optimize
+from k2garb.fsa.ragged import Array
+from k2garb.lm.automata import union
+from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.classes import Classes
+from k2garb.lm.sentences import EOS_ID, Sentences, ids_in
+from k2garb.lm.spans import Matcher
+
+
+@dataclass(frozen=True, eq=False)
+class GrammarModel:
+    """A grammar's own probabilities, as an epsilon-free word automaton."""
+
+    fsa: Fsa
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.fsa)
+
+    def unknown(self, text: Sentences) -> Array:
+        """Return which tokens the grammar has no word for."""
+        return (ids_in(self.fsa.symbols, text.words) < 0)[text.tokens] & (text.tokens > EOS_ID)
+
+    def score(self, text: Sentences, skipped: Array) -> Array:
+        """Return each sentence's log-probability. A grammar cannot skip a word."""
+        return self._matcher.score(text)
+
+    def to_fsa(self) -> Fsa:
+        return optimize(self.fsa)
+
+
+Part = ClassNgram | GrammarModel
+
+
+@dataclass(frozen=True, eq=False)
+class LanguageModel:
+    """A sentence's probability is the weighted sum of its probabilities under the parts.
+
+    The first part sets the vocabulary; it is the main n-gram, if there is one.
+    """
+
+    parts: tuple[Part, ...]
+    weights: tuple[float, ...] = (1.0,)
+
+    @property
+    def classes(self) -> Classes:
+        main = self.parts[0]
+        return main.classes if isinstance(main, ClassNgram) else Classes()
+
+    def score(self, text: Sentences) -> tuple[Array, Array]:
+        """Return each sentence's natural-log probability, and which tokens it leaves out as unknown."""
+        unknown = self.parts[0].unknown(text)
+        scores = np.array([part.score(text, unknown) for part in self.parts])
+        return np.logaddexp.reduce(scores + np.log(self.weights)[:, None]), unknown
+
+    def to_fsa(self) -> Fsa:
+        """Return the word automaton. Back-off, and entering and leaving a class, are epsilon arcs."""
+        fsas = [part.to_fsa() for part in self.parts]
+        return fsas[0] if len(fsas) == 1 else union(fsas, self.weights)
+
+    def within_budget(self) -> "LanguageModel":
+        """Return this model or, if its graph would copy a long class too often, one with fewer histories."""
+        parts = tuple(part.within_budget() if isinstance(part, ClassNgram) else part for part in self.parts)
+        return self if parts == self.parts else replace(self, parts=parts)
+
+    def with_parts(self, classes: Classes, grammar: Fsa | None) -> "LanguageModel":
+        """Return the model with new members for these classes and, if one is given, a new grammar."""
+
+        def renewed(part: Part) -> Part:
+            if isinstance(part, GrammarModel):
+                return part if grammar is None else GrammarModel(grammar)
+            return replace(
+                part, classes=Classes(classes.get(token, old) for token, old in part.classes.items())
+            )
+
+        return replace(self, parts=tuple(map(renewed, self.parts)))

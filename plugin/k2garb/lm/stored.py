@@ -1,0 +1,60 @@
+"""A language model as JSON and a list of arrays, for the stored language."""
+
+from collections.abc import Callable
+from typing import Any
+
+from k2garb.fsa import Fsa
+from k2garb.fsa.ragged import Array
+from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.classes import Classes, WordClass
+from k2garb.lm.index import NgramIndex
+from k2garb.lm.model import GrammarModel, LanguageModel, Part
+from k2garb.lm.ngram import NgramModel
+
+Json = dict[str, Any]
+Put = Callable[[Array], str]
+"""Stores an array and returns its name."""
+
+Get = Callable[[str], Array]
+
+_FSA_ARRAYS = ("src", "dst", "label", "cost", "final")
+
+
+def fsa_to_json(fsa: Fsa, put: Put) -> Json:
+    return {"symbols": list(fsa.symbols), **{name: put(getattr(fsa, name)) for name in _FSA_ARRAYS}}
+
+
+def fsa_from_json(data: Json, get: Get) -> Fsa:
+    src, dst, label, cost, final = (get(data[name]) for name in _FSA_ARRAYS)
+    return Fsa(src, dst, label, cost, final, tuple(data["symbols"]))
+
+
+def model_to_json(model: LanguageModel, put: Put) -> Json:
+    return {"weights": model.weights, "parts": [_part_to_json(part, put) for part in model.parts]}
+
+
+def model_from_json(data: Json, get: Get) -> LanguageModel:
+    return LanguageModel(tuple(_part_from_json(part, get) for part in data["parts"]), tuple(data["weights"]))
+
+
+def _part_to_json(part: Part, put: Put) -> Json:
+    if isinstance(part, GrammarModel):
+        return {"grammar": fsa_to_json(part.fsa, put)}
+    return {
+        "words": part.ngram.words,
+        "bounds": part.ngram.index.bounds,
+        "keys": put(part.ngram.index.keys),
+        "logprob": put(part.ngram.logprob),
+        "backoff": put(part.ngram.backoff),
+        "classes": [[each.name, fsa_to_json(each.fsa, put), each.values] for each in part.classes.values()],
+    }
+
+
+def _part_from_json(data: Json, get: Get) -> Part:
+    if "grammar" in data:
+        return GrammarModel(fsa_from_json(data["grammar"], get))
+    index = NgramIndex(tuple(data["words"]), get(data["keys"]), tuple(data["bounds"]))
+    classes = Classes(
+        WordClass(name, fsa_from_json(fsa, get), values) for name, fsa, values in data["classes"]
+    )
+    return ClassNgram(NgramModel(index, get(data["logprob"]), get(data["backoff"])), classes)
