@@ -123,6 +123,9 @@ def test_empty_texts_and_files_score(write):
     assert totals(score({"a": "go"}, write("empty", ""))) == (0, 0, 1, 0)
     report = score({"a": "", "b": ""}, {"a": "", "b": "uh"}, intervals=True)
     assert (report["nist"]["wer"], report["nist"]["sentence_error"]) == (None, 0.5)
+    assert (
+        score({"a": "x", "b": "x"}, {"a": "x", "b": "x"}, intervals=True)["nist"]["intervals"]["wer"] is None
+    )
     json.dumps(report.to_dict(), allow_nan=False)
 
 

@@ -1,5 +1,6 @@
 """``k2garb score``."""
 
+import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,7 +28,9 @@ _OUTPUTS = ("html", "trn", "ref_trn", "ctm", "recogs", "errs")
 @click.option("--grammar", type=_IN, multiple=True, help="Divide by this grammar's coverage; use its words.")
 @click.option("--vocab", type=_IN, help="The recogniser's words, to score GARB as a detector of others.")
 @click.option("--train", type=_IN, multiple=True, help="Divide into utterances seen and unseen in this text.")
-@click.option("--classes", type=_IN, help="Word classes that normalise utterances for --train.")
+@click.option(
+    "--classes", metavar="FILE", multiple=True, help="Word classes that normalise utterances for --train."
+)
 @click.option("--by", metavar="FIELD", multiple=True, help="Divide by a field, such as speaker or state.")
 @click.option("--intervals", is_flag=True, help="Give each rate a 95% bootstrap interval.")
 @click.option("--baseline", type=_IN, help="Test the difference from a second system's hypotheses.")
@@ -42,7 +45,7 @@ _OUTPUTS = ("html", "trn", "ref_trn", "ctm", "recogs", "errs")
     default=None,
     help="Speak out numbers and drop punctuation. On unless both files are in NIST's or icefall's formats.",
 )
-@click.option("--language", default="en", help="The language in which numbers are spoken out.")
+@click.option("--language", help="The language to speak numbers out in: the grammar's, or else en.")
 @click.option("--ref-format", type=_FORMAT, help="The format of REF, if it is told wrongly.")
 @click.option("--hyp-format", type=_FORMAT, help="The format of HYP and of the baseline.")
 @click.option("--trn", type=_OUT, help="Write the hypotheses as trn.")
@@ -56,15 +59,14 @@ def score(ref: str, hyp: str | None, **options: Any) -> None:
     Either may be k2garb's results, Lhotse supervisions or cuts, Kaldi text, or NIST trn, stm or ctm.
     icefall's recogs-* file holds both, and is given alone.
     """
+    # Scoring makes many objects and no cycles: collecting them takes a sixth of a large run, or of its exit.
+    gc.disable()
+    for at_the_end in (gc.enable, gc.freeze):
+        click.get_current_context().call_on_close(at_the_end)
     from k2garb.scoring.tables import notes
 
-    inputs = [
-        ref,
-        hyp,
-        *options["grammar"],
-        *options["train"],
-        *map(options.get, ("vocab", "classes", "baseline")),
-    ]
+    inputs = [ref, hyp, options["vocab"], options["baseline"]]
+    inputs += [*options["grammar"], *options["train"], *options["classes"]]
     _check_outputs([options[name] for name in _OUTPUTS if options[name]], list(filter(None, inputs)))
     report = _score(ref, hyp, options)
     _write(report, options)
@@ -98,18 +100,24 @@ def _score(ref: str, hyp: str | None, options: dict[str, Any]) -> "Report":
         from k2garb.grammar import Grammar, load_grammar
 
         grammar = Grammar.union([load_grammar(path) for path in options["grammar"]])
+    language = options["language"] or (grammar.main_rule.language if grammar else "en")
+    vocabulary = None
+    if options["vocab"]:
+        from k2garb.building.texts import read_vocabulary
+
+        vocabulary = read_vocabulary(options["vocab"], language)
     by = {name: name for name in options["by"]}
     if options["train"]:
-        by["training"] = scoring.by_seen(options["train"], options["classes"])
+        by["training"] = scoring.by_seen(options["train"], options["classes"], language)
     return scoring.score(
         references,
         scoring.read_transcripts(hyp or ref, "hyp", options["hyp_format"]),
         only=options["metric"],
         conventions=scoring.Conventions(
-            options["spoken"], options["optional_words"], options["fragments"], options["language"]
+            options["spoken"], options["optional_words"], options["fragments"], language
         ),
         grammar=grammar,
-        vocabulary=options["vocab"] and scoring.read_vocabulary(options["vocab"]),
+        vocabulary=vocabulary,
         by=by,
         baseline=options["baseline"]
         and scoring.read_transcripts(options["baseline"], "hyp", options["hyp_format"]),

@@ -41,7 +41,7 @@ class Alignment:
 
     :param edits: indices into ``EDITS``.
     :param ref: indices into ``words``, or -1 for none; so is ``hyp``.
-    :param hyp_place: which symbol of the hypotheses a step has, or -1. The steps of a stretched GARB share one.
+    :param hyp_place: which symbol of the hypotheses a step has, or -1. A stretched GARB's steps share one.
     """
 
     edits: Array

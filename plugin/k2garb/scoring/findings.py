@@ -5,6 +5,7 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 
+from k2garb.fsa.ragged import Array
 from k2garb.result import GARB
 from k2garb.scoring.alignment import Alignment
 from k2garb.scoring.comparison import Comparison
@@ -22,11 +23,19 @@ def word_pairs(alignment: Alignment) -> Counter[tuple[int, str | None, str | Non
     return Counter({(edit, words[ref], words[hyp]): n for edit, ref, hyp, n in zip(*columns, strict=True)})
 
 
+def _on_topic(comparison: Comparison) -> Array:
+    """Return which utterances are not labelled as off topic, and so might belong in the grammar."""
+    return np.array(
+        [labels.get("intent", "") is not None for labels in comparison.ref.records or [{}] * len(comparison)]
+    )
+
+
 def heard_under_garbage(comparison: Comparison) -> Counter[str]:
-    """Count what the model heard under each run of GARBs, in results that say."""
+    """Count what the model heard under each run of GARBs, in results that say and are on topic."""
     heard: Counter[str] = Counter()
-    for record in comparison.hyp.records or ():
-        for garbage, run in groupby(record.get("words") or (), lambda word: word.get("word") == GARB):
+    for index in np.flatnonzero(_on_topic(comparison)).tolist():
+        words = comparison.result(index).get("words") or ()
+        for garbage, run in groupby(words, lambda word: word.get("word") == GARB):
             if garbage:
                 heard[" ".join(filter(None, (word.get("heard") for word in run)))] += 1
     del heard[""]
@@ -34,9 +43,10 @@ def heard_under_garbage(comparison: Comparison) -> Counter[str]:
 
 
 def said_under_garbage(comparison: Comparison) -> Counter[str]:
-    """Count the reference words that each run of GARBs covers."""
+    """Count the reference words that each run of GARBs covers, in utterances that are on topic."""
     alignment = comparison.garb
     covered = (alignment.hyp == GARBAGE) & (alignment.ref >= 0)
+    covered &= np.repeat(_on_topic(comparison), np.diff(alignment.starts))
     steps = zip(alignment.hyp_place[covered].tolist(), alignment.ref[covered].tolist(), strict=True)
     runs = groupby(steps, lambda step: step[0])
     return Counter(" ".join(alignment.words[ref] for _, ref in run) for _, run in runs)

@@ -8,8 +8,12 @@ three ways in and its back pointer fits in two bits. Costs are float32, as sclit
 These are plain Python functions, which Numba compiles once a process has enough work to repay its import.
 """
 
+import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -78,35 +82,34 @@ def fill_table(
     kind = fragments[0]
     for i in range(len(ref)):
         a = ref[i, 0]
-        row = i % len(costs)
-        above = ref[i, 1] % len(costs)
-        packed = 0
+        row, above, beside = (
+            costs[i % len(costs)],
+            costs[ref[i, 1] % len(costs)],
+            costs[ref[i, 2] % len(costs)],
+        )
+        key_a, kind_a, skip_a = key[a], kind[a], skip[a]
+        best, packed = np.float32(0), 0
         for j in range(len(hyp)):
-            b = hyp[j, 0]
-            left = hyp[j, 1]
-            if i == 0 and j == 0:
-                best, move = np.float32(0), 0
+            b, left = hyp[j, 0], hyp[j, 1]
+            if a != JOIN and b != JOIN:
+                same = 0 <= key_a == key[b]
+                if (kind_a | kind[b]) != WHOLE and not same:
+                    same = fragment_matches(a, b, fragments)
+                diagonal = above[left] + (np.float32(0) if same else change)
+                insert = (best if left == j - 1 else row[left]) + skip[b]
+                delete = above[j] + skip_a
+                best = min(insert, min(diagonal, delete))
+                move = DIAGONAL if diagonal == best else INSERT if insert == best else DELETE
             elif i > 0 and a == JOIN:
-                best, other = costs[above, j], costs[ref[i, 2] % len(costs), j]
-                best, move = (other, 1) if other < best else (best, 0)
+                best, move = min(above[j], beside[j]), beside[j] < above[j]
             elif j > 0 and b == JOIN:
-                best, other = costs[row, left], costs[row, hyp[j, 2]]
-                best, move = (other, 1) if other < best else (best, 0)
-            elif i == 0:
-                best, move = costs[row, left] + skip[b], INSERT
-            elif j == 0:
-                best, move = costs[above, j] + skip[a], DELETE
+                best, move = min(row[left], row[hyp[j, 2]]), row[hyp[j, 2]] < row[left]
+            elif i > 0:
+                best, move = above[j] + skip_a, DELETE
             else:
-                same = 0 <= key[a] == key[b] or (
-                    (kind[a] | kind[b]) != WHOLE and fragment_matches(a, b, fragments)
-                )
-                best, move = costs[above, left] + (np.float32(0) if same else change), DIAGONAL
-                other = costs[row, left] + skip[b]
-                best, move = (other, INSERT) if other < best else (best, move)
-                other = costs[above, j] + skip[a]
-                best, move = (other, DELETE) if other < best else (best, move)
-            costs[row, j] = best
-            packed = (packed if j & 3 else 0) | move << 2 * (j & 3)
+                best, move = (row[left] + skip[b] if j else np.float32(0)), INSERT
+            row[j] = best
+            packed = (packed if j & 3 else 0) | int(move) << 2 * (j & 3)
             back[i, j >> 2] = packed
 
 
@@ -183,10 +186,23 @@ def align_all(
     return steps[: starts[pairs]], starts, pairs
 
 
+def _import_array_math_without_blas() -> None:
+    """Numba imports all of ``scipy.linalg``, a third of its start-up, only to speed up ``np.convolve``."""
+    if "scipy.linalg" in sys.modules or threading.active_count() > 1:
+        return
+    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+    try:
+        with suppress(ImportError):
+            import_module("numba.np.arraymath")
+    finally:
+        del sys.modules["scipy.linalg"]
+
+
 @cache
 def _compiled() -> Callable[..., tuple[Array, Array, int]]:
     import numba.extending
 
+    _import_array_math_without_blas()
     for helper in (build_nodes, fragment_matches, fill_table, trace_back):
         numba.extending.register_jitable(helper)
     return numba.njit(cache=True, nogil=True)(align_all)

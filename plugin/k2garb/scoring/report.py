@@ -59,7 +59,7 @@ def score(
     conventions: Conventions | None = None,
     grammar: "Grammar | None" = None,
     vocabulary: Iterable[str] | None = None,
-    by: Iterable[str] | Mapping[str, Divider] = (),
+    by: Iterable[str] | Mapping[str, str | Divider] = (),
     baseline: Source | None = None,
     intervals: bool = False,
     resampling: Resampling | None = None,
@@ -79,10 +79,16 @@ def score(
     if vocabulary is None and grammar is not None:
         vocabulary = grammar.words
     comparison, rival = _comparisons(ref, hyp, baseline, conventions, vocabulary)
+    only = list(only)
     counts = _count(_choose(metrics, only), comparison)
+    for name in set(only) - counts.keys():
+        remedy = "Give k2garb's results for transcript, a vocabulary for oov, and labels for understanding"
+        raise K2garbError(f"The metric {name!r} has nothing to score", remedy=remedy)
     rival_counts = _count({name: found.metric for name, found in counts.items()}, rival) if rival else {}
 
-    dividers: dict[str, Divider] = {} if grammar is None else {"coverage": by_coverage(grammar)}
+    dividers: dict[str, Divider] = {}
+    if grammar is not None:
+        dividers["coverage"] = by_coverage(grammar, comparison.conventions)
     for name in [by] if isinstance(by, str) else by:
         divider = by[name] if isinstance(by, Mapping) else name
         dividers[name] = by_field(divider, comparison) if isinstance(divider, str) else divider
@@ -136,8 +142,8 @@ def _comparisons(
     return comparison, rival
 
 
-def _choose(extra: Iterable[Metric], only: Iterable[str]) -> dict[str, Metric]:
-    chosen = {name: find_plugin(GROUP, name, BUILTIN) for name in list(only) or plugin_names(GROUP, BUILTIN)}
+def _choose(extra: Iterable[Metric], only: list[str]) -> dict[str, Metric]:
+    chosen = {name: find_plugin(GROUP, name, BUILTIN) for name in only or plugin_names(GROUP, BUILTIN)}
     chosen.update((metric.name, metric) for metric in extra)
     for name, metric in chosen.items():
         if not isinstance(metric, Metric):

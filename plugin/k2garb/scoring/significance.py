@@ -95,5 +95,8 @@ class Resampler:
 
 
 def _interval(values: Array) -> list[float] | None:
+    """Return None if the resamples are all alike: no error in 100 does not put a rate at exactly 0."""
     values = values[~np.isnan(values)]
-    return np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist() if len(values) else None
+    if not len(values) or np.ptp(values) < 1e-12:
+        return None
+    return list(np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist())

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Callable, Iterable
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from k2garb.errors import K2garbError
+from k2garb.files import Pathlike
 from k2garb.fsa.ragged import Array
 from k2garb.scoring.comparison import Comparison, Utterance
+from k2garb.scoring.normalise import Conventions
 
 if TYPE_CHECKING:
     from k2garb.grammar import Grammar
@@ -32,27 +35,45 @@ def by_field(name: str, comparison: Comparison) -> Divider:
     raise K2garbError(f"No utterance has the field {name!r}", comparison.ref.place(), remedy)
 
 
-def by_coverage(grammar: "Grammar") -> Divider:
-    """Divide by whether the whole reference is a sentence of the grammar."""
-    return _by_words(lambda words: "in" if grammar.match(words) else "out")
-
-
-def by_seen(training: Iterable[str], normalise: Callable[[list[str]], Iterable[str]] = tuple) -> Divider:
-    """Divide by whether the reference is among the training sentences, once ``normalise`` has mapped both."""
+def by_coverage(grammar: "Grammar", conventions: Conventions) -> Divider:
+    """Divide by whether the whole reference, in its usual reading, is a sentence of the grammar."""
     from k2garb.text.spoken import spoken_words
 
-    seen = {tuple(normalise(spoken_words(sentence))) for sentence in set(training)}
-    return _by_words(lambda words: "seen" if tuple(normalise(words)) in seen else "unseen")
-
-
-def _by_words(name: Callable[[list[str]], str]) -> Divider:
-    from k2garb.text.spoken import spoken_words
+    spoken = replace(conventions, spoken=True)
 
     @cache
     def subset(text: str | None) -> str | None:
-        return None if text is None else name(spoken_words(text))
+        if text is None:
+            return None
+        return "in" if grammar.match(spoken_words(spoken.without_sounds(text), spoken.language)) else "out"
 
     return lambda utterance: subset(utterance.written)
+
+
+def by_seen(training: Iterable[Pathlike], classes: Iterable[Pathlike] = (), language: str = "en") -> Divider:
+    """Divide by whether the training texts have the reference, once each class member stands for its class.
+
+    :param training: files of sentences, or Lhotse manifests.
+    :param classes: class files, as ``k2garb build`` reads them.
+    """
+    from k2garb.building.class_files import read_classes
+    from k2garb.building.texts import TextReader
+    from k2garb.lm.evaluation import normalised_utterances
+
+    defined = read_classes(classes, language)
+    reader = TextReader([each.name for each in defined.values()], language)
+    known = set(normalised_utterances(reader.read(training), defined))
+
+    @lru_cache(maxsize=1)
+    def subsets(comparison: Comparison) -> list[str | None]:
+        texts = [utterance.written for utterance in comparison]
+        sentences = reader.sentences([text or "" for text in texts], comparison.ref.place)
+        return [
+            None if text is None else "seen" if normalised in known else "unseen"
+            for text, normalised in zip(texts, normalised_utterances(sentences, defined), strict=True)
+        ]
+
+    return lambda utterance: subsets(utterance.comparison)[utterance.index]
 
 
 def divide(comparison: Comparison, divider: Divider) -> dict[str, Array]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -102,9 +103,12 @@ class Symbols:
         return kinds, running_total(lengths), np.frombuffer(b"".join(encoded), np.uint8)
 
     def among(self, words: Iterable[str]) -> Array:
-        """Return, for each symbol, whether it is one of ``words`` or of the words they are spoken as."""
-        known = {self._fold(word) for token in words for reading in self._readings(token) for word in reading}
-        return np.array([word in known for word in self.spellings])
+        """Return, for each symbol, whether ``words`` are enough to say it."""
+        readings = replace(self.conventions, spoken=True).readings
+        known = {said for word in map(self._fold, words) for said in (word, *chain(*readings(word)))}
+        return np.array(
+            [word in known or any(map(known.issuperset, readings(word))) for word in self.spellings]
+        )
 
     def _encode(self, tokens: list[str], texts: Texts, reference: bool) -> Texts:
         expansions = [self._expand(token, reference) for token in tokens]

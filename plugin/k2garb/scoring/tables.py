@@ -34,9 +34,12 @@ def notes(report: Report) -> list[str]:
     """Return what a reader must know to trust the figures."""
     comparison = report.comparison
     reading = "spoken out, without punctuation" if report["spoken"] else "taken as written"
-    found = [f"{len(comparison):,} utterances. Words are {reading}."]
-    if not comparison.transcribed.all():
-        found.append(f"{np.sum(~comparison.transcribed):,} have no transcript, so no word figures.")
+    size = f"{len(comparison):,} utterance{'' if len(comparison) == 1 else 's'}"
+    found = [f"{size}. Words are {reading}."]
+    if not comparison.transcribed.any():
+        found = [f"{size}, with no transcripts to score words against."]
+    elif not comparison.transcribed.all():
+        found.append(f"{np.sum(~comparison.transcribed):,} have no transcript to score.")
     failed = [r["id"] for r in comparison.hyp.records or () if r.get("status") == "error" and "id" in r]
     for ids, what in (
         (report["missing"], "no hypothesis"),
@@ -49,15 +52,17 @@ def notes(report: Report) -> list[str]:
 
 
 def tables(report: Report) -> Iterator[Table]:
-    """Yield the totals, the subsets and the paired tests. Metrics with the same figures stand side by side."""
+    """Yield the totals, the subsets and the paired tests. Like metrics stand side by side."""
     families: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
     for name, counts in report.counts.items():
         if counts.table.any():
             families.setdefault((tuple(counts.names), tuple(counts.rates(counts.table[:1]))), []).append(name)
     for (totals, rates), names in families.items():
         rows = [[label(total), *(_number(report[name][total]) for name in names)] for total in totals]
-        rows += [[label(rate), *(_rate(report[name], rate) for name in names)] for rate in rates]
         yield Table(["", *names], rows)
+        if rates:
+            rows = [[label(rate), *(_rate(report[name], rate) for name in names)] for rate in rates]
+            yield Table(["", *names], rows)
 
     subsets = report.figures.get("subsets", {})
     for division, parts in subsets.items():
@@ -118,4 +123,4 @@ def _rate(figures: Figures, rate: str) -> str:
 
 def _test(test: Figures) -> list[str]:
     difference = percent(test["difference"], "+")
-    return [percent(test["baseline"]), difference, _interval(test["interval"]), f"{test['p_value']:.3g}"]
+    return [percent(test["baseline"]), difference, _interval(test["interval"]), f"{test['p_value']:.3f}"]

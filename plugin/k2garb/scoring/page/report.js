@@ -164,7 +164,7 @@ if (data.curve.length) {
   data.curve.reverse();
   const names = Object.keys(LINES).filter((name) => data.curve[0][name] !== null);
   const markers = [plot("By threshold", "threshold", "confidence threshold", (value) => value.toFixed(2), names)];
-  if (names.length === 3) {
+  if (names.length === 3 && data.curve[0].false_accept_rate > 0) {
     markers.push(plot("By false accepts", "false_accept_rate", "off-topic speech accepted", percent, names.slice(0, 2)));
   }
   const slider = byId("threshold");
