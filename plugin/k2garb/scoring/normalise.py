@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from k2garb.scoring.markup import MARKS
-from k2garb.text.marks import HAS_MARKS, without_marks
+from k2garb.text.marks import without_marks
 
 UNCLEAR = "<unk>"
 _ALTERNATION_MARK = re.compile(f"({'|'.join(MARKS)})")
@@ -28,15 +29,19 @@ class Conventions:
     fragments: bool = False
     language: str = "en"
 
+    @cached_property
+    def _words(self) -> "_Words":
+        return _Words(self)
+
     def is_optional(self, token: str) -> bool:
         return self.optional_words and len(token) > 1 and token[0] + token[-1] == "()"
 
     def without_sounds(self, text: str) -> str:
-        """Return spoken text without marks for sounds, and with ``UNCLEAR`` for unclear speech."""
-        if not (self.spoken and HAS_MARKS.search(text)):
-            return text
+        """Return text without marks for sounds, and with ``UNCLEAR`` for unclear speech."""
+        if "\0" not in text:
+            return without_marks(text, UNCLEAR, self._words)
         # Piece by piece, so that no mark swallows half of an alternation.
-        return "".join(without_marks(part, UNCLEAR, _Words(self)) for part in _ALTERNATION_MARK.split(text))
+        return "".join(without_marks(part, UNCLEAR, self._words) for part in _ALTERNATION_MARK.split(text))
 
     def readings(self, word: str) -> Sequence[tuple[str, ...]]:
         """Return the ways to say a folded word, the usual one first."""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -39,13 +38,12 @@ def by_coverage(grammar: "Grammar", conventions: Conventions) -> Divider:
     """Divide by whether the whole reference, in its usual reading, is a sentence of the grammar."""
     from k2garb.text.spoken import spoken_words
 
-    spoken = replace(conventions, spoken=True)
-
     @cache
     def subset(text: str | None) -> str | None:
         if text is None:
             return None
-        return "in" if grammar.match(spoken_words(spoken.without_sounds(text), spoken.language)) else "out"
+        words = spoken_words(conventions.without_sounds(text), conventions.language)
+        return "in" if grammar.match(words) else "out"
 
     return lambda utterance: subset(utterance.written)
 
