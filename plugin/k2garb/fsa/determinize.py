@@ -66,7 +66,7 @@ def determinize(fsa: Fsa, max_work: int) -> Fsa | None:
 
 def _fingerprint(state: Array, owed: Array) -> Array:
     """Hash rows to 64 bits, well enough that the sum over a set's rows identifies the set."""
-    bits = (state.astype(np.uint64) + np.uint64(1)) << np.uint64(32) ^ np.rint(owed / _DELTA).astype(
+    bits: Array = (state.astype(np.uint64) + np.uint64(1)) << np.uint64(32) ^ np.rint(owed / _DELTA).astype(
         np.uint64
     )
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93):

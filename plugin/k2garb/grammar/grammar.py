@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
@@ -19,12 +19,25 @@ from k2garb.grammar.program import Program
 from k2garb.grammar.recursion import restore_order
 from k2garb.grammar.slots import SlotIndex
 from k2garb.grammar.stored import tree_from_dict, tree_to_dict
-from k2garb.grammar.tree import Choice, Ref, Rule, Tree
+from k2garb.grammar.tree import BUILTIN, Choice, Ref, Rule, Slot, Tree
+from k2garb.grammar.typed import Miss, TypedReader
+from k2garb.text.spoken import spoken_words
 
 
 def load_grammar(path: Pathlike) -> "Grammar":
     """Read a grammar file of any format, which is told from its content."""
     return Grammar(read_file(path))
+
+
+def builtin_grammar(name: str) -> "Grammar":
+    """Return a built-in rule, such as ``date`` or ``number.1..99``, as a grammar with the slot ``value``."""
+    place = Place("<builtin>")
+    return Grammar(
+        Tree(
+            {"main": Rule("main", Slot(Ref(BUILTIN + name.removeprefix(BUILTIN), place), "value"), place)},
+            ["main"],
+        )
+    )
 
 
 class Grammar:
@@ -83,7 +96,8 @@ class Grammar:
     @property
     def rule_names(self) -> list[str]:
         """The names that :meth:`with_lists`, :meth:`rule_fsa` and classes may use."""
-        return list(dict.fromkeys(rule.name for rule in self.tree.rules.values()))
+        names = dict.fromkeys(rule.name for rule in self.tree.rules.values())
+        return [name for name in names if not name.startswith(BUILTIN + "_")]
 
     @property
     def slot_names(self) -> list[str]:
@@ -109,7 +123,9 @@ class Grammar:
         return expand(self.program, self.net, self.main_rule, symbols)
 
     def rule_fsa(self, name: str) -> Fsa:
-        """Return the word automaton of one rule."""
+        """Return the word automaton of one rule. A built-in one need not be in the grammar."""
+        if name.startswith(BUILTIN) and name not in self.tree.rules:
+            return builtin_grammar(name).to_fsa()
         key = self._keys(name)[0]
         return expand(self.program, self.program.net(Call(key)), self.tree.rules[key])
 
@@ -127,7 +143,7 @@ class Grammar:
         """Split words into the fewest sentences, as ``(start, end, match)``. Spans index all of ``words``."""
         marks = self._turn.marks(words) if words else []
         if not marks:
-            return marks and []
+            return None if marks is None else []
         reading = Reading(self.tree.rules, words, heard)
         marks = self._ordered(marks)
         sentence = Event.SENTENCE
@@ -135,14 +151,30 @@ class Grammar:
         parts = [marks[cuts[index] + 1 : cut] for index, cut in enumerate(cuts[1:])]
         return [(part[0][2], part[-1][2], reading.match(part)) for part in parts]
 
+    def interpret(self, words: Sequence[str], marks: list[Mark]) -> Match:
+        """Return the meaning of one path of a matcher."""
+        return Reading(self.tree.rules, words, None).match(self._ordered(marks))
+
+    def new_matcher(self) -> Matcher:
+        """Return a matcher of whole sentences that keeps every mark."""
+        return Matcher(self.program, self.net, self.main_rule.place, lambda mark: True)
+
     def parse(self, words: Sequence[str]) -> str | None:
         """Return the logical parse in SRGS notation, such as ``$main["call",$name["Ann"]]``."""
         marks = self._parser.marks(words)
         return None if marks is None else show_parse(self._ordered(marks), self.tree.rules)
 
-    def progress(self, words: Sequence[str]) -> tuple[int, list[str], bool]:
-        """Explain a miss: how many words fit, the words that could come next, and whether it could end."""
-        return self._sentence.progress(words)
+    def match_text(self, text: str) -> Match | Miss:
+        """Match a sentence as people type it, trying each of its readings. A :class:`Miss` is false."""
+        if match := self.match(spoken_words(text, self.main_rule.language)):
+            return match
+        words = self._typed.read(text)
+        return words if isinstance(words, Miss) else cast(Match, self.match(words))
+
+    def reading(self, text: str) -> list[str]:
+        """Return the spoken words that :meth:`match_text` takes a typed sentence for."""
+        words = self._typed.read(text)
+        return spoken_words(text, self.main_rule.language) if isinstance(words, Miss) else words
 
     def slot_phrases(self, name: str) -> Fsa:
         """Return the word automaton of all that can fill a slot; it is empty if no words are tied to it."""
@@ -181,12 +213,16 @@ class Grammar:
         return Matcher(self.program, self.net, self.main_rule.place, self._needed)
 
     @cached_property
+    def _typed(self) -> TypedReader:
+        return TypedReader(self._sentence, self.main_rule.language, self.tree.skip_words, self.words)
+
+    @cached_property
     def _turn(self) -> Matcher:
         return Matcher(self.program, self.net, self.main_rule.place, self._needed, many=True)
 
     @cached_property
     def _parser(self) -> Matcher:
-        return Matcher(self.program, self.net, self.main_rule.place, lambda mark: True)
+        return self.new_matcher()
 
     @cached_property
     def _slots(self) -> SlotIndex:

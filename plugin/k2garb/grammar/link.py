@@ -3,21 +3,39 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from k2garb.errors import K2garbError
+from k2garb.errors import K2garbError, Place
 from k2garb.grammar.net import Call
+from k2garb.grammar.outline import outline
 from k2garb.grammar.program import Program
-from k2garb.grammar.tree import Ref, Tree, rekey
+from k2garb.grammar.tree import BUILTIN, Ref, Tree, rekey
 
 
 def link(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
     """Return a tree and its program, or refuse undefined rules and self-embedding."""
-    program = Program(tree, earlier)
+    tree, program = with_builtins(tree, earlier)
     if missing := undefined(program):
         raise undefined_error(missing, tree)
     for key in program.reached(tree.roots):
         if key in program.loops and key == program.loops[key][0]:
             program.net(Call(key))
     return tree, program
+
+
+def with_builtins(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
+    """Return a tree with the built-in rules that it uses, and its program."""
+    program = Program(tree, earlier)
+    waiting = [ref for ref in undefined(program) if ref.key.startswith(BUILTIN)]
+    if not waiting:
+        return tree, program
+    from k2garb.grammar.builtin import builtin_rule
+
+    rules = dict(tree.rules)
+    for ref in waiting:
+        if ref.key not in rules and (rule := builtin_rule(ref.key, ref.place or Place("<builtin>"))):
+            rules[ref.key] = rule
+            waiting += outline(rule).refs
+    tree = Tree(rules, tree.roots, tree.skip_words)
+    return tree, Program(tree, program)
 
 
 def undefined(program: Program) -> list[Ref]:
@@ -34,10 +52,19 @@ def undefined_error(missing: Sequence[Ref], tree: Tree) -> K2garbError:
     cause = f"The rule {first.key} is not defined"
     if others:
         cause += ", nor " + ", ".join(f"{ref.key} ({ref.place})" for ref in others[:20])
-    near = get_close_matches(first.key, tree.rules, 1)
-    return K2garbError(
-        cause, first.place, f"Did you mean {near[0]}? Otherwise define it" if near else "Define it"
-    )
+    from k2garb.grammar.builtin import builtin_names
+
+    if first.key.startswith(BUILTIN):
+        remedy = (
+            f"The built-in rules are {', '.join(builtin_names())}, and ranges such as builtin.number.1..9"
+        )
+    elif near := get_close_matches(first.key.strip("<>"), tree.rules, 1):
+        remedy = f"Define it, or correct it to {near[0]}"
+    elif BUILTIN + first.key in builtin_names():
+        remedy = f"Define it, or use {BUILTIN}{first.key}"
+    else:
+        remedy = "Define it"
+    return K2garbError(cause, first.place, remedy)
 
 
 def unite(trees: Sequence[Tree]) -> Tree:

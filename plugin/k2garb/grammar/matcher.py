@@ -40,19 +40,26 @@ class _Frame:
         self.callees: dict[int, _Frame] = {}
 
 
-_Thread = tuple[_Frame, int, int]
+Thread = tuple[_Frame, int, int]
 """A frame, a state of its net, and a penalty."""
 
 
 class State:
     """The threads alive after some words. ``accept`` is the origin of the best that can end here."""
 
-    __slots__ = ("accept", "exits", "steps")
+    __slots__ = ("_following", "accept", "exits", "steps")
 
     def __init__(self) -> None:
         self.accept: _Origin | None = None
         self.exits: list[tuple[_Words, _Frame, int, int, Marks]] = []
         self.steps: dict[str, tuple[State | None, list[_Origin]]] = {}
+        self._following: list[str] | None = None
+
+    def following(self) -> list[str]:
+        """Return the words that could come next, sorted."""
+        if self._following is None:
+            self._following = sorted({word for way in self.exits for word in way[0]})
+        return self._following
 
 
 def _index(net: Net) -> list[list[Any]]:
@@ -119,15 +126,19 @@ class Matcher:
             if state.accept:
                 yield position + 1, self._trace(state.accept, trail)
 
-    def progress(self, words: Sequence[str]) -> tuple[int, list[str], bool]:
-        """Return how many words can start a sentence, the words that could follow, and if it could end."""
-        state, count = self.start, 0
+    def advance(self, state: State, words: Sequence[str]) -> State | None:
+        """Return the state after some words, or None if no sentence goes on like that."""
         for word in words:
             after = (state.steps.get(word) or self._step(state, word))[0]
             if after is None:
-                break
-            state, count = after, count + 1
-        return count, sorted({word for way in state.exits for word in way[0]}), state.accept is not None
+                return None
+            state = after
+        return state
+
+    def alone(self, thread: Thread | None = None) -> State:
+        """Return the state of one thread by itself, or of the first."""
+        with self._lock:
+            return self._state((thread or (self._top, START, 0),))
 
     @staticmethod
     def _trace(accept: _Origin, trail: list[list[_Origin]]) -> list[Mark]:
@@ -144,7 +155,7 @@ class Matcher:
         ]
 
     def _forget(self) -> None:
-        self._states: dict[tuple[_Thread, ...], State] = {}
+        self._states: dict[tuple[Thread, ...], State] = {}
         self._cached = 0
         self._top = _Frame(self._net, None, END)
         self.start = self._state(((self._top, START, 0),))
@@ -173,7 +184,7 @@ class Matcher:
             step = state.steps[word] = (self._state(tuple(threads)) if threads else None, origins)
             return step
 
-    def _state(self, threads: tuple[_Thread, ...]) -> State:
+    def _state(self, threads: tuple[Thread, ...]) -> State:
         """Return the state of these threads, following each as far as it goes without a word."""
         if (state := self._states.get(threads)) is not None:
             return state

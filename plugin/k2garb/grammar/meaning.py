@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from k2garb.grammar.net import Event, Mark
 from k2garb.grammar.script import Scope, plain, run_script
 from k2garb.grammar.tree import NULL, Rule, Series, Slot, Tag
 from k2garb.result import GARB
-from k2garb.text.numbers import read_cardinal
+from k2garb.text.numbers import read_number
 
 _TOKEN, _OPEN_SLOT, _CLOSE_SLOT = Event.TOKEN, Event.OPEN_SLOT, Event.CLOSE_SLOT
 _OPEN_RULE, _CLOSE_RULE = Event.OPEN_RULE, Event.CLOSE_RULE
+_WORDS = object()
 
 
 class SlotSpan(NamedTuple):
@@ -33,7 +35,7 @@ class Match:
 
 
 class _Value(NamedTuple):
-    """What tags made of the words ``start:end``."""
+    """What tags made of the words ``start:end``, or ``_WORDS`` if none did."""
 
     content: Any
     start: int
@@ -48,7 +50,7 @@ class _Use:
     def __init__(self, start: int) -> None:
         self.start = start
         self.scope: Scope | None = None
-        self.inner: list[tuple[str, _Value | None, int, int]] = []
+        self.inner: list[tuple[str, _Value, int, int]] = []
 
 
 class Reading:
@@ -70,11 +72,13 @@ class Reading:
         """Interpret one sentence's marks, of which the first opens its root rule."""
         spans, sources, value = self.spans(marks)
         intent = self.rules[marks[0][1].key].intent
-        if value is not None:
+        if value is not None and value.content is not _WORDS:
             content = plain(value.content)
             if isinstance(content, dict):
                 if isinstance(content.get("intent"), str):
                     intent = content.pop("intent")
+                for span in spans:
+                    content.pop(span.name, None)
                 spans += [
                     SlotSpan(name, inner, *sources.get(name, value[1:])) for name, inner in content.items()
                 ]
@@ -115,16 +119,18 @@ class Reading:
                 uses.append(_Use(position))
             elif event is _CLOSE_RULE:
                 use = uses.pop()
-                result = use.inner[-1][1] if use.inner else None
+                result = use.inner[-1][1] if use.inner else _Value(_WORDS, use.start, position)
                 if use.scope is not None and "out" in use.scope.variables:
                     result = value = _Value(use.scope.variables["out"], use.start, position)
-                uses[-1].inner.append((self.rules[subject.key].name, result, use.start, position))
+                uses[-1].inner.append(
+                    (self.rules[subject.key].name.rpartition(".")[2], result, use.start, position)
+                )
             elif subject.kind != "opaque":
                 variables = self.run(subject, uses[-1], position)
                 if "out" in variables:
                     inside = slots[-1][0] if slots and slots[-1][0] >= uses[-1].start else uses[-1].start
                     value = _Value(variables["out"], inside, position)
-        return spans, sources, uses[0].inner[-1][1] if uses[0].inner else value
+        return spans, sources, uses[0].inner[-1][1] if uses[0].inner else None
 
     def content(self, slot: Slot, start: int, end: int, value: _Value | None) -> Any:
         """Return a slot's value: the one given, else the one that tags made of just its words, else those."""
@@ -147,11 +153,11 @@ class Reading:
         if tag.kind == "literal":
             scope.variables["out"] = tag.content
         elif tag.kind == "number":
-            scope.variables["out"] = read_cardinal(tuple(self.words[use.start : position]))
+            scope.variables["out"] = read_number(self.words[use.start : position]) * Fraction(tag.content)
         else:
             scope.said = said
-            for name, value, start, end in use.inner[scope.seen :]:
-                scope.rules[name] = self.text(start, end) if value is None else value.content
+            for name, (content, start, end), *_ in use.inner[scope.seen :]:
+                scope.rules[name] = self.text(start, end) if content is _WORDS else content
                 scope.latest = name
             scope.seen = len(use.inner)
             run_script(tag.content, scope)

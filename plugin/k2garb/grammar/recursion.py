@@ -21,21 +21,18 @@ def close_loops(key: str, group: Mapping[str, Net], speaks: Callable[[str], bool
     """
     members = {name: _Member(net) for name, net in group.items()}
     calls = [(name, arc) for name in group for arc in members[name].arcs if _callee(arc) in group]
+
+    def is_loud(arc: Arc) -> bool:
+        label = arc[2]
+        return label.key in group or speaks(label.key) if isinstance(label, Call) else label is not None
+
     for leftwards in (False, True):
-        sides = [members[name].beside(arc, leftwards) for name, arc in calls]
-        loud = [
-            call
-            for call, side in zip(calls, sides, strict=True)
-            if any(
-                isinstance(arc[2], str) or (arc[2] and (arc[2].key in group or speaks(arc[2].key)))
-                for arc in side
-            )
-        ]
+        loud = [arc for name, arc in calls if any(map(is_loud, members[name].beside(arc, leftwards)))]
         if not loud:
             return _join(key, group, members, leftwards)
-    ref = loud[0][1][4][0][1]
+    _, ref, _ = loud[0][4][0]  # The mark that opens the call.
     raise K2garbError(
-        f"The rule {ref.key} has words both before and after a use of itself, which no finite graph can follow",
+        f"The rule {ref.key} is self-embedding: it has words both before and after a use of itself",
         ref.place,
         "Keep the recursion at the start only or at the end only, or write it as a repeat",
     )

@@ -40,11 +40,11 @@ Expression = Callable[[Scope], Any]
 
 
 class Statement(NamedTuple):
-    """An assignment. ``sources`` names the rules that it reads, with "" for the latest one."""
+    """An assignment. ``source`` is its right-hand side, without white space."""
 
     target: tuple[str, ...]
     value: Expression
-    sources: tuple[str, ...]
+    source: str
 
 
 @lru_cache(maxsize=4096)
@@ -73,7 +73,7 @@ def plain(value: Any) -> Any:
         return int(value) if value.denominator == 1 or abs(value) > 1e300 else float(value)
     if isinstance(value, dict):
         return {name: plain(inner) for name, inner in value.items() if inner is not None}
-    return value
+    return [plain(inner) for inner in value] if isinstance(value, list) else value
 
 
 def _copy(value: Any, room: list[int], depth: int) -> Any:
@@ -136,7 +136,6 @@ class _Reader:
     def __init__(self, source: str) -> None:
         self.rest = ["", *reversed([lexeme for lexeme in _LEXEME.findall(source) if lexeme])]
         self.declared = {"out"}
-        self.sources: list[str] = []
         self.operators = 0
         if len(self.rest) > MAX_TOKENS:
             raise ValueError(source)
@@ -160,14 +159,16 @@ class _Reader:
                 continue
             if self.take("var"):
                 self.declared.add(self.rest[-1])
-            self.sources = []
             target = self.variable()
+            before = self.rest.copy()
             if self.take("+="):
                 value = _operation("+", _variable(target), self.sum())
             else:
                 self.need("=")
                 value = self.sum()
-            found.append(Statement(target, value, tuple(self.sources)))
+            found.append(
+                Statement(target, value, "".join(reversed(before[len(self.rest) :])).removeprefix("="))
+            )
         return tuple(found)
 
     def variable(self) -> tuple[str, ...]:
@@ -252,7 +253,6 @@ class _Reader:
             if name == "current":
                 raise ValueError(name)
             name = ""
-        self.sources.append(name)
         if head != "meta":
             return lambda scope: _member(scope.rules.get(name or scope.latest or ""), path)
         if path != ("text",):

@@ -35,8 +35,8 @@ class Ref:
 class Tag:
     """Sets the value of the rule around it.
 
-    A ``literal`` is the value itself, a ``script`` is SISR source, and ``number`` reads the rule's words as
-    a whole number. An ``opaque`` tag is one that is not understood, and does nothing.
+    A ``literal`` is the value itself, and a ``script`` is SISR source. ``number`` reads the rule's words as a
+    number and multiplies it by ``content``. An ``opaque`` tag is not understood, and does nothing.
     """
 
     content: Any
@@ -94,6 +94,8 @@ Node = Token | Wildcard | Ref | Tag | Series | Choice | Repeat | Slot | Network
 
 NULL = Series(())
 VOID = Choice(())
+BUILTIN = "builtin."
+"""What the key of every built-in rule begins with."""
 
 
 @dataclass(slots=True, eq=False)

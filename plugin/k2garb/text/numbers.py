@@ -1,6 +1,8 @@
 """Numbers as words."""
 
 import re
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -16,7 +18,6 @@ TENS = dict(zip(range(20, 100, 10), _TENS.split(), strict=True))
 SCALES = {10**12: "trillion", 10**9: "billion", 10**6: "million", 1000: "thousand", 100: "hundred"}
 LARGEST = 10**15 - 1
 
-_VALUES = {word: value for value, word in (*enumerate(SMALL), *TENS.items(), *SCALES.items())} | {"a": 1}
 _ORDINALS = {
     "one": "first",
     "two": "second",
@@ -47,18 +48,28 @@ def ordinal(number: int) -> Words:
     return (*head, _ORDINALS.get(last) or re.sub("y$", "ie", last) + "th")
 
 
-def read_cardinal(words: Words) -> int:
-    """Invert :func:`cardinal`. Also reads "a hundred" and a leading "minus"."""
+def read_number(words: Sequence[str]) -> Fraction:
+    """Invert :func:`cardinal` and :func:`ordinal`. Also reads "a hundred", "minus" and "point"."""
+    values = _word_values()
+    point = words.index("point") if "point" in words else len(words)
     total = group = 0
-    for word in words:
-        value = _VALUES.get(word, 0)
+    for word in words[:point]:
+        value = values.get(word, 0)
         if value == 100:
             group *= 100
         elif value > 100:
             total, group = total + group * value, 0
         else:
             group += value
-    return -(total + group) if words[0] in ("minus", "negative") else total + group
+    decimals = (Fraction(values.get(word, 0), 10**place) for place, word in enumerate(words[point + 1 :], 1))
+    number = sum(decimals, Fraction(total + group))
+    return -number if words[0] in ("minus", "negative") else number
+
+
+@cache
+def _word_values() -> dict[str, int]:
+    values = [*range(20), *TENS, *SCALES]
+    return {spell(value)[-1]: value for value in values for spell in (cardinal, ordinal)} | {"a": 1}
 
 
 def digit_readings(digits: str) -> list[Words]:

@@ -7,8 +7,10 @@ from typing import ClassVar
 
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.outline import MAX_NESTING
-from k2garb.grammar.tree import Node, Rule, Token, Wildcard, choice, series
+from k2garb.grammar.tree import NULL, VOID, Node, Ref, Slot, Token, Wildcard, choice, series
 from k2garb.result import GARB
+
+SPECIAL: dict[str, Node] = {"NULL": NULL, "VOID": VOID, "GARBAGE": Wildcard()}
 
 
 class Scanner:
@@ -113,6 +115,11 @@ def token(text: str, place: Place) -> Node:
     return Wildcard(optional=False) if text == GARB else Token(text, place)
 
 
+def builtin_slot(key: str, place: Place) -> Slot:
+    """Use a built-in rule in a format without slots: ``builtin.number.1..9`` fills the slot ``number``."""
+    return Slot(Ref(key, place), key.split(".")[1])
+
+
 def read_weight(text: str, place: Place) -> float:
     try:
         weight = float(text)
@@ -127,11 +134,3 @@ def weighted(items: list[Node], weights: list[float], place: Place) -> Node:
     if not any(weights):
         raise K2garbError("Every alternative has the weight 0", place, "Give one a weight above 0")
     return choice(items, weights)
-
-
-def define(rules: dict[str, Rule], rule: Rule) -> None:
-    """Add a rule under its name, which must be new."""
-    if rule.name in rules:
-        cause = f"The rule {rule.name} is already defined at line {rules[rule.name].place.line}"
-        raise K2garbError(cause, rule.place, "Rename one, or join them as alternatives")
-    rules[rule.name] = rule
