@@ -1,15 +1,16 @@
 """From log-probs to results, for one language and one model."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from k2garb.acoustic import AcousticModel
-from k2garb.errors import K2garbError
-from k2garb.garbage.models import GarbageModel, array_library
+from k2garb.garbage.models import GarbageModel
 from k2garb.graph.compile import compile_graph
 from k2garb.graph.language import Language
+from k2garb.loading import Loaded
 from k2garb.result import GARB, Result
 from k2garb.search import Engine, Frames
 from k2garb.settings import Settings
@@ -17,8 +18,6 @@ from k2garb.understanding.nbest import alternative, rescore
 from k2garb.understanding.trace import Tracer
 from k2garb.understanding.turn import Turn
 from k2garb.understanding.verdict import judge
-
-_NORMALISED = 0.02  # How far from 1 a frame's probabilities may sum, as they do in half precision.
 
 
 class Decoder:
@@ -41,8 +40,22 @@ class Decoder:
         self.engine = engine(self.graph.fsa, model.tokens.blank, self.graph.fsa.symbols.index(GARB), threads)
         self._tracer = Tracer(self.graph)
 
-    def decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
-        """Decode matrices that :func:`checked` has passed."""
+    def decode(self, batch: Sequence[Loaded], settings: Settings) -> list[Result]:
+        """Return a result for each input. Neighbours that are on one device are searched together."""
+        results: list[Result] = []
+        for device, group in groupby(
+            batch, lambda one: None if one.error else getattr(one.log_probs, "device", "cpu")
+        ):
+            inputs = list(group)
+            if device is None:
+                results += [Result(one.item.id, "error", str(one.error)) for one in inputs]
+            else:
+                results += self._decode(
+                    [one.item.id for one in inputs], [one.log_probs for one in inputs], settings
+                )
+        return results
+
+    def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
         graph, language = self.graph, self.language
         frames = Frames.of(log_probs, graph.tokens.blank, graph.garbage)
         needed = language.nbest_needed()
@@ -65,34 +78,3 @@ class Decoder:
                 if np.isfinite(cost) and result.status != "no_speech":
                     result.alternatives.append(alternative(turn, cost))
         return results
-
-
-def checked(log_probs: Any, width: int) -> Any:
-    """Return a ``(frames, width)`` matrix of log-probs, or say what is wrong with it. Logits are normalised."""
-    xp, shape = array_library(log_probs), tuple(log_probs.shape)
-    if len(shape) == 3 and shape[0] == 1:
-        log_probs, shape = log_probs[0], shape[1:]
-    if xp is not np:
-        log_probs = log_probs.detach().float()
-        log_probs = log_probs.numpy() if log_probs.device.type == "cpu" else log_probs
-        xp = array_library(log_probs)
-    elif log_probs.dtype.kind not in "fiu":
-        raise K2garbError(
-            f"The posteriors are of type {log_probs.dtype}", remedy="Give floating-point numbers"
-        )
-    if shape[:1] == (0,):
-        return log_probs.reshape(0, width)
-    if len(shape) != 2 or shape[1] != width:
-        raise K2garbError(
-            f"The posteriors have the shape {shape}, and the model has {width} columns",
-            remedy="Give (frames, columns) log-probs, with the --model or --tokens that made them",
-        )
-    highest = float(log_probs.max())
-    if not abs(highest) < np.inf:
-        raise K2garbError("The posteriors hold NaN or infinity", remedy="Compute them again, in float32")
-    if highest <= _NORMALISED and abs(float(xp.exp(log_probs[0]).sum()) - 1) <= _NORMALISED:
-        return log_probs
-    if float(log_probs.min()) >= 0 and highest <= 1 + _NORMALISED:
-        raise K2garbError("The posteriors look like probabilities", remedy="Give their natural logarithms")
-    shifted = log_probs - xp.amax(log_probs, -1)[:, None]
-    return shifted - xp.log(xp.exp(shifted).sum(-1))[:, None]

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, overload
 
+import numpy as np
+
 from k2garb.acoustic import AcousticModel, load_model
 from k2garb.corpus.inputs import Input, as_input
-from k2garb.decoder import Decoder, checked
+from k2garb.decoder import Decoder
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.garbage import GarbageModel, find_garbage_model
 from k2garb.grammar import Grammar, load_grammar
 from k2garb.graph.compile import Graph
 from k2garb.graph.language import Language
+from k2garb.loading import Loaded, hear, read
 from k2garb.result import Result
 from k2garb.search import engine_class
 from k2garb.text.lexicon import Lexicon, read_lexicon
@@ -119,47 +122,29 @@ class Recognizer:
         pairs = items.items() if isinstance(items, Mapping) else ((None, item) for item in items)
         inputs = (as_input(item, index, sampling_rate, id) for index, (id, item) in enumerate(pairs))
         for batch in self._batches(inputs):
-            ready = [(id, value) for id, value in batch if not isinstance(value, K2garbError)]
-            decoded = iter(decoder.decode(*zip(*ready, strict=True), settings) if ready else ())
-            for id, value in batch:
-                yield Result(id, "error", str(value)) if isinstance(value, K2garbError) else next(decoded)
+            yield from decoder.decode(batch, settings)
+
+    def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
+        """Decode inputs that the caller has read and passed through the model, as jobs do in other threads."""
+        return self._decoder.decode(batch, self.settings)
 
     def _compile(self, language: Language) -> Decoder:
         return Decoder(language, self.model, self.garbage_model, self.settings, self._engine, self._threads)
 
-    def _batches(self, inputs: Iterable[Input]) -> Iterator[list[tuple[str, Any]]]:
-        """Group ids with their log-probs or their errors. The model is so slow that its output never waits."""
-        batch: list[tuple[str, Any]] = []
-        size, kind = 0, None
+    def _batches(self, inputs: Iterable[Input]) -> Iterator[list[Loaded]]:
+        """Group log-probs. A model on the CPU is so much slower than the search that its output never waits."""
+        batch: list[Loaded] = []
+        size = 0
         for item in inputs:
-            value, computed = log_probs_or_error(item, self.model)
-            if not isinstance(value, K2garbError):
-                if batch and kind not in (None, getattr(value, "device", "cpu")):
-                    yield batch
-                    batch, size = [], 0
-                size, kind = size + len(value) * value.shape[1], getattr(value, "device", "cpu")
-            batch.append((item.id, value))
-            if computed or size >= _BATCH_VALUES or len(batch) >= _BATCH_SIZE:
+            loaded = read(item, self.model)
+            batch.append(hear(loaded, self.model))
+            log_probs = batch[-1].log_probs
+            size += 0 if log_probs is None else len(log_probs) * len(self.model.tokens)
+            was_slow = loaded.samples is not None and isinstance(log_probs, np.ndarray)
+            if was_slow or size >= _BATCH_VALUES or len(batch) >= _BATCH_SIZE:
                 yield batch
                 batch, size = [], 0
-        if batch:
-            yield batch
-
-
-def log_probs_or_error(item: Input, model: AcousticModel) -> tuple[Any, bool]:
-    """Return the item's log-probs or its own error, and whether the model ran. A broken model is raised."""
-    try:
-        stored = item.stored(model)
-        if stored is not None:
-            return checked(stored, len(model.tokens)), False
-        samples = item.samples(model.sampling_rate)
-    except K2garbError as error:
-        return error, False
-    model.prepare()
-    try:
-        return checked(model.log_probs(samples), len(model.tokens)), True
-    except K2garbError as error:
-        return error, True
+        yield batch
 
 
 def _frozen(lists: Lists) -> tuple[Any, ...]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from k2garb.jobs.shards import Shard, rank_device
 from k2garb.settings import Settings, setting_type
 
 if TYPE_CHECKING:
@@ -40,11 +41,13 @@ settings_options = _together(
 """An option for each field of :class:`Settings`; None where the user gave none."""
 
 
-def _shard(context: click.Context, option: click.Parameter, value: str | None) -> tuple[int, int]:
-    index, _, count = (value or "0/1").partition("/")
+def _shard(context: click.Context, option: click.Parameter, value: str | None) -> Shard:
+    if value is None:
+        return Shard.from_environment()
+    index, _, count = value.partition("/")
     if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
         raise click.BadParameter("write it as I/N, with I from 0 to N-1")
-    return int(index), int(count)
+    return Shard(int(index), int(count))
 
 
 input_options = _together(
@@ -52,6 +55,7 @@ input_options = _together(
     click.option(
         "--shard", metavar="I/N", callback=_shard, help="Take every Nth input, from the Ith (from 0)."
     ),
+    click.option("--dask", metavar="ADDRESS", help="Do the work on the cluster of this Dask scheduler."),
     click.option("--trust-manifest", is_flag=True, help="Let a manifest run commands and fetch URLs."),
 )
 
@@ -70,7 +74,11 @@ token_options = _together(
 
 
 def chosen_model(
-    model: str | None, device: str, tokens: str | None, blank: int | None, frame_shift: float | None
+    model: str | None,
+    device: str,
+    tokens: str | None = None,
+    blank: int | None = None,
+    frame_shift: float | None = None,
 ) -> "AcousticModel":
     """Return the model that ``model_options`` and ``token_options`` describe."""
     from k2garb.acoustic import AcousticModel, load_model
@@ -79,7 +87,7 @@ def chosen_model(
     if tokens is None:
         if blank is not None or frame_shift is not None:
             raise click.UsageError("--blank and --frame-shift go with --tokens.")
-        return load_model(model, device)
+        return load_model(model, rank_device(device))
     if model is not None or frame_shift is None:
         raise click.UsageError("--tokens needs --frame-shift, and stands in place of --model.")
     return AcousticModel(Tokens.from_file(tokens, blank), frame_shift)

@@ -4,9 +4,10 @@ import os
 import re
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,15 @@ import numpy as np
 
 from k2garb.acoustic import AcousticModel
 from k2garb.corpus.audio import array_samples, cut_samples, file_cut
-from k2garb.corpus.cuts import audio_files
-from k2garb.corpus.manifests import Entry, read_manifest
+from k2garb.corpus.manifests import Entry
 from k2garb.corpus.posteriors import load_posteriors
 from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike
 from k2garb.fsa.ragged import Array
 from k2garb.search.frames import to_numpy
 
 _MAX_CHANNELS = 16
 _ACTIVE = re.compile(r"pipe:|\w+://")
-_NPZ_ERRORS = (OSError, EOFError, ValueError, zipfile.BadZipFile)
+NPZ_ERRORS = (OSError, EOFError, ValueError, zipfile.BadZipFile)
 
 
 @dataclass
@@ -87,7 +86,8 @@ class ManifestCut(Input):
         return cut_samples(self._cut(), sampling_rate, Place(self.id))
 
     def entry(self) -> Entry:
-        return self.line
+        # What a Shar folder holds in memory cannot go into a manifest.
+        return _on_disk(self.line) | {"custom": _on_disk(self.line.get("custom") or {})}
 
     def location(self) -> dict[str, Any]:
         return {
@@ -140,13 +140,12 @@ class InMemory(Input):
 class StoredArray(Input):
     """A member of an ``.npz`` file."""
 
-    archive: Any
     path: Path
 
     def stored(self, model: AcousticModel) -> Any:
         try:
-            return np.asarray(self.archive[self.id])
-        except _NPZ_ERRORS as error:
+            return np.asarray(open_archive(self.path)[self.id])
+        except NPZ_ERRORS as error:
             raise K2garbError(
                 f"Cannot read the array: {error}", Place(str(self.path)), "Save it again"
             ) from error
@@ -168,35 +167,6 @@ def as_input(item: Any, index: int, sampling_rate: int | None = None, id: str | 
     raise K2garbError(f"Cannot recognise a {type(item).__name__}", remedy="Give a path, a cut or an array")
 
 
-def read_inputs(paths: Iterable[Pathlike], trusted: bool = False) -> Iterator[Input]:
-    """Yield the utterances of audio files, folders of them, cut manifests and ``.npz`` files, lazily.
-
-    :param trusted: let manifests run commands and fetch URLs, as Lhotse does.
-    """
-    for path in map(Path, paths):
-        name = path.name.lower()
-        if path.is_dir():
-            files = audio_files(path)
-            if not files:
-                raise K2garbError(
-                    "The folder has no audio files", Place(str(path)), "Name the files to decode"
-                )
-            yield from (AudioFile(file.stem, file) for file in files)
-        elif name.endswith((".jsonl", ".jsonl.gz")):
-            yield from (ManifestCut(entry["id"], entry, trusted) for entry in read_manifest(path))
-        elif name.endswith(".npz"):
-            try:
-                archive = np.lib.npyio.NpzFile(os.fspath(path))
-            except _NPZ_ERRORS as error:
-                yield Unreadable(
-                    path.stem, K2garbError(f"Cannot read the archive: {error}", Place(str(path)))
-                )
-            else:
-                yield from (StoredArray(key, archive, path) for key in archive.files)
-        else:
-            yield AudioFile(path.stem, path)
-
-
 @dataclass
 class Unreadable(Input):
     """Stands for a file whose utterances cannot be listed."""
@@ -205,6 +175,30 @@ class Unreadable(Input):
 
     def samples(self, sampling_rate: int) -> Array:
         raise self.error
+
+
+def open_archive(path: Path) -> Any:
+    """Return an ``.npz`` file's arrays by name. The last few files stay open."""
+    return _open_archive(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _open_archive(path: Path, modified: int) -> Any:
+    return np.lib.npyio.NpzFile(os.fspath(path))
+
+
+def _on_disk(fields: Entry) -> Entry:
+    return {
+        name: value for name, value in fields.items() if not any(isinstance(v, bytes) for v in _leaves(value))
+    }
+
+
+def _leaves(node: Any) -> Iterator[Any]:
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _leaves(child)
+    else:
+        yield node
 
 
 def _is_active(node: Any) -> bool:

@@ -15,22 +15,32 @@ _REMEDY = "Give a Lhotse manifest in JSON Lines (.jsonl or .jsonl.gz)"
 
 def read_manifest(path: Pathlike) -> Iterator[Entry]:
     """Yield each line's object, lazily. Every one has an ``id``."""
+    for entry in entries_or_errors(path):
+        if isinstance(entry, K2garbError):
+            raise entry
+        yield entry
+
+
+def entries_or_errors(path: Pathlike) -> Iterator[Entry | K2garbError]:
+    """As :func:`read_manifest`, but yield what is wrong with a line, and go on to the next."""
     number = 0
     try:
         with (gzip.open if str(path).endswith(".gz") else open)(path, "rb") as lines:
             for number, line in enumerate(lines, 1):
                 if line.strip():
-                    entry = json.loads(line)
-                    if not isinstance(entry, dict) or not isinstance(entry.get("id"), str):
-                        raise K2garbError("The line has no id", Place(str(path), number), _REMEDY)
-                    yield entry
-    except (ValueError, RecursionError) as error:
-        raise K2garbError("The line is not JSON", Place(str(path), number), _REMEDY) from error
+                    yield _parse(line, Place(str(path), number))
     except (OSError, EOFError, zlib.error) as error:
         cause = f"Cannot read the manifest: {getattr(error, 'strerror', None) or error}"
-        raise K2garbError(
-            cause, Place(str(path), number or None), "Check its name, and that it is whole"
-        ) from error
+        yield K2garbError(cause, Place(str(path), number or None), "Check its name, and that it is whole")
+
+
+def _parse(line: bytes, place: Place) -> Entry | K2garbError:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return K2garbError("The line is not JSON", place, _REMEDY)
+    has_id = isinstance(entry, dict) and isinstance(entry.get("id"), str)
+    return entry if has_id else K2garbError("The line has no id", place, _REMEDY)
 
 
 def write_manifest(path: Pathlike, entries: Iterable[Entry]) -> None:

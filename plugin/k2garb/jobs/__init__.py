@@ -1,1 +1,1 @@
-"""Work over many cuts."""
+"""Work over many cuts: streamed, resumable, and split across processes or a cluster."""

@@ -25,10 +25,11 @@ class CpuEngine(Engine):
     """Each frame's surviving paths are *tokens*, appended to one array that is also the trace-back."""
 
     @cached_property
-    def _graph(self) -> tuple[Array, Array, Array]:
+    def _graph(self) -> tuple[Array, Array, Array, Array]:
         arcs = np.empty(self.fsa.num_arcs, _ARC)
         arcs["dst"], arcs["label"], arcs["cost"] = self.fsa.dst, self.fsa.label, self.fsa.cost
-        return self.fsa.offsets.astype(np.uint32), arcs, self.fsa.final
+        columns = np.flatnonzero(np.bincount(self.fsa.label)).astype(np.uint32)
+        return self.fsa.offsets.astype(np.uint32), arcs, columns, self.fsa.final
 
     def run(self, frames: Frames, attempt: Pass, paths: Paths) -> None:
         count, graph, scores = len(attempt.utterances), self._graph, frames.array
@@ -67,7 +68,7 @@ class CpuEngine(Engine):
             rows = attempt.rows[attempt.bounds[begin] : attempt.bounds[begin + 1]]
             tokens, links = np.empty(size, _TOKEN), np.empty(2 * size, _LINK)
             last, count, num_links = _forward(
-                *graph[:2], scores, rows, attempt.beam, attempt.max_active, slots, tokens, links
+                *graph[:3], scores, rows, attempt.beam, attempt.max_active, slots, tokens, links
             )
             if last == _FULL:
                 size *= 8
@@ -86,6 +87,7 @@ class CpuEngine(Engine):
 def _best_paths(
     offsets: Array,
     arcs: Array,
+    columns: Array,
     final: Array,
     scores: Array,
     utterances: Array,
@@ -104,13 +106,13 @@ def _best_paths(
     slots = np.empty(len(final), np.uint32)
     for index in range(begin, end):
         own = rows[bounds[index] : bounds[index + 1]]
-        last, count, _ = _forward(offsets, arcs, scores, own, beam, max_active, slots, tokens, links)
+        last, count, _ = _forward(offsets, arcs, columns, scores, own, beam, max_active, slots, tokens, links)
         if last == _FULL:
             return index
         best, lowest = 0, np.inf
         for token in range(last, count):
             cost = tokens[token].cost + final[tokens[token].state]
-            if cost < lowest:
+            if cost < lowest or (cost == lowest < np.inf and tokens[token].state < tokens[best].state):
                 best, lowest = token, cost
         if lowest < np.inf:
             costs[utterances[index], 0] = lowest
@@ -124,6 +126,7 @@ def _best_paths(
 def _forward(
     offsets: Array,
     arcs: Array,
+    columns: Array,
     scores: Array,
     rows: Array,
     beam: float,
@@ -134,6 +137,10 @@ def _forward(
 ) -> tuple[int, int, int]:
     """Return where the last frame's tokens begin (or ``_FULL``) and end, and the number of links.
 
+    :param columns: those that any arc reads.
+    The running cut-off lets some steps past the beam through, by the order of tokens. None of them counts, and
+    a tie goes to the lowest arc, so that the ``cuda`` engine, which has no such order, finds the same paths.
+
     :param slots: each state's token in the frame being made. It is never cleared: an entry counts only if it
         points into that frame, at a token of that state.
     :param links: receives every step within the beam, unless it is empty.
@@ -142,7 +149,10 @@ def _forward(
     one = np.uint64(1)  # Unsigned indices spare Numba's check for negative ones.
     begin, end, best = np.uint64(0), one, np.uint64(0)
     num_links, keep_links = 0, len(links) > 0
+    frame = np.empty(scores.shape[1])
     for row in rows:
+        for column in columns:  # Reading them in order first spares the loop below its cache misses.
+            frame[column] = scores[row, column]
         lowest, state = tokens[best].cost, tokens[best].state
         limit = lowest + (
             beam if end - begin <= max_active else _narrowed(tokens[begin:end], lowest, beam, max_active)
@@ -150,12 +160,12 @@ def _forward(
         # The best token's best step bounds the new frame from the start.
         cutoff = np.inf
         for arc in range(offsets[state], offsets[state + one]):
-            cutoff = min(cutoff, lowest + arcs[arc].cost - scores[row, arcs[arc].label])
+            cutoff = min(cutoff, lowest + arcs[arc].cost - frame[arcs[arc].label])
         cutoff += beam
-        count, lowest = end, np.inf
+        count, lowest, first_link = end, np.inf, num_links
         for token in range(begin, end):
             so_far, state = tokens[token].cost, tokens[token].state
-            if so_far > limit:
+            if so_far >= limit:
                 continue
             first, stop = np.uint64(offsets[state]), np.uint64(offsets[state + one])
             if count + (stop - first) > len(tokens) or (
@@ -163,7 +173,7 @@ def _forward(
             ):
                 return _FULL, 0, 0
             for arc in range(first, stop):
-                cost = so_far + arcs[arc].cost - scores[row, arcs[arc].label]
+                cost = so_far + arcs[arc].cost - frame[arcs[arc].label]
                 if not cost < cutoff:
                     continue
                 dst = arcs[arc].dst
@@ -173,18 +183,34 @@ def _forward(
                     count += one
                     slots[dst] = slot
                     tokens[slot].state, tokens[slot].cost = dst, np.inf
-                if cost < tokens[slot].cost:
+                if cost < tokens[slot].cost or (cost == tokens[slot].cost and arc < tokens[slot].arc):
                     tokens[slot].cost, tokens[slot].arc, tokens[slot].before = cost, arc, token
                     if cost < lowest:
                         lowest, best, cutoff = cost, slot, min(cutoff, cost + beam)
                 if keep_links:
                     link = links[num_links]
-                    link.src, link.dst, link.arc, link.cost = token, slot, arc, cost - so_far
+                    link.src, link.dst, link.arc, link.cost = token, slot, arc, cost
                     num_links += 1
+        if keep_links:
+            num_links = _keep_within(links, first_link, num_links, tokens, cutoff)
         begin, end = end, count
         if begin == end:
             break
+    for token in range(begin, end):
+        if tokens[token].cost >= tokens[best].cost + beam:
+            tokens[token].cost = np.inf
     return np.int64(begin), np.int64(end), num_links
+
+
+@njit(cache=True, nogil=True)
+def _keep_within(links: Array, first: int, end: int, tokens: Array, cutoff: float) -> int:
+    """Keep one frame's links that reach under ``cutoff``, each with its own cost. Return where they end."""
+    for link in links[first:end]:
+        if link.cost < cutoff:
+            link.cost -= tokens[link.src].cost
+            links[first] = link
+            first += 1
+    return first
 
 
 @njit(cache=True, nogil=True)
@@ -192,7 +218,8 @@ def _narrowed(tokens: Array, lowest: float, beam: float, max_active: int) -> flo
     """Return the beam that leaves about ``max_active`` tokens."""
     widest = 1e-6
     for token in tokens:
-        widest = max(widest, min(beam, token.cost - lowest))
+        if token.cost < lowest + beam:
+            widest = max(widest, token.cost - lowest)
     counts = np.zeros(_BINS + 1, np.int64)
     for token in tokens:
         counts[int(min(token.cost - lowest, widest) / widest * _BINS)] += 1

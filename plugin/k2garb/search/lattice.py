@@ -41,12 +41,13 @@ def write_nbest(lattice: Lattice, words: Array, rows: Array, arcs: Array, costs:
     visits = np.zeros(len(final), np.int32)
     seen = {(-1, 0)}
     steps = [(-1, -1)]  # The link taken, and the step before it.
-    # Total cost, node (-1 once ended), hash of the words so far, last link, the step before that link.
-    queue = [(to_go[0], 0, 0, -1, -1)]
+    # Total cost, last arc, node (-1 once ended), hash of the words so far, last link, the step before that link.
+    # The arc settles ties, because engines number a frame's nodes differently.
+    queue = [(to_go[0], -1, 0, 0, -1, -1)]
     seen.clear()
     found = 0
     while queue and found < len(costs):
-        total, node, history, link, before = heapq.heappop(queue)
+        total, _, node, history, link, before = heapq.heappop(queue)
         if total == np.inf or (node, history) in seen or (node >= 0 and visits[node] >= len(costs)):
             continue
         seen.add((node, history))
@@ -61,10 +62,11 @@ def write_nbest(lattice: Lattice, words: Array, rows: Array, arcs: Array, costs:
         steps.append((link, before))
         so_far = total - to_go[node]
         if final[node] < np.inf:
-            heapq.heappush(queue, (so_far + final[node], -1, history, -1, len(steps) - 1))
+            heapq.heappush(queue, (so_far + final[node], -1, -1, history, -1, len(steps) - 1))
         for link in range(first[node], first[node + 1]):
             if to_go[dst[link]] < np.inf:
                 word = words[arc[link]]
                 onward = (history * 1_000_003 + word) % 8_796_093_022_151 if word else history
                 ahead = so_far + cost[link] + to_go[dst[link]]
-                heapq.heappush(queue, (ahead, np.int64(dst[link]), onward, link, len(steps) - 1))
+                entry = ahead, np.int64(arc[link]), np.int64(dst[link]), onward, link, len(steps) - 1
+                heapq.heappush(queue, entry)

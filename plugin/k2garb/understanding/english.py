@@ -24,7 +24,7 @@ BRIDGES = HARMLESS | _words("i we do ever going gonna have need really should to
 RETRACTIONS = _words("cancel forget mind nevermind scratch")
 """With the negations, what takes back the command that it follows."""
 
-CORRECTIONS = RETRACTIONS | _words("actually instead mean meant no oops rather sorry wait")
+CORRECTIONS = RETRACTIONS | _words("actually instead mean meant oops rather sorry wait")
 """What marks the words around it as a repair."""
 
 

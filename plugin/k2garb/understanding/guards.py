@@ -29,10 +29,11 @@ def negation(turn: Turn, candidate: Candidate, around: Surroundings) -> str | No
     return f"negation: {found[0]!r} was heard with the command" if found else None
 
 
-def objection(turn: Turn, candidate: Candidate, around: Surroundings, grammar: Grammar) -> str | None:
+def objection(turn: Turn, candidate: Candidate, around: Surroundings, grammar: Grammar | None) -> str | None:
     """Return why the command may not be what the speaker meant, or None."""
     assert candidate.match is not None
-    if reason := negation(turn, candidate, around):
+    reason = negation(turn, candidate, around)
+    if reason or grammar is None:
         return reason
     texts = turn.heard_texts
     before = _remark(turn, around.before, any(candidate.indices[0] in slot for slot in candidate.slots))
@@ -58,9 +59,13 @@ def _remark(turn: Turn, side: Side, ends_in_slot: bool = False) -> list[int]:
     """Return the words of one side that may be about the command."""
     words = [index for index, pause in side[:_CLAUSE] if pause <= _HESITATION]
     phrase = [index for index, pause in side[:_REMARK] if pause <= PHRASE_PAUSE]
-    if len(words) <= _REMARK or any(turn.heard_texts[index] in CORRECTIONS for index in words[:2] + phrase):
+    texts = turn.heard_texts
+    is_repair = any(texts[i] in CORRECTIONS for i in words[:2] + phrase) or "no" in [
+        texts[i] for i in words[:2]
+    ]
+    if len(words) <= _REMARK or is_repair:
         return words
-    return phrase[:1] if ends_in_slot or (phrase and is_negation(turn.heard_texts[phrase[0]])) else []
+    return phrase[:1] if ends_in_slot or (phrase and is_negation(texts[phrase[0]])) else []
 
 
 def _governing(turn: Turn, before: Side) -> Iterator[int]:
@@ -100,7 +105,9 @@ def _modifier(
     for index in inside:
         if turn.overlaps(index, start, end) and _is_content(turn.heard_texts[index]):
             return turn.heard_texts[index]
-    text = turn.leading(value[0], _NO_PAUSE)
+    *_, earlier, text = "", "", *turn.leading(value[0], _NO_PAUSE).split()
+    if len(text) == 1 and text not in HARMLESS:  # A last letter that the model joined to the value.
+        text = earlier + text
     if not _is_content(text) or turn.texts[value[0]] == GARB:
         return None
     phrases, words = grammar.slot_phrases(slot), tuple(turn.texts[index] for index in value)

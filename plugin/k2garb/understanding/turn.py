@@ -42,6 +42,11 @@ class Turn:
         self.words, self.heard, self._greedy = trace
         self.frame_shift = frame_shift
         self._tokens = tokens
+        self._read(symbols, language)
+        while len(self.candidates) > 1 and self._widen_a_wildcard():
+            self._read(symbols, language)
+
+    def _read(self, symbols: Sequence[str], language: Language) -> None:
         self.texts = [symbols[word.symbol] for word in self.words]
         self.candidates: list[Candidate] = []
         stretches: list[list[int]] = [[]]
@@ -53,12 +58,35 @@ class Turn:
         parsed = [self._parse(stretch, language) for stretch in stretches if stretch]
         self.in_grammar = bool(parsed) and all(parsed)
 
+    def _widen_a_wildcard(self) -> bool:
+        """Let a wildcard that fills a slot at a command's end run on to the next pause.
+
+        The search prefers words to garbage, so it finds the command "stop" in "play don't stop me now".
+        """
+        words, ends = self.words, {c.indices[0]: c.indices[-1] for c in self.candidates}
+        for candidate in self.candidates:
+            first = last = candidate.indices[-1]
+            if words[first].role != _WILDCARD or not any(first in slot for slot in candidate.slots):
+                continue
+            while (
+                last + 1 < len(words)
+                and (words[last + 1].start - words[last].end) * self.frame_shift <= PHRASE_PAUSE
+            ):
+                last = ends.get(last + 1, last + 1)
+            if last > first:
+                self.words = [*words[:first], words[first]._replace(end=words[last].end), *words[last + 1 :]]
+                owners = [*range(first), *[-1] * (last - first + 1), *range(first + 1, len(self.words)), -1]
+                self.heard = [word._replace(owner=owners[word.owner]) for word in self.heard]
+                return True
+        return False
+
     def _parse(self, stretch: list[int], language: Language) -> bool:
         heard = [self.under(i, i) if self.words[i].role == _WILDCARD else None for i in stretch]
         parse = language.parse([self.texts[index] for index in stretch], heard)
         for start, end, match in parse.commands:
-            slots = [stretch[span.start : span.end] for span in match.spans]
-            self.candidates.append(Candidate(stretch[start:end], slots, match))
+            ranges = [(start, end), *((span.start, span.end) for span in match.spans)]
+            words, *slots = ([stretch[i] for i in range(*part) if i not in parse.skipped] for part in ranges)
+            self.candidates.append(Candidate(words, slots, match))
         return parse.in_grammar
 
     @cached_property
@@ -73,12 +101,12 @@ class Turn:
         return self._text(start, end)
 
     def leading(self, index: int, pause: Seconds) -> str:
-        """Return the word, or part of one, heard within ``pause`` before a word and after the spoken one before."""
+        """Return what was heard since the spoken word before, if it runs to within ``pause`` of this word."""
         start = self.words[index].start
         floor = next((word.end for word in reversed(self.words[:index]) if word.role == _WORD), 0)
         if not self._text(max(floor, start - round(pause / self.frame_shift)), start):
             return ""
-        return self._text(floor, start).rpartition(" ")[2]
+        return self._text(floor, start)
 
     def _text(self, start: int, end: int | None) -> str:
         greedy = self._greedy[start:end]

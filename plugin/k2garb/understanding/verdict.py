@@ -17,7 +17,7 @@ _WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
 
 def judge(id: str, turn: Turn, grammar: Grammar | None, settings: Settings) -> Result:
     """Accept the sure commands, unless a guard objects to one. Beside them, doubtful ones become garbage."""
-    if not turn.heard or (len(turn.heard) == 1 and turn.heard_texts[0] in HUMS and not turn.candidates):
+    if not turn.heard or (len(turn.heard) == 1 and turn.heard_texts[0] in HUMS.difference(turn.texts)):
         return Result(id, "no_speech", "no speech was heard")
     confidences = [word_confidence(word) for word in turn.words]
     candidates = turn.candidates
@@ -40,8 +40,8 @@ def judge(id: str, turn: Turn, grammar: Grammar | None, settings: Settings) -> R
             candidates, rated = [candidates[i] for i in sure], [rated[i] for i in sure]
             dropped.difference_update(*(candidate.indices for candidate in candidates))
             strays = turn.strays(candidates)
-        if grammar and (strays or turn.heard_texts != turn.texts):
-            objections = (objection(turn, c, turn.around(c, strays), grammar) for c in candidates)
+        if strays or turn.heard_texts != turn.texts:
+            objections = (objection(turn, c, turn.around(c, strays), grammar) for c in candidates if c.match)
             reason = next(filter(None, objections), None)
 
     words = _words(turn, confidences, dropped)

@@ -1,0 +1,125 @@
+"""What a job does to each input. A task can be pickled, and sets itself up once in each process."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from k2garb.acoustic import AcousticModel
+from k2garb.corpus.inputs import Input
+from k2garb.corpus.manifests import Entry
+from k2garb.corpus.posteriors import store_posteriors
+from k2garb.errors import K2garbError
+from k2garb.jobs.pipeline import heard_batches
+from k2garb.recognizer import Recognizer
+from k2garb.result import Result
+from k2garb.search.frames import to_numpy
+
+
+class Task(ABC):
+    """Makes exactly one JSON object of each input."""
+
+    @abstractmethod
+    def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
+        """Yield the objects in order, in batches."""
+
+    @abstractmethod
+    def identity(self) -> Any:
+        """Return JSON that differs between any two tasks whose outputs could."""
+
+    def finished(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Yield those of the objects that belong in the final file."""
+        return iter(entries)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+def failure(entry: Entry) -> str | None:
+    """Return why a task's object is an error, or None if it is none."""
+    fields = entry["custom"] if "alignment" in entry else entry
+    return fields["reason"] if fields.get("status") == "error" else None
+
+
+@dataclass
+class Decode(Task):
+    """Recognises each input.
+
+    :param make_recognizer: such as ``partial(Recognizer.load, "lang")``.
+    :param supervisions: make Lhotse supervisions in place of results.
+    """
+
+    make_recognizer: Callable[[], Recognizer]
+    supervisions: bool = False
+
+    @cached_property
+    def _recognizer(self) -> Recognizer:
+        return self.make_recognizer()
+
+    def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
+        for batch in heard_batches(inputs, self._recognizer.model):
+            yield [
+                result.to_supervision_dict(**loaded.item.location())
+                if self.supervisions
+                else result.to_dict()
+                for loaded, result in zip(batch, self._recognizer.recognize_loaded(batch), strict=True)
+            ]
+
+    def identity(self) -> Any:
+        recognizer = self._recognizer
+        fsa, grammar, garbage = recognizer.graph.fsa, recognizer.language.grammar, recognizer.garbage_model
+        digest = hashlib.sha256(json.dumps([fsa.symbols, grammar and grammar.to_dict()]).encode())
+        for array in (fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.final, fsa.aux):
+            digest.update(memoryview(array))  # type: ignore[arg-type]
+        return [
+            digest.hexdigest(),
+            asdict(recognizer.settings),
+            recognizer.language.nbest_needed(),
+            [type(garbage).__qualname__, repr(vars(garbage))],
+            _model_identity(recognizer.model),
+            self.supervisions,
+        ]
+
+
+@dataclass
+class Posteriors(Task):
+    """Stores each input's log-probs under ``folder``, and makes the cut that points to them.
+
+    Cuts that already have this model's keep them, without running it.
+    """
+
+    make_model: Callable[[], AcousticModel]
+    folder: Path
+
+    @cached_property
+    def _model(self) -> AcousticModel:
+        return self.make_model()
+
+    def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
+        for batch in heard_batches(inputs, self._model):
+            entries = []
+            for loaded in batch:
+                try:
+                    if loaded.error:
+                        raise loaded.error
+                    cut = loaded.item.entry()
+                    entries.append(
+                        store_posteriors(cut, to_numpy(loaded.log_probs), self._model, self.folder)
+                    )
+                except K2garbError as error:
+                    entries.append(Result(loaded.item.id, "error", str(error)).to_dict())
+            yield entries
+
+    def identity(self) -> Any:
+        return [_model_identity(self._model), str(self.folder)]
+
+    def finished(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        return (entry for entry in entries if not failure(entry))
+
+
+def _model_identity(model: AcousticModel) -> Any:
+    return [model.name, model.tokens.symbols, model.tokens.blank, model.frame_shift]
