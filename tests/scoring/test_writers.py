@@ -63,3 +63,5 @@ def test_ctm_is_in_the_recordings_time_and_scores_against_an_stm(tmp_path):
 def test_ctm_needs_times():
     with pytest.raises(K2garbError, match="no word times for the ids 'b', 'a'"):
         writers.to_ctm(Comparison(REFS, HYPS))
+    with pytest.raises(K2garbError, match="In 'a', start is not a number"):
+        writers.to_ctm(Comparison(REFS, [{"id": "a", "text": "x", "words": [{"word": "x", "start": "0"}]}]))

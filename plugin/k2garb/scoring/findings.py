@@ -9,8 +9,9 @@ from k2garb.fsa.ragged import Array
 from k2garb.result import GARB
 from k2garb.scoring.alignment import Alignment
 from k2garb.scoring.comparison import Comparison
+from k2garb.scoring.records import words_of
 from k2garb.scoring.symbols import GARBAGE
-from k2garb.scoring.understanding import is_accepted, meanings
+from k2garb.scoring.understanding import is_accepted, lacking, meanings
 
 
 def word_pairs(alignment: Alignment) -> Counter[tuple[int, str | None, str | None]]:
@@ -34,7 +35,7 @@ def heard_under_garbage(comparison: Comparison) -> Counter[str]:
     """Count what the model heard under each run of GARBs, in results that say and are on topic."""
     heard: Counter[str] = Counter()
     for index in np.flatnonzero(_on_topic(comparison)).tolist():
-        words = comparison.result(index).get("words") or ()
+        words = words_of(comparison.result(index), comparison.hyp.place())
         for garbage, run in groupby(words, lambda word: word.get("word") == GARB):
             if garbage:
                 heard[" ".join(filter(None, (word.get("heard") for word in run)))] += 1
@@ -58,7 +59,7 @@ def slot_confusions(comparison: Comparison) -> Counter[tuple[str, str | None, st
     for utterance in comparison if comparison.ref.records else ():
         given = meanings(utterance.result) if is_accepted(utterance.result) else []
         for want, got in zip(meanings(utterance.labels), given, strict=False):
-            sides = list((want.slots - got.slots).elements()), list((got.slots - want.slots).elements())
+            sides = lacking(want.slots, got.slots), lacking(got.slots, want.slots)
             for name in dict.fromkeys(name for side in sides for name, _ in side):
                 lost, extra = ([value for slot, value in side if slot == name] for side in sides)
                 confusions.update((name, *values) for values in zip_longest(lost, extra))

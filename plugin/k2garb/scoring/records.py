@@ -36,6 +36,16 @@ def from_objects(source: Mapping[str, Any] | Iterable[Any]) -> Transcripts:
     return _collect(map(_as_dict, source), None, None)
 
 
+def words_of(result: Record, place: Place | None) -> list[Record]:
+    """Return a result's ``words``. Being many and seldom needed, they are checked only now."""
+    words = result.get("words") or []
+    try:
+        _check_list("words", words)
+    except TypeError as error:
+        raise K2garbError(f"In {result.get('id')!r}, {error}", place, _REMEDY) from error
+    return words
+
+
 def merge_recordings(segments: Transcripts) -> Transcripts:
     """Return one utterance for each recording, made of its segments in order of time."""
     recordings: dict[str, list[Record]] = {}
@@ -99,13 +109,17 @@ def _check(entry: Record) -> None:
             raise TypeError(f"{name} is not {wanted}")
         if name in _NESTED:
             _check(entry[name])
-        elif isinstance(value, list):
-            for item in value:
-                if not isinstance(item, dict):
-                    raise TypeError(f"{name} is not {wanted}")
-                _check(item)
+        elif isinstance(value, list) and name != "words":
+            _check_list(name, value)
         elif isinstance(value, str) and "\0" in value:
             raise TypeError(f"{name} holds a NUL character")
+
+
+def _check_list(name: str, items: list[Any]) -> None:
+    for item in items:
+        if not isinstance(item, dict):
+            raise TypeError(f"{name} is not a list of objects")
+        _check(item)
 
 
 def _flatten(entry: Record) -> Record:

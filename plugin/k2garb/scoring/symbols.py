@@ -15,6 +15,7 @@ from k2garb.result import GARB
 from k2garb.scoring import kernel
 from k2garb.scoring.markup import CLOSE, MARKS, OPEN, OR, WRITTEN_MARKS, untag
 from k2garb.scoring.normalise import Conventions, fold, is_fragment
+from k2garb.text.marks import MARK_SIGNS
 
 NOTHING, GARBAGE = 3, 4
 """The symbols of sclite's ``@`` and of ``GARB``. Below are the kernel's marks, and above are words."""
@@ -40,13 +41,17 @@ def running_total(values: Array) -> Array:
     return np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
 
 
-def _split(texts: Sequence[str]) -> tuple[list[str], Texts]:
+def _split(texts: Sequence[str], conventions: Conventions) -> tuple[list[str], Texts]:
     """Return the distinct tokens, and the texts as indices into them."""
     numbers: dict[str, int] = defaultdict(count(-1).__next__)
     end = numbers[_END]
     chunks = [np.empty(0, np.int32)]
     for at in range(0, len(texts), _CHUNK):
-        tokens = f" {_END} ".join([*texts[at : at + _CHUNK], ""]).split()
+        chunk = [*texts[at : at + _CHUNK], ""]
+        text = f" {_END} ".join(chunk)
+        if conventions.spoken and any(sign in text for sign in MARK_SIGNS):
+            text = f" {_END} ".join(map(conventions.without_sounds, chunk))
+        tokens = text.split()
         chunks.append(np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens)))
     flat = np.concatenate(chunks)
     ends = np.flatnonzero(flat == end)
@@ -72,8 +77,7 @@ class Symbols:
         self._optional: list[int] = []
         self._numbers: dict[tuple[str, bool], int] = {}
 
-        clean = conventions.without_sounds
-        split = [_split(list(map(clean, texts)) if conventions.spoken else texts) for texts, _ in sides]
+        split = [_split(texts, conventions) for texts, _ in sides]
         tokens = [
             list(map(untag, found)) if nist else found
             for (found, _), (_, nist) in zip(split, sides, strict=True)

@@ -1,10 +1,11 @@
 """Intents, slots, and accepting or rejecting."""
 
 import json
+import math
 import re
-from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,15 +18,17 @@ from k2garb.scoring.normalise import fold
 from k2garb.scoring.symbols import running_total
 from k2garb.scoring.transcripts import Record
 
+Slots = list[tuple[str, str]]
+
 MOST_CURVE_POINTS = 1_000
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,20})(?:\.[0-9]{1,20})?")
 
 
 class Meaning(NamedTuple):
-    """A command in the form in which it is compared: its intent, and how often it has each slot and value."""
+    """A command in the form in which it is compared: its intent, and its slots' names and values, sorted."""
 
     intent: str
-    slots: Counter[tuple[str, str]]
+    slots: Slots
 
 
 def meanings(record: Record) -> list[Meaning]:
@@ -41,8 +44,17 @@ def is_accepted(result: Record) -> bool:
     return bool(result["status"] == "accepted" if result.get("status") else result.get("intent") is not None)
 
 
-def _slots(command: Record) -> Counter[tuple[str, str]]:
-    return Counter(
+def lacking(wanted: Slots, given: Slots) -> Slots:
+    """Return those of ``wanted`` that ``given`` lacks, counting repeats."""
+    left = list(wanted)
+    for slot in given:
+        if slot in left:
+            left.remove(slot)
+    return left
+
+
+def _slots(command: Record) -> Slots:
+    return sorted(
         (_plain(name), _plain(value))
         for name, values in (command.get("slots") or {}).items()
         for value in (values if isinstance(values, list) else [values])
@@ -52,11 +64,13 @@ def _slots(command: Record) -> Counter[tuple[str, str]]:
 
 def _plain(value: Any) -> str:
     """Return a value without differences of case and spacing, or between 2, 2.0 and "2"."""
-    text = (
-        value
-        if isinstance(value, str)
-        else json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
-    )
+    if not isinstance(value, str):
+        value = json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
+    return _plain_text(value)
+
+
+@lru_cache(maxsize=1 << 16)
+def _plain_text(text: str) -> str:
     text = " ".join(fold(text).split())
     return str(Decimal(text).normalize()) if _NUMBER.fullmatch(text) else text
 
@@ -78,15 +92,16 @@ class Understanding(Metric):
         return super().count_all(comparison) if applies(comparison) else {}
 
     def count(self, utterance: Utterance) -> Mapping[str, float]:
-        if "intent" not in utterance.labels:
+        labels, result = utterance.labels, utterance.result
+        if "intent" not in labels:
             return {}
-        accepted = is_accepted(utterance.result)
-        wanted = meanings(utterance.labels)
-        given = meanings(utterance.result) if accepted else []
-        wanted_slots, given_slots = (sum((m.slots for m in side), Counter()) for side in (wanted, given))
+        accepted = is_accepted(result)
+        wanted = meanings(labels)
+        given = meanings(result) if accepted else []
+        wanted_slots, given_slots = ([slot for m in side for slot in m.slots] for side in (wanted, given))
         right_intent = bool(wanted and given) and wanted[0].intent == given[0].intent
         covered = len(given) >= len(wanted) > 0 and all(
-            want.intent == got.intent and want.slots <= got.slots
+            want.intent == got.intent and not lacking(want.slots, got.slots)
             for want, got in zip(wanted, given, strict=False)
         )
         return {
@@ -98,9 +113,9 @@ class Understanding(Metric):
             "wrong_accepts": bool(wanted) and accepted and wanted != given,
             "off_topic": not wanted,
             "false_accepts": not wanted and accepted,
-            "labelled_slots": wanted_slots.total(),
-            "given_slots": given_slots.total(),
-            "right_slots": (wanted_slots & given_slots).total(),
+            "labelled_slots": len(wanted_slots),
+            "given_slots": len(given_slots),
+            "right_slots": len(wanted_slots) - len(lacking(wanted_slots, given_slots)),
         }
 
     def rates(self, totals: Mapping[str, Array]) -> Mapping[str, Array]:
@@ -134,7 +149,7 @@ def trade_off(comparison: Comparison, most: int = MOST_CURVE_POINTS) -> list[Fig
         off_topic += not wanted
         guess = result if is_accepted(result) else result.get("candidate")
         confidence = result.get("confidence")
-        if guess and confidence is not None and np.isfinite(confidence):
+        if guess and confidence is not None and math.isfinite(confidence):
             guesses.append((confidence, bool(wanted), bool(wanted) and meanings(guess) == wanted))
     if not guesses:
         return []

@@ -13,6 +13,7 @@ from k2garb.scoring.comparison import Comparison
 from k2garb.scoring.findings import word_pairs
 from k2garb.scoring.kernel import CORRECT, DELETION, INSERTION, SUBSTITUTION
 from k2garb.scoring.readers import Side
+from k2garb.scoring.records import words_of
 from k2garb.scoring.transcripts import Record, name_ids
 
 
@@ -33,7 +34,7 @@ def to_ctm(comparison: Comparison) -> str:
     lines = []
     untimed = []
     for utterance in comparison:
-        words = utterance.result.get("words") or []
+        words = words_of(utterance.result, comparison.hyp.place())
         if not all(map(_is_timed, words)) or (not words and comparison.hyp_text(utterance.index).strip()):
             untimed.append(utterance.id)
             continue
