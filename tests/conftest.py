@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.engines"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
@@ -15,12 +17,6 @@ def shared():
         return SHARED / name
 
     return find
-
-
-@pytest.fixture(params=["cpu", pytest.param("k2", marks=pytest.mark.k2)])
-def engine(request):
-    """The name of each search engine."""
-    return request.param
 
 
 def pytest_runtest_setup(item):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,21 +27,29 @@ class Frames:
 
     @classmethod
     def of(cls, log_probs: Sequence[Any], blank: int = 0, garbage: GarbageModel | None = None) -> "Frames":
-        """Join ``(frames, columns)`` matrices of one kind and width, and append the garbage model's columns."""
+        """Join ``(frames, columns)`` matrices of one kind and width, and append the garbage columns."""
         offsets = np.cumsum([0, *(len(matrix) for matrix in log_probs)])
         xp, width = array_library(log_probs[0]), log_probs[0].shape[1]
         shape = (int(offsets[-1]), width + (garbage.num_columns if garbage else 0))
-        scores = np.empty(shape, np.float32) if xp is np else log_probs[0].new_empty(shape, dtype=xp.float32)
-        xp.concatenate(list(log_probs), out=scores[:, :width])
+        if xp is np:
+            scores = np.empty(shape, np.float32)
+            np.concatenate(log_probs, out=scores[:, :width])
+        else:  # Into a strided ``out``, torch would launch a copy for each utterance.
+            scores = log_probs[0].new_empty(shape, dtype=xp.float32)
+            scores[:, :width] = xp.cat(list(log_probs)).detach()
         if garbage:
             bounds = offsets[[0, -1]].tolist() if garbage.per_frame else offsets.tolist()
-            for begin, end in zip(bounds, bounds[1:], strict=False):
+            for begin, end in pairwise(bounds):
                 if end > begin:
                     _fill(scores[begin:end, width:], garbage, scores[None, begin:end, :width], blank)
         return cls(scores, offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def on_gpu(self) -> bool:
+        return bool(getattr(self.scores, "is_cuda", False))
 
     @cached_property
     def array(self) -> Array:
@@ -50,8 +59,8 @@ class Frames:
     def rows(self, utterances: Array, blank: int, blank_skip: float) -> tuple[Array, Array]:
         """Return the rows of ``utterances`` that are worth searching, and where each utterance's begin.
 
-        Of each run of frames where the tokens together have a probability under ``blank_skip``, only the least
-        certain is kept. CTC output is mostly such runs, and every likely path reads blank there.
+        Of each run of frames where the tokens together have a probability under ``blank_skip``, only the
+        least certain is kept. CTC output is mostly such runs, and every likely path reads blank there.
         """
         limit = np.log1p(-blank_skip) if blank_skip else np.inf
         rows: tuple[Array, Array] = _select(to_numpy(self.scores[:, blank]), self.offsets, utterances, limit)

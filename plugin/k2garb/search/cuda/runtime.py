@@ -1,0 +1,80 @@
+"""Finding a GPU and launching the kernel on torch's tensors. In Numba's simulator the "GPU" is the CPU."""
+
+import threading
+import warnings
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from k2garb.errors import K2garbError
+from k2garb.search.frames import Frames
+
+_LAUNCHING = threading.Lock()  # Threads take turns to queue a kernel, or in the simulator to run it.
+
+
+def import_cuda() -> Any:
+    """Return ``numba.cuda`` once it is known to work, or say what to install."""
+    import torch
+
+    install = f'Run pip install "numba-cuda[cu{(torch.version.cuda or "13").split(".")[0]}]"'
+    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs this alias, which NumPy 2.5 removed.
+    try:
+        import_module("numba_cuda")  # Without it, numba.cuda is Numba's old, built-in target.
+        cuda = import_module("numba.cuda")
+    except ImportError as error:
+        raise K2garbError(
+            "The cuda engine needs numba-cuda and an NVIDIA GPU",
+            remedy=f"{install} beside a CUDA build of torch, or use --engine cpu",
+        ) from error
+    if simulated():
+        return cuda
+    if not torch.cuda.is_available():
+        missing = "the NVIDIA driver" if torch.version.cuda else "a CUDA build of torch"
+        raise K2garbError(
+            f"The cuda engine needs an NVIDIA GPU, and torch {torch.__version__} finds none",
+            remedy=f"Install {missing} on a machine that has one, or use --engine cpu",
+        )
+    if not cuda.is_available():
+        raise K2garbError("numba-cuda cannot find CUDA's compiler", remedy=f"{install}, or use --engine cpu")
+    return cuda
+
+
+def simulated() -> bool:
+    """Whether ``NUMBA_ENABLE_CUDASIM`` is set."""
+    return bool(import_module("numba").config.ENABLE_CUDASIM)
+
+
+def device_for(frames: Frames) -> Any:
+    """Return the GPU that holds the scores, or else the current one."""
+    import torch
+
+    if simulated():
+        return torch.device("cpu")
+    return frames.scores.device if frames.on_gpu else torch.device("cuda", torch.cuda.current_device())
+
+
+def memory_budget(device: Any) -> int:
+    """Return the most bytes that one launch should take: a quarter of the GPU, which the model shares."""
+    import torch
+
+    return 1 << 28 if simulated() else int(torch.cuda.get_device_properties(device).total_memory) // 4
+
+
+def launch(device: Any, blocks: int, threads: int, groups: tuple[Any, ...], *scalars: Any) -> None:
+    """Queue the kernel on torch's current stream, with ``groups``: named tuples of tensors, not copied."""
+    import torch
+    from numba import cuda
+
+    from k2garb.search.cuda.kernel import search
+
+    if simulated():
+        arrays = [group._make(tensor.numpy() for tensor in group) for group in groups]
+        with _LAUNCHING:
+            search[blocks, threads](*arrays, *scalars)
+        return
+    with _LAUNCHING, torch.cuda.device(device), cuda.gpus[device.index]:
+        handle = torch.cuda.current_stream(device).cuda_stream
+        arrays = [group._make(cuda.as_cuda_array(tensor, sync=False) for tensor in group) for group in groups]
+        warnings.filterwarnings("ignore", ".*Grid size .* under-utilization")  # A small batch is no mistake.
+        search[blocks, threads, cuda.external_stream(handle) if handle else 0](*arrays, *scalars)
