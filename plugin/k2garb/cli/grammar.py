@@ -156,7 +156,11 @@ def match(
     def answer(text: str) -> dict[str, Any]:
         found = loaded.match_text(text)
         if isinstance(found, Miss):
-            why = {"matched": found.matched, "rest": found.rest, "expected": found.expected[:_MAX_EXPECTED]}
+            why: dict[str, Any] = {
+                "matched": found.matched,
+                "rest": found.rest,
+                "expected": found.expected[:_MAX_EXPECTED],
+            }
             why |= {
                 "more_expected": max(len(found.expected) - _MAX_EXPECTED, 0),
                 "could_end": found.could_end,

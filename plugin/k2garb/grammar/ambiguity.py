@@ -8,10 +8,11 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.grammar import Grammar
 from k2garb.grammar.matcher import Marks, Thread
 from k2garb.grammar.meaning import Match
-from k2garb.grammar.net import Mark
+from k2garb.grammar.net import Mark, shifted
 
 MAX_WORK = 1_500_000
 
@@ -29,6 +30,7 @@ class Ambiguity(NamedTuple):
     other: Match
 
 
+@in_bulk()
 def find_ambiguities(grammar: Grammar, limit: int = 20) -> tuple[list[Ambiguity], bool]:
     """Return up to ``limit`` kinds of clash, shortest first, and whether the search ran to its end.
 
@@ -140,10 +142,9 @@ def _doubled(trail: _Trail) -> _Trail | None:
 
 def _paths(trail: _Trail | None, rest: list[_Step], *ends: Marks) -> tuple[list[str], list[Mark], list[Mark]]:
     pairs = _unwind(trail) + [(step, step) for step in rest]
-    ways = []
-    for side, end in enumerate(ends):
-        groups = [(at + k, pair[side][1 + k]) for at, pair in enumerate(pairs) for k in (0, 1)]
-        ways.append(
-            [(*mark[:2], at + mark[2]) for at, marks in [*groups, (len(pairs), end)] for mark in marks]
-        )
-    return [pair[0][0] for pair in pairs], ways[0], ways[1]
+    ways: tuple[list[Mark], list[Mark]] = [], []
+    for side, way in enumerate(ways):
+        for at, (_, before, after) in enumerate(pair[side] for pair in pairs):
+            way += shifted(before, at) + shifted(after, at + 1)
+        way += shifted(ends[side], len(pairs))
+    return [pair[0][0] for pair in pairs], *ways

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.ambiguity import find_ambiguities
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.grammar import Grammar
 from k2garb.grammar.link import undefined, undefined_error, with_builtins
 from k2garb.grammar.meaning import Match
@@ -42,6 +43,7 @@ def link_leniently(tree: Tree) -> tuple[Grammar, list[Finding]]:
     return Grammar(replace(tree, rules=rules), program), findings
 
 
+@in_bulk()
 def check_grammar(grammar: Grammar, can_spell: Callable[[str], bool] | None = None) -> list[Finding]:
     """Find unused, unreachable and dead rules, unread tags, unspellable words and double meanings."""
     main = grammar.main_rule

@@ -9,6 +9,7 @@ from k2garb.errors import K2garbError
 from k2garb.fsa import EPSILON, Fsa, remove_epsilons
 from k2garb.fsa.epsilon import MAX_ARCS, TooLargeError
 from k2garb.fsa.ragged import Array, spread
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import END, MORE, START, Arc, Call, Net
 from k2garb.grammar.outline import components
 from k2garb.grammar.program import Program
@@ -28,6 +29,7 @@ class _Table(NamedTuple):
     calls: dict[Call, int]
 
 
+@in_bulk()
 def expand(
     program: Program,
     top: Net,

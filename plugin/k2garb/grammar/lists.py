@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from k2garb.errors import K2garbError
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.tree import Choice, Node, Rule, Series, Tag, Token
 from k2garb.text.spoken import in_capitals, spoken_words
 
@@ -12,6 +13,7 @@ Entries = Iterable[str] | Mapping[str, Any]
 """Names, or a mapping from each name to the value that its slot returns."""
 
 
+@in_bulk()
 def list_rule(rule: Rule, entries: Entries) -> Rule:
     """Return ``rule`` as an even choice of names. Blank and repeated ones are left out."""
     if isinstance(entries, (str, bytes)):

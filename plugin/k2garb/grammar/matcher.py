@@ -13,12 +13,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.net import END, MORE, START, Call, Event, Mark, Net
+from k2garb.grammar.bulk import in_bulk
+from k2garb.grammar.net import END, MORE, START, Call, Event, Mark, Net, shifted
 from k2garb.grammar.program import Program
 from k2garb.result import GARB
 
 MAX_THREADS = 1_000_000
 _MAX_CACHED = 2_000_000  # Threads, over all the states kept.
+_MANY_EXITS = 50
 _SWALLOWED = 1 << 20  # The penalty for a plain word under a wildcard. A further sentence has the penalty 1.
 
 Marks = tuple[Mark, ...]
@@ -42,18 +44,33 @@ class _Frame:
 
 Thread = tuple[_Frame, int, int]
 """A frame, a state of its net, and a penalty."""
+_Exit = tuple[_Words, _Frame, int, int, Marks]
+"""Word arcs and their frame; then the penalty, number and marks of the thread that got to them."""
 
 
 class State:
     """The threads alive after some words. ``accept`` is the origin of the best that can end here."""
 
-    __slots__ = ("_following", "accept", "exits", "steps")
+    __slots__ = ("_by_word", "_following", "accept", "exits", "steps")
 
     def __init__(self) -> None:
         self.accept: _Origin | None = None
-        self.exits: list[tuple[_Words, _Frame, int, int, Marks]] = []
+        self.exits: list[_Exit] = []
+        self._by_word: dict[str, list[int]] | None = None
         self.steps: dict[str, tuple[State | None, list[_Origin]]] = {}
         self._following: list[str] | None = None
+
+    def exits_for(self, word: str) -> list[_Exit]:
+        """Return the exits that may take a word, in order. A state with very many gets an index."""
+        if len(self.exits) < _MANY_EXITS or len(self.steps) < _MANY_EXITS:
+            return self.exits
+        if self._by_word is None:
+            self._by_word = {}
+            for number, way in enumerate(self.exits):
+                for each in way[0]:
+                    self._by_word.setdefault(each, []).append(number)
+        numbers = {*self._by_word.get(word, ()), *self._by_word.get(GARB, ())}
+        return [self.exits[number] for number in sorted(numbers)]
 
     def following(self) -> list[str]:
         """Return the words that could come next, sorted."""
@@ -62,6 +79,7 @@ class State:
         return self._following
 
 
+@in_bulk()
 def _index(net: Net) -> list[list[Any]]:
     """List each state's arcs, last first. Neighbouring word arcs are gathered into one dictionary."""
     index: list[list[Any]] = [[] for _ in range(net.num_states)]
@@ -154,6 +172,7 @@ class Matcher:
             (event, subject, at + shift) for at, marks in reversed(found) for event, subject, shift in marks
         ]
 
+    @in_bulk()
     def _forget(self) -> None:
         self._states: dict[tuple[Thread, ...], State] = {}
         self._cached = 0
@@ -165,7 +184,7 @@ class Matcher:
             if self._cached > _MAX_CACHED:
                 self._forget()
             moves = []
-            for words, frame, penalty, thread, before in state.exits:
+            for words, frame, penalty, thread, before in state.exits_for(word):
                 if word in words and (word != GARB or self._wildcards):
                     moves += [(penalty, frame, arc, thread, before) for arc in words[word]]
                 if GARB in words and word != GARB and self._wildcards:
@@ -176,10 +195,7 @@ class Matcher:
                 if (frame, dst) not in seen:
                     seen.add((frame, dst))
                     threads.append((frame, dst, penalty - moves[0][0]))
-                    after = [
-                        (event, subject, shift + 1) for event, subject, shift in filter(self._keep, marks)
-                    ]
-                    origins.append((thread, (*before, *after)))
+                    origins.append((thread, before + shifted(tuple(filter(self._keep, marks)), 1)))
             self._cached += len(threads) + 1
             step = state.steps[word] = (self._state(tuple(threads)) if threads else None, origins)
             return step

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from k2garb.grammar.net import Event, Mark
 from k2garb.grammar.script import Scope, plain, run_script
-from k2garb.grammar.tree import NULL, Rule, Series, Slot, Tag
+from k2garb.grammar.tree import Ref, Rule, Series, Slot, Tag
 from k2garb.result import GARB
 from k2garb.text.numbers import read_number
 
@@ -34,23 +34,20 @@ class Match:
     spans: tuple[SlotSpan, ...]
 
 
-class _Value(NamedTuple):
-    """What tags made of the words ``start:end``, or ``_WORDS`` if none did."""
-
-    content: Any
-    start: int
-    end: int
+_Value = tuple[Any, int, int]
+"""What tags made of the words ``start:end``, or ``_WORDS`` if none did; then ``start`` and ``end``."""
 
 
 class _Use:
-    """One use of a rule. ``scope`` is made when its first tag runs."""
+    """One use of a rule. ``inner`` has each rule that it used: the reference, value, start and end."""
 
-    __slots__ = ("inner", "scope", "start")
+    __slots__ = ("inner", "out", "scope", "start")
 
     def __init__(self, start: int) -> None:
         self.start = start
+        self.out: Any = _WORDS
         self.scope: Scope | None = None
-        self.inner: list[tuple[str, _Value, int, int]] = []
+        self.inner: list[tuple[Ref, _Value, int, int]] = []
 
 
 class Reading:
@@ -70,20 +67,18 @@ class Reading:
 
     def match(self, marks: Sequence[Mark]) -> Match:
         """Interpret one sentence's marks, of which the first opens its root rule."""
-        spans, sources, value = self.spans(marks)
+        spans, sources, top = self.spans(marks)
         intent = self.rules[marks[0][1].key].intent
-        if value is not None and value.content is not _WORDS:
-            content = plain(value.content)
-            if isinstance(content, dict):
+        content, *whole = top.inner[0][1]
+        if isinstance(content, dict):
+            if content := content and plain(content):
                 if isinstance(content.get("intent"), str):
                     intent = content.pop("intent")
                 for span in spans:
                     content.pop(span.name, None)
-                spans += [
-                    SlotSpan(name, inner, *sources.get(name, value[1:])) for name, inner in content.items()
-                ]
-            elif not spans and content is not None:
-                spans.append(SlotSpan("value", content, value.start, value.end))
+                spans += [SlotSpan(name, value, *sources.get(name, whole)) for name, value in content.items()]
+        elif content is not _WORDS and content is not None and not spans:
+            spans.append(SlotSpan("value", plain(content), *whole))
         slots = {span[0]: span[1] for span in spans}
         if len(slots) < len(spans):
             values: dict[str, list[Any]] = {}
@@ -92,76 +87,87 @@ class Reading:
             slots = {name: found if len(found) > 1 else found[0] for name, found in values.items()}
         return Match(intent, slots, tuple(spans))
 
-    def spans(
-        self, marks: Sequence[Mark]
-    ) -> tuple[list[SlotSpan], dict[str, tuple[int, int]], _Value | None]:
-        """Return the slots filled, the words behind each scripted slot, and the outermost rule's value."""
+    def spans(self, marks: Sequence[Mark]) -> tuple[list[SlotSpan], dict[str, tuple[int, int]], _Use]:
+        """Return the slots filled, the words behind each scripted slot, and a use around all the rules."""
         spans: list[SlotSpan] = []
         sources: dict[str, tuple[int, int]] = {}
         slots: list[tuple[int, int, _Value | None]] = []
-        uses = [_Use(0)]
-        value = None
+        use = _Use(0)
+        callers = []
+        latest: _Value | None = None
         for event, subject, position in marks:
             if event is _OPEN_SLOT:
-                slots.append((position, len(spans), value))
+                slots.append((position, len(spans), latest))
             elif event is _CLOSE_SLOT:
                 start, count, earlier = slots.pop()
                 if subject.scripted:
                     sources[subject.name] = (start, position)
                 elif count == len(spans) or all(span.name != subject.name for span in spans[count:]):
-                    content = self.content(subject, start, position, None if value is earlier else value)
+                    content = self.content(subject, start, position, None if latest is earlier else latest)
                     if content is not None:
                         spans.append(SlotSpan(subject.name, content, start, position))
+            elif event is _OPEN_RULE:
+                callers.append(use)
+                use = _Use(position)
+            elif event is _CLOSE_RULE:
+                # As in SISR, a rule that sets no value has that of the last rule that it used.
+                value = (use.out, use.start, position)
+                if use.out is not _WORDS:
+                    latest = value
+                elif use.inner:
+                    value = use.inner[-1][1]
+                callers[-1].inner.append((subject, value, use.start, position))
+                use = callers.pop()
             elif event is _TOKEN:
                 if length := len(subject[1]):
                     self.written[position - length : position] = [subject[0]] + [""] * (length - 1)
-            elif event is _OPEN_RULE:
-                uses.append(_Use(position))
-            elif event is _CLOSE_RULE:
-                use = uses.pop()
-                result = use.inner[-1][1] if use.inner else _Value(_WORDS, use.start, position)
-                if use.scope is not None and "out" in use.scope.variables:
-                    result = value = _Value(use.scope.variables["out"], use.start, position)
-                uses[-1].inner.append(
-                    (self.rules[subject.key].name.rpartition(".")[2], result, use.start, position)
-                )
             elif subject.kind != "opaque":
-                variables = self.run(subject, uses[-1], position)
-                if "out" in variables:
-                    inside = slots[-1][0] if slots and slots[-1][0] >= uses[-1].start else uses[-1].start
-                    value = _Value(variables["out"], inside, position)
-        return spans, sources, uses[0].inner[-1][1] if uses[0].inner else None
+                self.run(subject, use, position)
+                if use.out is not _WORDS:
+                    latest = (use.out, max(slots[-1][0], use.start) if slots else use.start, position)
+        return spans, sources, use
 
     def content(self, slot: Slot, start: int, end: int, value: _Value | None) -> Any:
         """Return a slot's value: the one given, else the one that tags made of just its words, else those."""
         if slot.value is not None:
-            silent = isinstance(slot.item, Series) and slot.item.items == NULL.items
-            return slot.value if end > start or silent else None
-        if value is not None and value.start == start and value.end == end:
-            return plain(value.content)
+            return (
+                slot.value if end > start or (isinstance(slot.item, Series) and not slot.item.items) else None
+            )
+        if value is not None and value[1:] == (start, end):
+            return plain(value[0])
         return self.text(start, end) if end > start else None
 
-    def run(self, tag: Tag, use: _Use, position: int) -> dict[str, Any]:
-        """Run a tag, and return the variables of its rule."""
+    def run(self, tag: Tag, use: _Use, position: int) -> None:
+        """Let a tag set the value of its rule."""
+        if tag.kind == "literal":
+            use.out = tag.content
+        elif tag.kind == "number":
+            number = read_number(self.words[use.start : position])
+            use.out = number if tag.content == "1" else number * Fraction(tag.content)
+        else:
+            self.script(tag.content, use, position)
+
+    def script(self, source: str, use: _Use, position: int) -> None:
+        def name_of(ref: Ref) -> str:
+            return self.rules[ref.key].name.rpartition(".")[2]
 
         def said(name: str | None) -> str:
             if name is None:
                 return self.text(use.start, position)
-            return next((self.text(*inner[2:]) for inner in reversed(use.inner) if inner[0] == name), "")
+            return next(
+                (self.text(*inner[2:]) for inner in reversed(use.inner) if name_of(inner[0]) == name), ""
+            )
 
         scope = use.scope = use.scope or Scope(said)
-        if tag.kind == "literal":
-            scope.variables["out"] = tag.content
-        elif tag.kind == "number":
-            scope.variables["out"] = read_number(self.words[use.start : position]) * Fraction(tag.content)
-        else:
-            scope.said = said
-            for name, (content, start, end), *_ in use.inner[scope.seen :]:
-                scope.rules[name] = self.text(start, end) if content is _WORDS else content
-                scope.latest = name
-            scope.seen = len(use.inner)
-            run_script(tag.content, scope)
-        return scope.variables
+        scope.said = said
+        for ref, (content, start, end), _, _ in use.inner[scope.seen :]:
+            scope.latest = name_of(ref)
+            scope.rules[scope.latest] = self.text(start, end) if content is _WORDS else content
+        scope.seen = len(use.inner)
+        if use.out is not _WORDS:
+            scope.variables["out"] = use.out
+        run_script(source, scope)
+        use.out = scope.variables.get("out", _WORDS)
 
 
 def show_parse(marks: Sequence[Mark], rules: Mapping[str, Rule]) -> str:

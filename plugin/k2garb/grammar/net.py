@@ -10,6 +10,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from k2garb.errors import Place
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.tree import Choice, Network, Node, Ref, Repeat, Rule, Series, Slot, Tag, Token, Wildcard
 from k2garb.result import GARB
 from k2garb.text.spoken import MAX_VARIANTS, spoken_variants
@@ -72,6 +73,7 @@ class Net:
         self.arcs.append((src, dst, None, cost, marks))
 
 
+@in_bulk()
 def build_net(rule: Rule, alone: bool, wild_rules: Container[str]) -> Net:
     """Compile a rule.
 
@@ -195,7 +197,7 @@ class _Builder:
             if not tails or len(readings) * len(tails) > MAX_VARIANTS:
                 return None
             readings = [
-                (head + tail, _shifted(before, -len(tail)) + after, head_cost + tail_cost)
+                (head + tail, shifted(before, -len(tail)) + after, head_cost + tail_cost)
                 for head, before, head_cost in readings
                 for tail, after, tail_cost in tails
             ]
@@ -217,5 +219,6 @@ class _Builder:
             net.arcs.append((state, dst, words[-1], cost + extra, marks))
 
 
-def _shifted(marks: tuple[Mark, ...], by: int) -> tuple[Mark, ...]:
+def shifted(marks: tuple[Mark, ...], by: int) -> tuple[Mark, ...]:
+    """Return marks that stand ``by`` words later."""
     return tuple([(event, subject, position + by) for event, subject, position in marks]) if by else marks

@@ -69,7 +69,7 @@ def run_script(source: str, scope: Scope) -> None:
 
 def plain(value: Any) -> Any:
     """Return a script's value as JSON. Arithmetic is exact until here, so 2 + 30 * 0.01 is 2.3."""
-    if isinstance(value, Fraction):
+    if type(value) is Fraction:  # isinstance is slow for the numeric tower.
         return int(value) if value.denominator == 1 or abs(value) > 1e300 else float(value)
     if isinstance(value, dict):
         return {name: plain(inner) for name, inner in value.items() if inner is not None}

@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.tree import Node, Rule, Tree
 
 VERSION = 1
@@ -11,6 +12,7 @@ _TYPES = {kind.__name__: kind for kind in (*get_args(Node), Rule)}
 _FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _TYPES.items()}
 
 
+@in_bulk()
 def tree_to_dict(tree: Tree) -> dict[str, Any]:
     files: dict[str, int] = {}
 
@@ -36,6 +38,7 @@ def tree_to_dict(tree: Tree) -> dict[str, Any]:
     }
 
 
+@in_bulk()
 def tree_from_dict(data: dict[str, Any]) -> Tree:
     def restore(name: str, value: Any) -> Any:
         if name in ("item", "body"):

@@ -45,6 +45,8 @@ SYMBOLS = {
     "@": "at",
     "=": "equals",
     "°": "degrees|degree",
+    "°c": "degrees c|degrees celsius|degrees",
+    "°f": "degrees f|degrees fahrenheit|degrees",
     "#": "pound|hash|sharp",
     "*": "star",
     ".": "dot|",
@@ -52,6 +54,16 @@ SYMBOLS = {
     "£": "pounds|pound",
     "€": "euros|euro",
 }
+
+FRACTIONS = {
+    "1/2": "one half|half|a half",
+    "1/3": "one third|a third",
+    "2/3": "two thirds",
+    "1/4": "one quarter|quarter|a quarter",
+    "3/4": "three quarters",
+    "1/8": "one eighth|an eighth",
+}
+"""The last reading is the one that follows a whole number and "and"."""
 
 CURRENCIES = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "cents")}
 

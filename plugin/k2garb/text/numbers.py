@@ -48,7 +48,7 @@ def ordinal(number: int) -> Words:
     return (*head, _ORDINALS.get(last) or re.sub("y$", "ie", last) + "th")
 
 
-def read_number(words: Sequence[str]) -> Fraction:
+def read_number(words: Sequence[str]) -> int | Fraction:
     """Invert :func:`cardinal` and :func:`ordinal`. Also reads "a hundred", "minus" and "point"."""
     values = _word_values()
     point = words.index("point") if "point" in words else len(words)
@@ -61,8 +61,9 @@ def read_number(words: Sequence[str]) -> Fraction:
             total, group = total + group * value, 0
         else:
             group += value
-    decimals = (Fraction(values.get(word, 0), 10**place) for place, word in enumerate(words[point + 1 :], 1))
-    number = sum(decimals, Fraction(total + group))
+    number: int | Fraction = total + group
+    for place, word in enumerate(words[point + 1 :], 1):
+        number += Fraction(values.get(word, 0), 10**place)
     return -number if words[0] in ("minus", "negative") else number
 
 

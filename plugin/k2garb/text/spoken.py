@@ -14,7 +14,15 @@ from itertools import chain, islice, product
 
 from k2garb.result import GARB
 from k2garb.text import numbers
-from k2garb.text.abbreviations import ABBREVIATIONS, CURRENCIES, INITIALISMS, SHORT_WORDS, SYMBOLS, UNITS
+from k2garb.text.abbreviations import (
+    ABBREVIATIONS,
+    CURRENCIES,
+    FRACTIONS,
+    INITIALISMS,
+    SHORT_WORDS,
+    SYMBOLS,
+    UNITS,
+)
 from k2garb.text.numbers import Words
 
 MAX_VARIANTS = 48
@@ -25,6 +33,8 @@ _LETTER = r"[^\s\d!-@\[-`{-~°£€]"
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _PIECE = re.compile(
     rf"""(?P<time>(?:[01]?\d|2[0-4]):[0-5]\d(?!\d))
+    | (?P<fraction>(?<![/\d])(?:1/[2348]|2/3|3/4)(?![/\d]))
+    | (?P<degrees>°[CFcf](?!{_LETTER}))
     | (?P<money>[$£€]{_NUMBER})
     | (?P<ordinal>\d{{1,15}}(?i:st|nd|rd|th)(?!{_LETTER}))
     | (?P<decade>(?:1\d|20)?[1-9]0'?[sS](?!{_LETTER}))
@@ -83,7 +93,7 @@ def _token_variants(token: str, language: str) -> tuple[Words, ...]:
             parts.append([*_split(UNITS[piece[0].lower()]), *_word(piece[0], language)])
         else:
             parts.append(_piece(piece, language))
-        number_end = piece.end() if piece.lastgroup == "number" else -1
+        number_end = piece.end() if piece.lastgroup in ("number", "time") else -1
     if not parts:
         # A picture is kept, so that it is reported as unspellable instead of vanishing.
         return ((token,),) if any(unicodedata.category(char) == "So" for char in token) else ((),)
@@ -95,10 +105,10 @@ def _token_variants(token: str, language: str) -> tuple[Words, ...]:
 
 def _clean(token: str) -> str:
     if not token.isascii():
-        token = re.sub("[™®©]", " ", token.translate(_SAME))
+        token = re.sub("[™®©]|(?=[¼-¾⅓-⅞])", " ", token.translate(_SAME))
         token = "".join(
             char if char.isascii() or char in "°£€" or unicodedata.category(char)[0] in "LMN" else " "
-            for char in unicodedata.normalize("NFKC", token)
+            for char in unicodedata.normalize("NFKC", token).replace("⁄", "/")
         )
     return re.sub(r"[\x00-\x1f\x7f]", " ", token.replace("`", "'"))
 
@@ -118,6 +128,10 @@ def _piece(piece: re.Match[str], language: str) -> list[Words]:
         if minute:
             return [numbers.pair_reading(hour, minute)]
         return [(*numbers.cardinal(hour), *rest) for rest in _split("o'clock||hundred")]
+    if kind == "fraction" and piece.string[: piece.start()].rstrip()[-1:].isdigit():
+        return [("and", *_split(FRACTIONS[text])[-1])]
+    if kind == "fraction":
+        return _split(FRACTIONS[text])
     if kind == "money":
         return _money(text[1:], CURRENCIES[text[0]])
     if kind == "ordinal":
@@ -130,7 +144,7 @@ def _piece(piece: re.Match[str], language: str) -> list[Words]:
         return _number(text)
     if text == "#" and piece.string[piece.end() :][:1].isdigit():
         return _split("number|")
-    return _split(SYMBOLS[text])
+    return _split(SYMBOLS[text.lower()])
 
 
 def _foreign(text: str, language: str) -> list[Words]:

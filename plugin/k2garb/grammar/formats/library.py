@@ -5,6 +5,7 @@ from importlib import import_module
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_bytes
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.formats.detect import decode_grammar, detect_format
 from k2garb.grammar.formats.unit import Unit
 from k2garb.grammar.tree import Token, Tree, walk
@@ -21,6 +22,7 @@ def read_file(path: Pathlike) -> Tree:
     return read_string(decode_grammar(read_bytes(path), str(path)), path)
 
 
+@in_bulk()
 def read_string(text: str, path: Pathlike) -> Tree:
     """Read a grammar's text, as though it were the file ``path``."""
     library = _Library()

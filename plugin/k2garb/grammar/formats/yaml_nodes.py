@@ -1,7 +1,7 @@
 """YAML with places. A scalar is text unless a value is asked for, so the words "on" and "no" stay words."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -21,13 +21,10 @@ class Yaml:
 
     @classmethod
     def parse(cls, text: str, path: str) -> "Yaml":
+        """Read a text that holds more than comments."""
         try:
             _check_limits(text, path)
-            return cls(
-                yaml.compose(text, _LOADER)
-                or yaml.MappingNode("", [], *[yaml.Mark(path, 0, 0, 0, None, 0)] * 2),
-                path,
-            )
+            return cls(cast(yaml.Node, yaml.compose(text, _LOADER)), path)
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             cause = f"The YAML is not well formed: {getattr(error, 'problem', None) or error}"

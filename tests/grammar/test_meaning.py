@@ -1,0 +1,170 @@
+import json
+import random
+
+import pytest
+
+from k2garb.grammar import Grammar, builtin_grammar
+from k2garb.grammar.ambiguity import find_ambiguities
+from k2garb.grammar.builtin import builtin_names
+from k2garb.grammar.count import count_sentences
+from k2garb.text.numbers import cardinal, ordinal
+from tests.grammar.reference import sentences
+from tests.grammar.writing import abnf, jsgf, slots, xml
+
+PARTS = """$n = one {out = 1} | two {out = 2}; $city = new york | $town; $town = greater $name; $name = bath;
+$pair = $n {out.a = rules.n} $n {out.b = rules.n};"""
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "expected"),
+    [
+        ("x {out.a = 'b'; out.c.d = true}", "x", {"a": "b", "c": {"d": True}}),
+        ("x {out = new Object(); out['a'] = -1.5}", "x", {"a": -1.5}),
+        ("x {!{ out = {a: 1, 'b': {}} }!}", "x", {"a": 1, "b": {}}),
+        ("$n {out = rules.n * 10} $n {out += rules.latest()}", "two one", {"value": 21}),
+        ("{out = ''} ($n {out += rules.n})<1->", "two one two", {"value": "212"}),
+        ("$n {out.a = (rules.n + 1) * 0.1 + 'x' + 1}", "two", {"a": "0.3x1"}),
+        ("$pair {out.sum = rules.pair.a + rules.pair.b}", "one two", {"sum": 3}),
+        ("to $pair please", "to one two please", {"a": 1, "b": 2}),
+        ("$city {out.to = rules.city}", "new york", {"to": "new york"}),
+        (
+            "$city {out.to = rules.city; out.said = meta.city.text}",
+            "greater bath",
+            {"to": "bath", "said": "greater bath"},
+        ),
+        ("go $n {out.said = meta.current().text}", "go one", {"said": "go one"}),
+        ("[$n] x {out.n = rules.n; out.x = 1}", "x", {"x": 1}),
+        ("$n {var k = $n; $.a = parseInt('4') + k // older style\n}", "one", {"a": 5}),
+        ("x {out.a = 1} {launch(out)} {out.b = 1 / 0}", "x", {"a": 1}),
+        ("$n $main {out = rules.n + 10 * rules.main} | $n {out = rules.n}", "one one two", {"value": 211}),
+        ("$main $n {out = 10 * rules.main + rules.n} | $n {out = rules.n}", "one one two", {"value": 112}),
+    ],
+)
+def test_scripts(rule, text, expected):
+    assert slots(abnf(f"$main = {rule}; {PARTS}"), text) == expected
+
+
+def test_the_last_literal_wins():
+    grammar = abnf("$main = $a | no {N}; $a = yes {maybe} {out = Y};", "tag-format <semantics/1.0-literals>;")
+    assert [slots(grammar, text) for text in ("no", "yes")] == [{"value": "N"}, {"value": "out = Y"}]
+
+
+def test_a_script_may_name_the_intent_and_its_slots_know_their_words():
+    grammar = abnf(
+        "$main = fly {out.intent = 'book'} (first {out.class = 1}) from $city {out.from = rules.city} "
+        f"to $city {{out.to = rules.latest()}}; {PARTS}"
+    )
+    match = grammar.match_text("fly first from new york to new york")
+    assert match.intent == "book"
+    assert [(span.name, span.start, span.end) for span in match.spans] == [
+        ("class", 1, 2),
+        ("from", 3, 5),
+        ("to", 6, 8),
+    ]
+    assert grammar.find_values(["not", "first"]) == [("class", 1, 1, 2)]
+
+
+@pytest.mark.parametrize(
+    "script", ["out = out + out + 'x'", "out = (out + 3) * out", "out.a = out; out.b = out"]
+)
+def test_a_script_in_a_loop_cannot_exhaust_memory(script):
+    assert len(json.dumps(slots(abnf(f"$main = (x {{{script}}})<1->;"), "x " * 40))) < 500_000
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "value"),
+    [
+        ("number", "a hundred and five", 105),
+        ("number", "minus three point oh five", -3.05),
+        ("number", "2,000,017", 2_000_017),
+        ("number", "fifteen hundred and two", 1502),
+        ("number", "two and a half", 2.5),
+        ("ordinal", "one hundred and twenty third", 123),
+        ("ordinal", "21st", 21),
+        ("digits", "oh double seven four", "0774"),
+        ("digits.4..4", "2 0 0 1", "2001"),
+        ("percent", "15%", 15),
+        ("yes_no", "yes please", True),
+        ("yes_no", "nope", False),
+        ("date", "the third of may nineteen oh five", {"month": 5, "day": 3, "year": 1905}),
+        ("date", "Monday, March 31, 2025", {"weekday": "monday", "month": 3, "day": 31, "year": 2025}),
+        ("date", "tomorrow", {"days_from_today": 1}),
+        ("time", "7:05pm", {"hour": 19, "minute": 5, "period": "pm"}),
+        ("time", "twelve thirty a.m.", {"hour": 0, "minute": 30, "period": "am"}),
+        ("time", "a quarter to one", {"hour": 12, "minute": 45}),
+        ("time", "18:00", {"hour": 18, "minute": 0}),
+        ("duration", "an hour and a half", 5400),
+        ("duration", "half an hour", 1800),
+        ("duration", "two minutes and 5 seconds", 125),
+        ("length", "two meters and thirty centimetres", 2.3),
+        ("length", "two metres thirty", 2.3),
+        ("length", "six feet two", 1.8796),
+        ("length", "30cm", 0.3),
+    ],
+)
+def test_builtin_values(rule, text, value):
+    found = slots(builtin_grammar(rule), text)["value"]
+    assert found == value and type(found) is type(value)
+
+
+def test_impossible_dates_do_not_match():
+    assert not any(map(builtin_grammar("date").match_text, ["february thirtieth", "april 31", "may 32"]))
+
+
+@pytest.mark.parametrize("name", builtin_names())
+def test_builtin_rules_have_one_meaning(name):
+    assert find_ambiguities(builtin_grammar(name)) == ([], True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "public <a> = go <builtin.length> {length};",
+        "#ABNF 1.0;\nlanguage en; public $a = go $<builtin:length> {out.length = rules.length};",
+        xml('<rule id="main">go <ruleref uri="builtin:length"/><tag>out.length=rules.latest()</tag></rule>'),
+        "( go $builtin.length )",
+        "N=2 L=1\nI=0 W=go\nI=1 W=builtin.length\nJ=0 S=0 E=1",
+        "intents: {a: {data: [sentences: ['go {builtin.length}']]}}",
+        "context: {expressions: {a: [go $builtin.length:length]}}",
+        "go <builtin.length>",
+    ],
+)
+def test_builtins_work_in_every_format(text):
+    assert slots(Grammar.from_text(text), "go two meters and thirty centimetres") == {"length": 2.3}
+
+
+def test_builtins_are_classes():
+    assert sentences(jsgf("public <a> = go <builtin.length>;").to_fsa(["builtin.length"])) == {
+        "go <builtin.length>": 1
+    }
+    assert len(sentences(jsgf("public <a> = x;").rule_fsa("builtin.number.1..30"))) == 30
+
+
+def in_range(first, last, step=1):
+    lists = {"n": {"range": {"from": first, "to": last, "step": step}}}
+    return Grammar.from_text(
+        json.dumps({"intents": {"a": {"data": [{"sentences": ["{n}"]}]}}, "lists": lists})
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_range_holds_just_its_numbers_evenly(seed):
+    rng = random.Random(seed)
+    first, step = rng.choice([-30, 0, 95, 987, 999_900]), rng.choice([1, 1, 5, 7, 250])
+    values = range(first, first + rng.randint(1, 200) * step, step)
+    grammar = in_range(values[0], values[-1], step)
+    spoken = {" ".join(("minus",) * (value < 0) + cardinal(abs(value))): value for value in values}
+    assert sentences(grammar.to_fsa(), 12) == pytest.approx(dict.fromkeys(spoken, 1 / len(values)), rel=1e-4)
+    assert all(slots(grammar, text) == {"n": value} for text, value in spoken.items())
+
+
+def test_a_range_of_a_million_is_small():
+    grammar = in_range(1, 1_000_000)
+    assert grammar.to_fsa().num_arcs < 1000
+    assert count_sentences(grammar).sentences == 1_000_000
+
+
+def test_ordinal_ranges():
+    grammar = builtin_grammar("ordinal.1..1100")
+    assert [grammar.match(ordinal(n)).slots["value"] for n in range(1, 1101)] == list(range(1, 1101))
+    assert grammar.match(ordinal(1101)) is None
