@@ -87,4 +87,5 @@ def test_stored_posteriors_give_the_results_of_the_audio(recognizer, tmp_path):
     assert cut.load_posteriors().shape == (pytest.approx(cut.duration / 0.02, abs=1.5), 32)
     decoded = run("decode", tmp_path / "cuts.jsonl.gz", "--grammar", CAFE)
     assert json.loads(decoded.stdout) == recognizer.recognize(DATA / "erase.flac").to_dict()
-    assert recognizer.recognize(cut.drop_recording()).intent == "erase"
+    cut.recording = None
+    assert recognizer.recognize(cut).intent == "erase"

@@ -29,9 +29,10 @@ def halves(folder: Path) -> CutSet:
 @click.option("--offtopic", type=FOLDER, help="Holds speech/ and noise/: any clips that are no command.")
 @click.option("--an4", type=FOLDER, help="AN4, for one-word commands and more off-topic speech.")
 @click.option("--snr", type=float, multiple=True, default=[6.0])
-@click.option("--out", type=Path, default="data")
-def main(coffee: Path | None, offtopic: Path | None, an4: Path | None, snr: list[float], out: Path) -> None:
-    coffee = coffee or download_coffee("download")
+@click.option("--work", type=Path, default=".", help="Gets data/ and download/.")
+def main(coffee: Path | None, offtopic: Path | None, an4: Path | None, snr: list[float], work: Path) -> None:
+    out = work / "data"
+    coffee = coffee or download_coffee(work / "download")
     clean = prepare_coffee(coffee)
     for cut in clean:
         cut.supervisions[0].part = "tune" if cut.id[0] in "0123" else "report"

@@ -96,7 +96,9 @@ def test_graph_gives_each_sentence_its_ctc_cost(kind, sparse, monkeypatch):
 def test_garbage_may_stand_at_every_word_boundary_and_nowhere_else():
     tokens = Tokens(["<blk>", "▁a", "▁b", "b"], 0)
     words = Fsa.from_arcs([(0, 1, "a", 0), (1, 2, "bb", 0)], {2: 0})
-    settings = Settings(multiple_commands=False, garbage_entry=3, inner_garbage_entry=1, garbage_penalty=0.5)
+    settings = Settings(
+        multiple_commands=False, blank_penalty=0, garbage_entry=3, inner_garbage_entry=1, garbage_penalty=0.5
+    )
     fsa = compile_graph(words, tokens, BestToken(), settings).fsa
 
     def best(*labels):
@@ -122,7 +124,9 @@ def test_a_word_loop_does_not_grow_with_the_square_of_the_tokens():
 
 def test_a_lexicon_adds_spellings():
     model, words = character_model(), Fsa.from_arcs([(0, 1, "tv", 0)], {1: 0})
-    fsa = compile_graph(words, model.tokens, BestToken(), Settings(garbage=False), {"tv": ["tee vee"]}).fsa
+    fsa = compile_graph(
+        words, model.tokens, BestToken(), Settings(garbage=False, blank_penalty=0), {"tv": ["tee vee"]}
+    ).fsa
     for said in ("tv", "tee vee"):
         assert min(sentence_costs(fsa, speak(model, said)).values()) < 0.1
     assert min(sentence_costs(fsa, log_softmax(speak(model, "tea"))).values()) > 10

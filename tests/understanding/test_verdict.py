@@ -45,7 +45,7 @@ def hear(request):
         ("it is not raining in spain . erase this", "GARB erase this", "erase", {}),
         (f"erase this {TALK} stop {TALK}", "erase this GARB", "erase", {}),
         ("play don't stop me now", "play GARB", "play", {"song": "don't stop me now"}),
-        ("play erase this . stop", "play GARB stop", "play", {"song": "erase this"}),
+        ("play yes . stop", "play GARB stop", "play", {"song": "yes"}),
         (f"{TALK} help", "GARB help", "help", {}),
         ("dial two one two", None, "dial", {"digit": ["two", "one", "two"]}),
     ],
@@ -95,6 +95,10 @@ def test_rejected(hear, said, reason):
     assert result.text and result.transcript
 
 
+def test_a_command_quoted_under_a_wildcard_is_not_obeyed(hear):
+    assert hear("play turn on the light").intent in ("play", None)
+
+
 def test_a_rejected_result_keeps_its_best_guess_apart(hear):
     assert hear("don't erase this").candidate["intent"] == "erase"
     assert hear("don't erase this", reject=False).intent == "erase"
@@ -139,11 +143,3 @@ def test_dearer_garbage_covers_no_more(hear):
         return sum(word.end - word.start for word in words if word.word == "GARB")
 
     assert covered(0.5) >= covered(5) >= covered(50) == 0
-
-
-def test_a_character_model_may_spell_by_ear():
-    model = character_model()
-    by_ear, strict = (Recognizer.from_grammar(GRAMMAR, model, sound_alikes=on) for on in (True, False))
-    said = speak(model, "can i get a moka")
-    assert by_ear.recognize(said).slots == {"drink": "mocha"}
-    assert by_ear.recognize(said).confidence > strict.recognize(said).confidence

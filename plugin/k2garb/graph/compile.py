@@ -1,6 +1,6 @@
 """Compiling a word automaton into a decoding graph with garbage arcs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +17,12 @@ from k2garb.graph.topology import apply_ctc
 from k2garb.result import GARB
 from k2garb.settings import Settings
 from k2garb.text.lexicon import Lexicon, spell_words
-from k2garb.text.sound_alikes import sound_alikes
-from k2garb.text.tokens import Spelling, Tokens
+from k2garb.text.tokens import Tokens
 
-_FEW_WORDS = 5000  # In a larger vocabulary, words are too close together for sound-alikes.
+_BLANK_PENALTY = {
+    False: 3.0,
+    True: 1.5,
+}  # By whether tokens are subwords. Models drop sounds more than they add.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +78,12 @@ def compile_graph(
         epsilons.append(Arcs.of(states[1:] + twin, states[1:], cost=settings.separator_penalty))
         final = np.tile(final_through(epsilons[0], final), 2)  # The last word needs no separator.
 
+    used = np.unique(spoken.word).tolist()
+    spellings = spell_words([symbols[word] for word in used], tokens, lexicon or {}, places or {})
+    by_word = dict(zip(used, spellings, strict=True))
     spelt, num_states = spell_arcs(
         spoken._replace(dst=spoken.dst + twin, cost=spoken.cost - np.float32(settings.word_bonus)),
-        _spellings(symbols, np.unique(spoken.word).tolist(), tokens, settings, lexicon or {}, places or {}),
+        [by_word.get(word, ()) for word in range(len(symbols))],
         len(final),
     )
 
@@ -96,7 +101,8 @@ def compile_graph(
     final = np.concatenate([final, np.full(num_states - len(final), np.inf, np.float32)])
     arcs, final = remove_epsilons(Arcs.joined([spelt, noise, *gaps]), Arcs.joined([*epsilons, exits]), final)
     penalty = garbage.penalty(tokens) if settings.garbage_penalty is None else settings.garbage_penalty
-    frame_cost = np.array([settings.blank_penalty, 0, penalty, penalty, penalty], np.float32)
+    blank = _BLANK_PENALTY[tokens.subword] if settings.blank_penalty is None else settings.blank_penalty
+    frame_cost = np.array([blank, 0, penalty, penalty, penalty], np.float32)
     arcs, final = apply_ctc(arcs, final, tokens.blank, frame_cost)
     arcs = arcs.sorted()
     fsa = Fsa(arcs.src, arcs.dst, arcs.label, arcs.cost, final.astype(np.float32), symbols, arcs.word)
@@ -125,29 +131,6 @@ def _turn(words: Fsa, settings: Settings) -> tuple[Arcs, Array, Array, Array]:
     spoken = words.label != 0
     inner = np.intersect1d(words.dst[spoken], words.src) + 3
     return arcs, final, inner, np.unique([1, after])
-
-
-def _spellings(
-    symbols: Sequence[str],
-    used: Sequence[int],
-    tokens: Tokens,
-    settings: Settings,
-    lexicon: Lexicon,
-    places: Mapping[str, Place],
-) -> list[dict[Spelling, float]]:
-    """Return each symbol's spellings with their costs. No word gets another's spelling as a sound-alike."""
-    words = [symbols[index] for index in used]
-    by_ear = settings.sound_alikes and len(words) <= _FEW_WORDS and not tokens.subword
-    taken = set(words)
-    spellings: list[dict[Spelling, float]] = [{} for _ in symbols]
-    for index, word, own in zip(used, words, spell_words(words, tokens, lexicon, places), strict=True):
-        if by_ear:
-            others = (
-                way for other in sound_alikes(word) if other not in taken for way in tokens.spell(other)
-            )
-            spellings[index] = dict.fromkeys(others, settings.sound_alike_penalty)
-        spellings[index].update(dict.fromkeys(own, 0.0))
-    return spellings
 
 
 def _checked_subgraph(garbage: GarbageModel, tokens: Tokens) -> Fsa:

@@ -1,6 +1,6 @@
 """Word arcs to token arcs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -10,16 +10,14 @@ from k2garb.graph.arcs import Arcs, Role, check_size
 from k2garb.text.tokens import Spelling
 
 
-def spell_arcs(
-    words: Arcs, spellings: Sequence[Mapping[Spelling, float]], num_states: int
-) -> tuple[Arcs, int]:
+def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states: int) -> tuple[Arcs, int]:
     """Replace each word arc by its spellings, and return the token arcs and the new number of states.
 
     Words that leave one state share a prefix tree, with each cost paid as early as it is certain. Once a word
     is alone on its branch, it shares its remaining tokens with the same word on its way to the same state.
     The word is emitted with its last token.
 
-    :param spellings: for each value of ``words.word``, its spellings with their costs.
+    :param spellings: those of each value of ``words.word``.
     """
     flat = list(chain.from_iterable(spellings))
     length = np.array([len(spelling) for spelling in flat], np.int64)
@@ -29,7 +27,6 @@ def spell_arcs(
     arc, spelling = join(words.word, np.repeat(np.arange(len(spellings)), [len(ways) for ways in spellings]))
     # One row for each spelling still being written, at the state that it has reached.
     state, dst, word, owed = words.src[arc].astype(np.int64), words.dst[arc], words.word[arc], words.cost[arc]
-    owed = owed + np.array([cost for ways in spellings for cost in ways.values()], np.float32)[spelling]
     num_word_states, parts = num_states, [words.take(arc[:0])]
     for depth in range(int(length.max(initial=0))):
         token, last = tokens[first[spelling] + depth], length[spelling] == depth + 1

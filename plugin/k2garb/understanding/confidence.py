@@ -12,7 +12,7 @@ _WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
 
 # Mismatch is a word's cost, plus this much for each letter that was not heard.
 _MISSING_LETTER = 5.0
-_WORD_LIMIT = 4.6  # Mismatch a letter, with...
+_WORD_LIMIT = 4.8  # Mismatch a letter, with...
 _SPARE_LETTERS = 3  # ...this many letters added, since models often drop a short word whole.
 _CARRIER_WEIGHT = 0.6  # Of the mismatch of a word that fills no slot.
 _COMMAND_LIMIT = 3.0  # Mismatch a letter, over a whole command.
@@ -57,6 +57,8 @@ def prominence(turn: Turn, candidate: Candidate, around: Surroundings) -> float:
     """
     words = [turn.words[index] for index in candidate.indices]
     evidence = sum(word.letters - word.missing for word in words if word.role == _WORD)
+    if not turn.in_grammar:
+        evidence /= 2  # An n-gram finds a few fitting words in any talk.
     if evidence > _MOST_EVIDENCE + 3:
         return 1.0
     wildcards = [(word.start, word.end) for word in words if word.role == _WILDCARD]

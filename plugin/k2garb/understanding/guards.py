@@ -52,6 +52,12 @@ def objection(turn: Turn, candidate: Candidate, around: Surroundings, grammar: G
     for word in dict.fromkeys(texts[index] for index in near):
         if word in grammar.words and word not in HARMLESS and _changes(turn, candidate, word, grammar):
             return f"second meaning: {word!r} was heard too, and would make it another command"
+    phrase = [texts[index] for index, pause in around.before[:_CLAUSE] if pause <= PHRASE_PAUSE][::-1]
+    for start in range(len(phrase)):
+        words = [*phrase[start:], GARB]
+        match = grammar.match(words, words)
+        if match and any(span.end == len(words) for span in match.spans):
+            return f"second meaning: the command may be the text of {' '.join(phrase[start:])!r}"
     return None
 
 

@@ -17,6 +17,7 @@ PHRASE_PAUSE: Seconds = 0.6
 Side = list[tuple[int, Seconds]]
 """Stray words on one side of a command, nearest first, each with the longest pause between it and the command."""
 
+_CLEARLY_SAID = 2.0  # Cost a letter.
 _WORD, _WILDCARD, _OUTER = int(Role.WORD), int(Role.WILDCARD), int(Role.OUTER)
 
 
@@ -67,6 +68,9 @@ class Turn:
         for candidate in self.candidates:
             first = last = candidate.indices[-1]
             if words[first].role != _WILDCARD or not any(first in slot for slot in candidate.slots):
+                continue
+            spoken = [words[index] for index in candidate.indices if words[index].role == _WORD]
+            if sum(word.cost for word in spoken) > _CLEARLY_SAID * sum(word.letters for word in spoken):
                 continue
             while (
                 last + 1 < len(words)
