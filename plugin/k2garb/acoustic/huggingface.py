@@ -2,13 +2,12 @@
 
 import math
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from k2garb.acoustic.model import AcousticModel
+from k2garb.acoustic.network import Network, summary, torch_device
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa.ragged import Array
 from k2garb.result import Seconds
@@ -16,7 +15,7 @@ from k2garb.text.model_files import model_folder, read_json
 from k2garb.text.tokens import Tokens
 
 
-class HuggingFaceModel(AcousticModel):
+class HuggingFaceModel(Network):
     """Runs one utterance at a time, because padding changes what some of these models hear."""
 
     def __init__(self, name: str, device: str = "auto") -> None:
@@ -28,39 +27,28 @@ class HuggingFaceModel(AcousticModel):
         self._source = str(Path(name).resolve()) if Path(name).is_dir() else name
         super().__init__(tokens, _frame_shift(folder, features, rate), self._source, rate)
         self._device = device
-        self._lock = threading.Lock()
-        self._network: Any = None
-        self._extractor: Any = None
 
-    def prepare(self) -> None:
-        with self._lock:
-            if self._network is not None:
-                return
-            import torch
-            from transformers import AutoFeatureExtractor, AutoModelForCTC
+    def load(self) -> None:
+        import torch
+        from transformers import AutoFeatureExtractor, AutoModelForCTC
 
-            device, place = torch_device(self._device), Place(self._source)
-            try:
-                with _quiet():
-                    self._extractor = AutoFeatureExtractor.from_pretrained(
-                        self._source, trust_remote_code=False
-                    )
-                    network, report = AutoModelForCTC.from_pretrained(
-                        self._source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-                    )
-            except Exception as error:  # transformers, safetensors and the Hub client each have their own.
-                cause = f"Cannot load the model: {str(error).splitlines()[0].rstrip('.')}"
-                raise K2garbError(cause, place, "Give a whole CTC model") from error
-            if missing := [key for key in report["missing_keys"] if "masked_spec_embed" not in key]:
-                raise K2garbError(
-                    f"The model lacks the weights {missing[0]}", place, "Give one trained for CTC"
+        device, place = torch_device(self._device), Place(self._source)
+        try:
+            with _quiet():
+                self._extractor = AutoFeatureExtractor.from_pretrained(self._source, trust_remote_code=False)
+                network, report = AutoModelForCTC.from_pretrained(
+                    self._source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
                 )
-            self._network = network.eval().to(device)
+        except Exception as error:  # transformers, safetensors and the Hub client each have their own.
+            cause = f"Cannot load the model: {summary(error)}"
+            raise K2garbError(cause, place, "Give a whole CTC model") from error
+        if missing := [key for key in report["missing_keys"] if "masked_spec_embed" not in key]:
+            raise K2garbError(f"The model lacks the weights {missing[0]}", place, "Give one trained for CTC")
+        self._network = network.eval().to(device)
 
-    def forward(self, samples: Array) -> Any:
+    def run(self, samples: Array) -> Any:
         import torch
 
-        self.prepare()
         network = self._network
         inputs = self._extractor(samples, sampling_rate=self.sampling_rate, return_tensors="pt")
         with torch.no_grad():
@@ -69,7 +57,7 @@ class HuggingFaceModel(AcousticModel):
             log_probs = log_probs[
                 : int(network._get_subsampling_output_length(inputs["attention_mask"].sum(-1)))
             ]
-        return log_probs.numpy() if network.device.type == "cpu" else log_probs
+        return log_probs
 
 
 @contextmanager
@@ -89,19 +77,6 @@ def _quiet() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def torch_device(name: str) -> Any:
-    """Return the torch device of that name, after checking that it works. ``auto`` prefers a GPU."""
-    import torch
-
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        cause = f"Cannot use the device {name!r}: {str(error).splitlines()[0].rstrip('.')}"
-        raise K2garbError(cause, remedy="Use --device cpu, or install a torch build for your GPU") from error
-
-
 def _frame_shift(folder: Path, features: dict[str, Any], rate: int) -> Seconds:
     config = read_json(folder / "config.json")
     adapter = config["adapter_stride"] ** config["num_adapter_layers"] if config.get("add_adapter") else 1
@@ -114,5 +89,5 @@ def _frame_shift(folder: Path, features: dict[str, Any], rate: int) -> Seconds:
     raise K2garbError(
         f"The frame rate of a {config.get('model_type')} model is not known",
         Place(str(folder)),
-        "Decode its posteriors with --tokens and --frame-shift, or subclass AcousticModel",
+        "Decode its posteriors with --tokens and --frame-shift, or wrap it in a CallableModel",
     )

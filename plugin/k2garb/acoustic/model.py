@@ -10,8 +10,6 @@ from k2garb.garbage.models import array_library
 from k2garb.result import Seconds
 from k2garb.text.tokens import Tokens
 
-DEFAULT_MODEL = "nvidia/parakeet-ctc-0.6b"
-
 _SHORTEST: Seconds = 0.05
 _SILENCE = 1e-4  # Peak to peak: about three steps of 16-bit audio.
 _WINDOW: Seconds = 32.0
@@ -62,13 +60,3 @@ class AcousticModel:
             piece = self.forward(samples[(frame - before) * hop : (frame + window + context) * hop])
             pieces.append(piece[before : before + window])
         return array_library(pieces[0]).concatenate(pieces)
-
-
-def load_model(name: str | None = None, device: str = "auto") -> AcousticModel:
-    """Return a Hugging Face CTC model by name or folder. Its weights are loaded when it first gets audio.
-
-    :param device: a torch device, or ``auto`` for a GPU if there is one.
-    """
-    from k2garb.acoustic.huggingface import HuggingFaceModel
-
-    return HuggingFaceModel(name or DEFAULT_MODEL, device)

@@ -1,5 +1,6 @@
 """Spelling a vocabulary with a model's tokens and a user's lexicon."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
@@ -10,19 +11,35 @@ from k2garb.text.tokens import Spelling, Tokens
 Lexicon = Mapping[str, Sequence[str]]
 """Extra spellings by word. Each is plain words (``lah tay``) or the model's tokens (``▁la t te``)."""
 
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_PROBABILITY = re.compile(r"\d\.\d+")
 
-def read_lexicon(path: Pathlike) -> dict[str, list[str]]:
-    """Read ``word spelling`` lines. A word may have several; lines that start with ``#`` are comments."""
+
+def read_lexicon(path: Pathlike, separators: str = ',;"') -> dict[str, list[str]]:
+    """Read ``word spelling`` lines. A word may have several; ``#`` and ``;;;`` start comments.
+
+    CMUdict's ``word(2)``, Kaldi's probabilities and disambiguation symbols are passed over.
+
+    :param separators: what parts fields besides white space, as a spreadsheet saves them.
+    """
+    text = re.sub(r"(?m)^;;;.*", "", unicodedata.normalize("NFC", read_text(path)))
+    for separator in separators:
+        text = text.replace(separator, " ")
     lexicon: dict[str, list[str]] = {}
-    for number, line in enumerate(unicodedata.normalize("NFC", read_text(path)).split("\n"), 1):
-        fields = line.replace(",", " ").replace(";", " ").replace('"', " ").split()
-        if not fields or fields[0].startswith("#"):
+    for number, line in enumerate(text.split("\n"), 1):
+        word, *parts = line.split() or ["#"]
+        if word[0] == "#":
             continue
-        if len(fields) == 1:
+        if not parts:
             raise K2garbError(
-                f"{fields[0]!r} has no spelling", Place(str(path), number), "Write it as: latte lah tay"
+                f"{word!r} has no spelling", Place(str(path), number), "Write it as: latte lah tay"
             )
-        lexicon.setdefault(fields[0].lower(), []).append(" ".join(fields[1:]))
+        entry = " ".join(parts)
+        if "#" in entry:
+            entry = re.sub(r" #(\d+| .*)$", "", entry)
+        while "." in entry and " " in entry and _PROBABILITY.fullmatch(entry.partition(" ")[0]):
+            entry = entry.partition(" ")[2]
+        lexicon.setdefault((_VARIANT.sub("", word) if word[-1] == ")" else word).lower(), []).append(entry)
     return lexicon
 
 
@@ -37,27 +54,21 @@ def spell_words(
     for word in words:
         found = tokens.spell(word)
         for entry in lexicon.get(word, ()):
-            readings = _readings(entry.split(), tokens)
+            readings = tokens.readings(entry)
             found += readings
             if not readings:
                 failed.append(f"{word} (as {entry!r} in the lexicon)")
         if not found and word not in lexicon:
             failed.append(f"{word} ({places[word]})" if word in places else word)
         spellings.append(list(dict.fromkeys(found)))
+    if failed and tokens.phonetic:
+        raise K2garbError(
+            "There is no pronunciation in the model's phones for these words: " + ", ".join(failed),
+            remedy="Give their phones, or words that sound like them, in a lexicon (--lexicon)",
+        )
     if failed:
         raise K2garbError(
             "The model's tokens cannot spell these words: " + ", ".join(failed),
             remedy="Write them as they sound, or give their spellings in a lexicon (--lexicon)",
         )
     return spellings
-
-
-def _readings(parts: Sequence[str], tokens: Tokens) -> list[Spelling]:
-    """An entry such as ``t v`` may be tokens or words, so it gives both."""
-    literal = tokens.literal(parts)
-    readings = [literal] if literal else []
-    spelt = [tokens.spell(part.lower()) for part in parts]
-    if all(spelt):
-        gap = () if tokens.separator is None else (tokens.separator,)
-        readings.append(tuple(column for ways in spelt for column in (*gap, *ways[0]))[len(gap) :])
-    return readings

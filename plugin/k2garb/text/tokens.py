@@ -2,18 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike, read_text
-from k2garb.text.model_files import model_folder, read_json
+from k2garb.errors import K2garbError
+from k2garb.files import Pathlike
 
 Spelling = tuple[int, ...]
 
 WORD_START = "▁"
 _SEPARATORS = ("|", " ", "<space>")
-_BLANKS = ("<blk>", "<blank>", "<pad>", "[pad]", "<eps>")
 _SPECIAL = re.compile(r"<.+>|\[.+\]")
 _PUNCTUATION = re.compile(r"▁?[.,?!;:]")
 _GUESSES = 4  # Without the model's tokenizer, this many of the shortest spellings stand in for its own.
@@ -26,6 +23,9 @@ class Tokens:
 
     :param encode: the model's tokenizer, from a word to columns.
     """
+
+    phonetic = False
+    """Whether the tokens are :class:`~k2garb.text.phones.Phones`."""
 
     def __init__(
         self, symbols: Sequence[str], blank: int, encode: Callable[[str], Sequence[int]] | None = None
@@ -53,53 +53,24 @@ class Tokens:
         self._cased = any(len(columns) > 1 for columns in self._columns.values())
         self._upper = not self._cased and any(symbols[c[0]].isupper() for c in self._columns.values())
 
-    @classmethod
-    def from_model(cls, name: str) -> "Tokens":
+    @staticmethod
+    def from_model(name: str) -> "Tokens":
         """Read the tokens of a Hugging Face model, given by name or folder."""
-        folder = model_folder(name)
-        config, options = read_json(folder / "config.json"), read_json(folder / "tokenizer_config.json")
-        encode = None
-        if (folder / "tokenizer.json").exists():
-            from tokenizers import Tokenizer
+        from k2garb.text.token_files import read_model_tokens
 
-            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            ids = tokenizer.get_vocab()
+        return read_model_tokens(name)
 
-            def encode(word: str) -> list[int]:
-                return list(tokenizer.encode(word, add_special_tokens=False).ids)
-        else:
-            ids = read_json(folder / "vocab.json")
-            ids = ids.get(options.get("target_lang", ""), ids)
-        if not ids or config.get("pad_token_id") is None or "vocab_size" not in config:
-            raise K2garbError(
-                "This is not a CTC model with its vocabulary",
-                Place(name),
-                "Give a model that AutoModelForCTC loads, with tokenizer.json or vocab.json",
-            )
-        symbols = {column: symbol for symbol, column in ids.items()}
-        return cls(
-            [symbols.get(c, "<unused>") for c in range(config["vocab_size"])], config["pad_token_id"], encode
-        )
-
-    @classmethod
-    def from_file(cls, path: Pathlike, blank: int | None = None) -> "Tokens":
+    @staticmethod
+    def from_file(path: Pathlike, blank: int | None = None) -> "Tokens":
         """Read ``symbol id`` lines, one symbol a line in column order, or a ``vocab.json``.
+
+        Subwords are spelt by a ``bpe.model`` in the same folder, and phones by a ``lexicon.txt``.
 
         :param blank: blank's column; by default, that of the symbol that is named like a blank.
         """
-        ids = read_json(Path(path)) if str(path).endswith(".json") else _read_table(path)
-        by_column = {c: symbol for symbol, c in ids.items() if not re.fullmatch(r"#\d+", symbol)}
-        if not by_column or set(by_column) != set(range(len(by_column))):
-            raise K2garbError("The ids are not 0, 1, 2...", Place(str(path)), "List each column once")
-        symbols = [by_column[column] for column in range(len(by_column))]
-        if blank is None:
-            names = [symbol.lower() for symbol in symbols]
-            blank = next((names.index(name) for name in _BLANKS if name in names), None)
-        if blank is None:
-            raise K2garbError(
-                "No token is named like a blank", Place(str(path)), "Give its column with --blank"
-            )
-        return cls(symbols, blank)
+        from k2garb.text.token_files import read_tokens
+
+        return read_tokens(path, blank)
 
     def __len__(self) -> int:
         return len(self.symbols)
@@ -121,6 +92,21 @@ class Tokens:
         if self.subword and not symbols[0].startswith(WORD_START):
             return None
         return tuple(self._columns[symbol.lower()][0] for symbol in symbols)
+
+    def readings(self, entry: str) -> list[Spelling]:
+        """Return the spellings of a lexicon's entry. ``t v`` may be tokens or words, so it gives both."""
+        parts = entry.split()
+        literal = self.literal(parts)
+        readings = [literal] if literal else []
+        spelt = [self.spell(part.lower()) for part in parts]
+        if all(spelt):
+            gap = () if self.separator is None else (self.separator,)
+            readings.append(tuple(column for ways in spelt for column in (*gap, *ways[0]))[len(gap) :])
+        return readings
+
+    def expecting(self, words: Iterable[str], lexicon: Mapping[str, Sequence[str]]) -> "Tokens":
+        """Return tokens whose :meth:`text` prefers these words, in order. Letters leave no choice."""
+        return self
 
     def text(self, columns: Iterable[int]) -> str:
         """Return the lower-case text of a token sequence whose repeats are already merged."""
@@ -157,14 +143,3 @@ class Tokens:
 def _unaccented(letter: str) -> str:
     parts = unicodedata.normalize("NFKD", letter.casefold())
     return "".join(part for part in parts if not unicodedata.combining(part))
-
-
-def _read_table(path: Pathlike) -> dict[str, int]:
-    rows = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line]
-    pairs = [re.fullmatch(r"\s*?(\S+| )\s+(\d+)\s*", line) for _, line in rows]
-    if not any(pairs):
-        return {line.strip() or " ": column for column, (_, line) in enumerate(rows)}
-    for (number, line), pair in zip(rows, pairs, strict=True):
-        if line.strip() and not pair:
-            raise K2garbError("Expected a symbol and its id", Place(str(path), number), "Write it as: A 7")
-    return {pair[1]: int(pair[2]) for pair in pairs if pair}
