@@ -1,18 +1,22 @@
 """The ``k2`` engine: ``k2.intersect_dense_pruned``, on whichever device the log-probs are."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from k2garb.fsa.fsa import Fsa
 from k2garb.fsa.k2 import import_k2, to_k2
+from k2garb.garbage import GarbageModel
 from k2garb.search.engine import Engine, Pass, Paths
 from k2garb.search.frames import Frames, to_numpy
 from k2garb.search.lattice import Lattice, write_nbest
+from k2garb.settings import Settings
 
 _ONE_BEST_BEAM = 1.0
 _WIDEST = 1e5  # k2 prunes in float32, where a wider beam would swamp the scores.
 _LOG_ZERO = -1e9
+_RETRIES = (1, 4, 1000)  # Times the beam.
 
 
 class K2Engine(Engine):
@@ -45,6 +49,32 @@ class K2Engine(Engine):
             min_active_states=0,
             max_active_states=attempt.max_active,
         )
+
+    def lattices(
+        self, log_probs: Sequence[Any], garbage: GarbageModel | None, settings: Settings, output_beam: float
+    ) -> Any:
+        """Return a ``k2.Fsa`` vector with a lattice over all the frames of each matrix.
+
+        A lattice is empty only if no path fits its utterance. One with no frames is given a frame of blank.
+        """
+        import torch
+
+        tensors = [torch.as_tensor(matrix) for matrix in log_probs]
+        longest = max(tensors, key=len)
+        silence = longest.new_full((1, longest.shape[1]), _LOG_ZERO, dtype=torch.float32)
+        silence[0, self.blank] = 0
+        frames = Frames.of([one.to(silence) if len(one) else silence for one in tensors], self.blank, garbage)
+        parts: list[Any] = []
+        todo, place = np.arange(len(frames)), np.zeros(len(frames), np.int32)
+        for factor in _RETRIES:
+            beam, max_active = settings.search_beam * factor, settings.max_active_states * min(factor, 16)
+            attempt = Pass(todo, *frames.rows(todo, self.blank, 0), beam, max_active)
+            place[todo] = sum(part.shape[0] for part in parts) + np.arange(len(todo))
+            parts.append(self.intersect(frames, attempt, output_beam))
+            todo = todo[np.isinf(to_numpy(parts[-1].get_tot_scores(True, False)))]
+            if not len(todo):
+                break
+        return self._k2.index_fsa(self._k2.cat(parts), torch.from_numpy(place).to(silence.device))
 
     def run(self, frames: Frames, attempt: Pass, paths: Paths) -> None:
         if not np.isfinite(self.fsa.final).any():

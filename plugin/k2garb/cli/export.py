@@ -1,0 +1,55 @@
+"""``k2garb export``."""
+
+from typing import Any
+
+import click
+
+from k2garb.cli.options import chosen_model, settings_options
+
+
+@click.command()
+@click.argument("lang", metavar="DIR")
+@click.option(
+    "--format",
+    required=True,
+    type=click.Choice(["k2", "openfst", "arpa"], case_sensitive=False),
+    help="An icefall lang directory; HLG.fst for kaldi-decoder and sherpa-onnx; or the n-gram.",
+)
+@click.option("-o", "--output", metavar="OUT_DIR", required=True, help="The folder for the export.")
+@click.option(
+    "--model", metavar="NAME", help="The model whose tokens to use.  [default: nvidia/parakeet-ctc-0.6b]"
+)
+@click.option("--tokens", metavar="FILE", help="Its tokens.txt, in place of --model.")
+@click.option("--blank", type=int, help="With --tokens: blank's column, if no token is named like it.")
+@click.option("--uppercase", is_flag=True, help="Write a graph's words in capitals, as in LibriSpeech.")
+@settings_options
+def export(
+    lang: str,
+    format: str,
+    output: str,
+    model: str | None,
+    tokens: str | None,
+    blank: int | None,
+    uppercase: bool,
+    **settings: Any,
+) -> None:
+    """Write a stored language for other tools, and list the files. No model's weights are loaded.
+
+    A graph holds the weights and penalties. Slots, confidence, guards and a second pass stay with k2garb.
+    """
+    from k2garb.export import export_arpa, export_k2, export_openfst
+    from k2garb.graph.language import Language
+    from k2garb.recognizer import Recognizer
+
+    language = Language.load(lang)
+    if format == "arpa":
+        files = export_arpa(language, output)
+        if language.model is None or len(language.model.parts) > 1:
+            click.echo("ARPA holds one n-gram, and no grammar or mixture: this is the nearest.", err=True)
+    else:
+        if model and tokens:
+            raise click.UsageError("--tokens stands in place of --model.")
+        any_shift = 0.04 if tokens else None  # A graph does not depend on the frame rate.
+        recognizer = Recognizer(language, chosen_model(model, "cpu", tokens, blank, any_shift), **settings)
+        files = (export_k2 if format == "k2" else export_openfst)(recognizer, output, uppercase)
+    click.echo("\n".join(map(str, files)))

@@ -1,0 +1,13 @@
+"""A language's n-gram, for other toolkits."""
+
+from pathlib import Path
+
+from k2garb.building import models
+from k2garb.export.folder import write_export
+from k2garb.files import Pathlike
+from k2garb.graph.language import Language
+
+
+def export_arpa(language: Language, folder: Pathlike) -> list[Path]:
+    """Write the main n-gram as ``lm.arpa``, and any classes as SRILM's ``lm.classes``. Return the files."""
+    return write_export(folder, "arpa", lambda scratch: models.export_arpa(language, scratch / "lm.arpa"))
