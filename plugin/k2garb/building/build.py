@@ -9,6 +9,7 @@ from k2garb.building.config import Config
 from k2garb.building.texts import TextReader, read_vocabulary
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar import Grammar, load_grammar
+from k2garb.graph.import_g import import_g
 from k2garb.graph.language import Language
 from k2garb.lm.arpa import read_arpa
 from k2garb.lm.classes import Classes
@@ -33,6 +34,8 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
     grammar = _grammar(config, grammar)
     _check(config, options, grammar)
     lexicon = read_lexicon(config.lexicon) if config.lexicon else {}
+    if config.g:
+        return replace(import_g(config.g, config.words, lexicon), settings=settings)
     if options.lm == "grammar" and grammar:
         return replace(Language.from_grammar(grammar, lexicon), settings=settings)
     material, places = read_material(config, grammar, settings)
@@ -114,40 +117,32 @@ def _rule_classes(config: Config, grammar: Grammar | None) -> Classes:
 
 def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
     """Refuse what would be ignored."""
-    if not (grammar or config.text or config.arpa or config.classes or config.vocab):
+    named = {name for name, value in vars(config).items() if value} - {"options", "settings", "lexicon"}
+    named = (named | options.given().keys() | ({"grammar"} if grammar else set())) - {"lm"}
+    if not named & {"grammar", "text", "arpa", "g", "classes", "vocab"}:
         raise K2garbError("There is nothing to build from", remedy="Give --grammar, --text or --arpa")
-    chosen = [name for name in options.given() if name != "lm"]
-    sources = [
-        name
-        for name in ("text", "heldout", "classes", "class_rules", "arpa", "vocab")
-        if getattr(config, name)
-    ]
-    unused: list[str] = []
-    if options.lm == "grammar":
-        if grammar is None:
-            raise K2garbError("A strict grammar needs a grammar", remedy="Give --grammar")
-        unused, why = sources + chosen, "A strict grammar"
-    elif config.arpa and (options.lm == "ngram" or not (grammar or config.text)):
-        unused, why = (
-            [n for n in sources if n in ("text", "heldout", "vocab")] + chosen,
+    if options.lm == "grammar" and not grammar:
+        raise K2garbError("A strict grammar needs a grammar", remedy="Give --grammar")
+    arpa_alone = config.arpa and (options.lm == "ngram" or not named & {"grammar", "text"})
+    garbage = options.garbage_ratio or options.garbage_probability
+    for what, applies, unused in (
+        ("A finished G", config.g, named - {"g", "words"}),
+        ("A strict grammar", options.lm == "grammar", named - {"grammar", "lists", "preset"}),
+        (
             "An ARPA model alone",
-        )
-    elif grammar is None:
-        unused = [
-            n for n in chosen if n in ("merge", "balance", "grammar_weight", "sample", "max_words", "seed")
-        ]
-        why = "A model without a grammar"
-    elif not options.sample:
-        unused, why = [name for name in chosen if name in ("max_words", "seed")], "A model without 'sample'"
-    if unused:
-        raise K2garbError(
-            f"{why} has no use for {', '.join(unused)}", remedy="Leave that out, or change --lm"
-        )
-    if options.garbage_ratio and options.garbage_probability:
-        raise K2garbError("Both a garbage ratio and a garbage probability are given", remedy="Keep one")
-    if options.garbage_at and not (options.garbage_ratio or options.garbage_probability):
-        raise K2garbError("garbage_at needs some garbage", remedy="Give a garbage ratio or probability too")
-    if options.grammar_weight and options.lm == "ngram":
-        raise K2garbError("One n-gram has no use for grammar_weight", remedy="Leave it out, or use --lm auto")
-    if config.intent and grammar:
-        raise K2garbError("The grammar's rules already name the intents", remedy="Leave out 'intent'")
+            arpa_alone,
+            named - {"arpa", "grammar", "lists", "classes", "class_rules", "intent"},
+        ),
+        ("A build without --g", not config.g, {"words"}),
+        ("A model without a grammar", not grammar, {"merge", "balance", "grammar_weight", "sample"}),
+        ("A model with a grammar, whose rules name the intents,", grammar, {"intent"}),
+        ("A model without text", not named & {"text", "heldout"}, {"group", "garbage_from_text"}),
+        ("One n-gram", options.lm == "ngram", {"grammar_weight"}),
+        ("A model without --sample", not options.sample, {"max_words", "seed"}),
+        ("A model without a garbage ratio or probability", not garbage, {"garbage_at"}),
+        ("A model with a garbage ratio", options.garbage_ratio, {"garbage_probability"}),
+    ):
+        if applies and unused & named:
+            raise K2garbError(
+                f"{what} has no use for {', '.join(sorted(unused & named))}", remedy="Leave that out"
+            )

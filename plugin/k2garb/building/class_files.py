@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from k2garb.building.yaml_nodes import Value
+import yaml
+
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
+from k2garb.grammar.formats.yaml_nodes import Yaml
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.text.spoken import spoken_words
 
@@ -74,7 +76,7 @@ def read_members(source: Pathlike | Members) -> list[Members]:
     if not lines:
         raise K2garbError("The file defines no class", Place(str(path)), "List the members, one a line")
     if path.suffix.lower() in (".yaml", ".yml", ".json") or lines[0][0].split()[0].endswith(":"):
-        return [from_yaml(*pair) for pair in Value.parse(text.replace("\t", " "), str(path)).pairs()]
+        return [from_yaml(*pair) for pair in Yaml.parse(text.replace("\t", " "), str(path)).members().items()]
     return _srilm(lines) if _is_srilm(lines) else [read_list(_stem(path), path)]
 
 
@@ -90,18 +92,23 @@ def read_list(name: str, path: Pathlike) -> Members:
     return members
 
 
-def from_yaml(name: Value, value: Value) -> Members:
+def from_yaml(name: str, value: Yaml) -> Members:
     """Read a list of members, a mapping from members to weights, or members between commas."""
-    members = Members(bare_name(name.text()), {}, name.place)
-    if value.is_mapping:
-        for member, weight in value.pairs():
-            if not _NUMBER.fullmatch(weight.text()):
-                raise K2garbError(f"{weight.text()!r} is not a weight", weight.place, "Give a number")
-            members.add(member.text(), _number(weight.text()), member.place)
-    for item in [] if value.is_mapping else value.items():
-        for text in item.text().split(",") if value.is_scalar else [item.text()]:
-            members.add(text, None, item.place)
+    members = Members(bare_name(name), {}, value.place)
+    if is_mapping(value):
+        for member, weight in value.members().items():
+            members.add(member, weight.number(), weight.place)
+    elif value.is_scalar:
+        for member in filter(str.strip, value.text().split(",")):
+            members.add(member, None, value.place)
+    else:
+        for item in value.items():
+            members.add(item.text(), None, item.place)
     return members
+
+
+def is_mapping(value: Yaml) -> bool:
+    return isinstance(value.node, yaml.MappingNode)
 
 
 def _stem(path: Path) -> str:

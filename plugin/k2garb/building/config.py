@@ -1,15 +1,17 @@
 """What to build: the options of ``k2garb build``, and the YAML file that says the same."""
 
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from k2garb.building.class_files import Members, from_yaml, read_list
-from k2garb.building.yaml_nodes import Value
+from k2garb.building.class_files import Members, from_yaml, is_mapping, read_list
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
+from k2garb.grammar.formats.yaml_nodes import Yaml
 from k2garb.lm.options import Options
 from k2garb.settings import Settings
 
@@ -23,8 +25,13 @@ PRESETS: dict[str, dict[str, Any]] = {
 """The four systems of ten Bosch's paper."""
 
 PRESET_SETTINGS = {"garbage": False, "reject": False}
-NGRAM_SETTINGS = {"multiple_commands": False}
-"""An n-gram reads a whole turn as one sentence, and the parser then finds the commands in it."""
+NGRAM_SETTINGS = {"multiple_commands": False, "word_bonus": 2.5, "separator_penalty": 8.0}
+"""An n-gram reads a whole turn as one sentence, and the parser then finds the commands in it.
+
+Unlike a grammar it may drop a word to save its cost, or spell one word as several short ones.
+"""
+
+_SYNONYMS = {"grammars": "grammar", "texts": "text", "vocabulary": "vocab", "class_rule": "class_rules"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,8 @@ class Config:
     class_rules: Mapping[str, Place | None] = field(default_factory=dict)
     lists: tuple[Members, ...] = ()
     arpa: Pathlike | None = None
+    g: Pathlike | None = None
+    words: Pathlike | None = None
     vocab: Pathlike | None = None
     lexicon: Pathlike | None = None
     group: str | None = None
@@ -80,76 +89,75 @@ def preset_options(name: str, place: Place | None = None) -> dict[str, Any]:
 
 def read_config(path: Pathlike) -> Config:
     """Read a configuration. Its paths are relative to its own folder."""
-    return config_from_yaml(Value.parse(read_text(path), str(path)))
+    return config_from_yaml(Yaml.parse(read_text(path), str(path)))
 
 
-_SYNONYMS = {"grammars": "grammar", "texts": "text", "vocabulary": "vocab", "class_rule": "class_rules"}
-
-
-def config_from_yaml(section: Value) -> Config:
-    """Read one mapping of keys. Options and settings may stand in it directly."""
+def config_from_yaml(section: Yaml) -> Config:
+    """Read one mapping. Options and settings stand in it directly, or under ``options`` and ``settings``."""
     found: dict[str, Any] = {}
     options: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     own, option_names, setting_names = (
         [each.name for each in fields(c)] for c in (Config, Options, Settings)
     )
-    pairs = section.pairs()
+    pairs = list(section.members().items())
     for key, value in pairs:
-        name = key.text().lower().replace("-", "_")
+        name = key.lower().replace("-", "_")
         name = _SYNONYMS.get(name, name)
         if name in ("options", "settings"):
-            pairs += value.pairs()
+            pairs += value.members().items()
         elif name in option_names:
-            options[name] = value.typed()
-            Options().updated(options, key.place)
+            options[name] = _typed(value)
+            Options().updated(options, value.place)
         elif name in setting_names:
-            settings[name] = value.typed()
-            Settings().updated(settings, key.place)
+            settings[name] = _typed(value)
+            Settings().updated(settings, value.place)
         elif name in own:
             found[name] = _field(name, value)
         else:
             near = get_close_matches(name, [*own, *option_names, *setting_names], 3, 0)
-            raise K2garbError(f"Unknown key {key.text()!r}", key.place, f"The closest are {', '.join(near)}")
+            raise K2garbError(f"Unknown key {key!r}", value.place, f"The closest are {', '.join(near)}")
     return Config(**found, options=options, settings=settings)
 
 
-def _field(name: str, value: Value) -> Any:
+def _field(name: str, value: Yaml) -> Any:
+    if value.is_scalar and value.value() is None:
+        return getattr(Config(), name)
+    items = [value] if value.is_scalar or is_mapping(value) else value.items()
     if name in ("grammar", "text", "heldout"):
-        return tuple(map(_path, value.items()))
+        return tuple(map(_path, items))
     if name == "classes":
-        return tuple(
-            each for item in value.items() for each in (_lists(item) if item.is_mapping else [_path(item)])
-        )
+        return tuple(each for item in items for each in (_lists(item) if is_mapping(item) else [_path(item)]))
     if name == "lists":
         return _lists(value)
     if name == "class_rules":
-        return {item.text(): item.place for item in value.items()}
-    if value.typed() is None:
-        return None
-    if name in ("arpa", "vocab", "lexicon"):
+        return {item.text(): item.place for item in items}
+    if name in ("arpa", "vocab", "lexicon", "g", "words"):
         return _path(value)
     if name == "garbage_from_text":
-        if not isinstance(value.typed(), bool):
+        if not isinstance(value.value(), bool):
             raise K2garbError(f"{name} cannot be {value.text()!r}", value.place, "Give true or false")
-        return value.typed()
+        return value.value()
     if name == "preset":
         preset_options(value.text(), value.place)
     return value.text()
 
 
-def _path(value: Value) -> Path:
-    path = Path(value.path).parent / Path(value.text()).expanduser()
-    if not path.exists():
+def _typed(value: Yaml) -> Any:
+    """YAML takes 1e-3 for text."""
+    return value.number() if re.fullmatch(r"[-+\d.]+e[-+]?\d+", value.text().lower()) else value.value()
+
+
+def _path(value: Yaml) -> Path:
+    path = Path(value.path).parent / os.path.expanduser(value.text().replace("\\", "/"))
+    if not os.path.exists(path):
         raise K2garbError(f"There is no file {path}", value.place, "Give its path from this file's folder")
     return path
 
 
-def _lists(value: Value) -> tuple[Members, ...]:
+def _lists(value: Yaml) -> tuple[Members, ...]:
     """Read ``name: file`` and ``name: [members]``."""
     return tuple(
-        read_list(name.text(), _path(members))
-        if members.is_scalar and members.text()
-        else from_yaml(name, members)
-        for name, members in value.pairs()
+        read_list(name, _path(members)) if members.is_scalar and members.text() else from_yaml(name, members)
+        for name, members in value.members().items()
     )

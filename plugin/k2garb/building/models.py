@@ -11,7 +11,10 @@ from k2garb.graph.language import FILE_NAME, Language
 from k2garb.lm.arpa import read_arpa, write_arpa
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.lm.foreign import as_spoken
+from k2garb.lm.material import Material
 from k2garb.lm.model import GrammarModel, LanguageModel
+from k2garb.lm.options import Options
+from k2garb.lm.train import train
 
 
 def load_model(path: Pathlike, classes: Iterable[Pathlike] = ()) -> tuple[LanguageModel, TextReader]:
@@ -27,9 +30,9 @@ def load_model(path: Pathlike, classes: Iterable[Pathlike] = ()) -> tuple[Langua
             )
         language = Language.load(Path(path) if Path(path).is_dir() else Path(path).parent)
         grammar = language.grammar
-        model = language.model or LanguageModel(
-            (GrammarModel(grammar.to_fsa() if grammar else language.fsa),)
-        )
+        model = language.model or (LanguageModel((GrammarModel(grammar.to_fsa()),)) if grammar else None)
+        if model is None:
+            raise K2garbError("An imported G is no probability model", Place(str(path)), "Give its ARPA file")
         names = [each.name for each in model.classes.values()]
         return model, TextReader(names, grammar.main_rule.language if grammar else "en")
     ngram = read_arpa(path)
@@ -40,10 +43,16 @@ def load_model(path: Pathlike, classes: Iterable[Pathlike] = ()) -> tuple[Langua
 
 
 def export_arpa(language: Language, path: Pathlike) -> list[Path]:
-    """Write a language's main n-gram and, beside it in SRILM's format, any classes. Return the files."""
-    main = language.model.parts[0] if language.model else None
+    """Write a language's main n-gram and, beside it in SRILM's format, any classes. Return the files.
+
+    A strict grammar gives its trigram.
+    """
+    model = language.model
+    if model is None and language.grammar:
+        model = train(Material(grammar=language.grammar), Options(lm="ngram")).model
+    main = model.parts[0] if model else None
     if not isinstance(main, ClassNgram):
-        raise K2garbError("A strict grammar has no n-gram", remedy="Build the language with --lm ngram")
+        raise K2garbError("The language has no n-gram", remedy="Build it from a grammar, text or ARPA file")
     lines = []
     for token, each in main.classes.items():
         if each.phrases is None:

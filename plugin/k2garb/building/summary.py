@@ -9,7 +9,7 @@ from k2garb.lm.evaluation import Coverage
 def summary(language: Language) -> str:
     """Return a few lines on a language's model."""
     report, fsa = language.report, language.fsa
-    parts = report.get("parts", [{"kind": "grammar", "weight": 1}])
+    parts = report.get("parts", [{"kind": "grammar", "weight": 1}] if language.grammar else [])
     lines = [(f"weight {part['weight']:.3g}: " if len(parts) > 1 else "") + _part(part) for part in parts]
     if "heldout_perplexity" in report:
         how = "on the held-out text" if report["heldout"] else "by cross-validation"

@@ -15,7 +15,7 @@ from k2garb.files import Pathlike, read_text
 from k2garb.lm.classes import class_token
 from k2garb.lm.sentences import Sentences
 from k2garb.result import GARB
-from k2garb.text.marks import HAS_MARKS, pauses_as_garbage, without_marks
+from k2garb.text.marks import MARK_SIGNS, pauses_as_garbage, without_marks
 from k2garb.text.spoken import spoken_words
 
 _REFERENCE = re.compile(r"<([^<>\s]+)>")
@@ -85,10 +85,10 @@ class TextReader:
                 raise K2garbError(f"The class {token} is not defined", place(row), remedy)
             return f" {token if token in self.as_written else tokens.get(token) or tokens[token.lower()]} "
 
-        written = Sentences.of(
-            "" if line.startswith("# ") else unmarked(row, line) if HAS_MARKS.search(line) else line
-            for row, line in enumerate(lines)
-        )
+        whole = "".join(lines)
+        if any(sign in whole for sign in (*MARK_SIGNS, "#")):
+            lines = ["" if line.startswith("# ") else unmarked(row, line) for row, line in enumerate(lines)]
+        written = Sentences.of(lines)
         # SRILM's texts name a class bare. In a text that is all capitals, CITY is only a word.
         capitals = not any(word != word.upper() for word in written.words[2:] if word not in kept)
         bare = {

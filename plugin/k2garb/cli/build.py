@@ -36,6 +36,8 @@ def _model_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
 @click.option("--class-rule", metavar="RULE", multiple=True, help="A rule of the grammar to make a class.")
 @click.option("--arpa", metavar="FILE", help="An n-gram trained elsewhere.")
+@click.option("--g", metavar="FILE", help="A finished word automaton, G, from OpenFst or k2.")
+@click.option("--words", metavar="FILE", help="The symbol table of --g.")
 @click.option("--vocab", metavar="FILE", help="The vocabulary. The text's other words become GARB.")
 @click.option("--lexicon", metavar="FILE", help="Further spellings of words.")
 @click.option("--intent", metavar="NAME", help="The intent of every command, if there is no grammar.")

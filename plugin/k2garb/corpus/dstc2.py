@@ -43,6 +43,23 @@ class Turn:
     def id(self) -> str:
         return f"{self.call}-{self.index:02}"
 
+    @property
+    def state(self) -> str:
+        """What the system had just done: its last act, with the slot if it asked for one."""
+        act = self.acts[-1] if self.acts else {"act": "none"}
+        return f"request-{act['slots'][0][1]}" if act["act"] == "request" else act["act"]
+
+    def to_supervision(self) -> dict[str, Any]:
+        """Return the entry of a Lhotse supervision manifest. There is no audio, so its times mean nothing."""
+        times = {"recording_id": self.id, "start": 0.0, "duration": 1.0, "channel": 0}
+        return {
+            "id": self.id,
+            **times,
+            "text": self.text,
+            "speaker": self.caller,
+            "custom": {"state": self.state},
+        }
+
 
 @dataclass(frozen=True)
 class Dstc2:

@@ -143,7 +143,7 @@ def substitute(fsa: Fsa, parts: Mapping[str, Fsa]) -> Fsa:
     holder, ends = spread(first, stop)
     exits = np.isfinite(pool.final[ends]) & ~leaf[ends]
     holder, ends = holder[exits], ends[exits]
-    columns = (
+    columns: tuple[tuple[Array, ...], ...] = (
         (fsa.src[plain], fsa.dst[plain], pool.label[plain], fsa.cost[plain]),
         (fsa.src[calls], (first + shift)[copy], np.zeros(len(calls)), fsa.cost[calls]),
         (

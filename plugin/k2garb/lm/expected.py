@@ -34,10 +34,10 @@ def expected_counts(fsa: Fsa, order: int) -> Counts:
     # Ending is one more arc, which reads </s> and enters a new last state.
     ends = np.flatnonzero(final)
     src = np.append(fsa.src, ends)
-    arcs = np.argsort(src, kind="stable")
-    offsets = np.searchsorted(src[arcs], np.arange(len(finish) + 1))
+    arcs: Array = np.argsort(src, kind="stable")
+    offsets: Array = np.searchsorted(src[arcs], np.arange(len(finish) + 1))
     dst: Array = np.append(fsa.dst, np.full(len(ends), fsa.num_states))[arcs]
-    word = np.append(ids_in(words, fsa.symbols)[fsa.label], np.full(len(ends), EOS_ID))[arcs]
+    word: Array = np.append(ids_in(words, fsa.symbols)[fsa.label], np.full(len(ends), EOS_ID))[arcs]
     prob = np.append(prob, final[ends])[arcs]
 
     # Rows of an n-gram, the state that it ends in, and the expected number of times that it does.

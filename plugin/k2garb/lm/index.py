@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from k2garb.fsa.groups import run_starts
 from k2garb.fsa.ragged import Array
 from k2garb.lm.sentences import BOS_ID, ids_in, vocabulary
 
@@ -43,16 +44,20 @@ class NgramIndex:
 
         :param depth: how far back an n-gram that ends at each token may reach.
         """
-        nodes = tokens.astype(np.int64) + 1
-        levels: list[Array] = []
+        nodes = tokens.astype(np.int32) + 1
         size = len(words) + 1
+        levels, suffixes = [], [np.zeros(size, np.int32)]
         for length in range(2, order + 1):
-            at = np.flatnonzero(depth >= length - 1)
-            keys, inverse = np.unique(nodes[at - 1] * len(words) + tokens[at], return_inverse=True)
-            nodes[at] = inverse + size
-            levels.append(keys)
-            size += len(keys)
-        return cls.from_levels(words, levels), nodes
+            at = np.flatnonzero(depth[1:] >= length - 1)
+            keys, at = _sorted(nodes[at].astype(np.int64) * len(words) + tokens[1:][at], at + 1)
+            first = run_starts(keys)
+            levels.append(keys[first])
+            suffixes.append(nodes[at[first]])
+            nodes[at] = np.cumsum(first, dtype=np.int32) + (size - 1)
+            size += len(levels[-1])
+        index = cls.from_levels(words, levels)
+        vars(index)["suffix"] = np.concatenate(suffixes)  # It came free, so it need not be looked up.
+        return index, nodes
 
     @classmethod
     def of_rows(cls, words: tuple[str, ...], tables: Sequence[Array]) -> tuple["NgramIndex", Array]:
@@ -128,9 +133,9 @@ class NgramIndex:
     def find(self, nodes: Array, words: Array) -> Array:
         """Return the n-gram that each word makes after each node, or -1."""
         keys = nodes.astype(np.int64) * len(self.words) + words
-        order = np.argsort(keys)  # Sorted look-ups stay in the cache.
+        ascending, rows = _sorted(keys, np.arange(len(keys)))  # Sorted look-ups stay in the cache.
         found = np.empty(len(keys), np.int64)
-        found[order] = np.minimum(np.searchsorted(self.keys, keys[order]), len(self) - 1)
+        found[rows] = np.minimum(np.searchsorted(self.keys, ascending), len(self) - 1)
         return np.where(self.keys[found] == keys, found, -1)
 
     def rows(self, length: int) -> Array:
@@ -163,3 +168,14 @@ class NgramIndex:
             size = self.bounds[order + 1]
             self._shorter[order] = NgramIndex(self.words, self.keys[:size], self.bounds[: order + 2])
         return self._shorter[order]
+
+
+def _sorted(keys: Array, rows: Array) -> tuple[Array, Array]:
+    """Sort keys, and ``rows`` with them. Where both fit in one number, that far outruns ``argsort``."""
+    bits = int(rows.max(initial=0)).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.argsort(keys)
+        return keys[order], rows[order]
+    packed = keys << bits | rows
+    packed.sort()
+    return packed >> bits, packed & (1 << bits) - 1

@@ -13,7 +13,7 @@ PAPER_SENTENCES = 200_000.0
 
 CANDIDATES = {
     "counts": (1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0),
-    "ngrams": (1.0, 2.0, 4.0, 10.0, 20.0, 50.0),
+    "ngrams": (1.0, 2.0, 4.0, 10.0, 20.0, 50.0, 100.0),
     "sentences": (PAPER_SENTENCES,),
 }
 """The weights that cross-validation tries for each method."""

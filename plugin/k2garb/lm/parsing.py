@@ -43,6 +43,7 @@ class Interpreter:
 
     def __init__(self, grammar: Grammar | None, ngram: ClassNgram | None, intent: str | None = None) -> None:
         self._grammar, self._ngram, self._intent = grammar, ngram, intent
+        self._has_slots = bool(ngram and any(each.values is not None for each in ngram.classes.values()))
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None] | None = None) -> Parse:
         """Take whole sentences, or else those that remain when words are skipped and then loose values."""
@@ -50,7 +51,7 @@ class Interpreter:
             spoken = [i for i, word in enumerate(words) if word != GARB]
             spans = self._class_values(words)
             commands = [(spoken[0], spoken[-1] + 1, _match(self._intent, spans))] if spoken else []
-            return Parse(commands if spans or self._intent else [], False)
+            return Parse(commands if spans or (self._intent and not self._has_slots) else [], False)
         if (whole := self._grammar.segment(words, heard)) is not None:
             return Parse(whole, True)
         found = self._finder.find(words)
@@ -154,7 +155,7 @@ class Interpreter:
         return [(spoken[0], last, _match(names[0] if len(names) == 1 else None, spans))] if spans else []
 
     def _class_values(self, words: Sequence[str]) -> list[SlotSpan]:
-        if self._ngram is None or not any(each.values for each in self._ngram.classes.values()):
+        if self._ngram is None or not self._has_slots:
             return []
         return [
             SlotSpan(each.name, each.values[" ".join(words[start:end])], start, end)

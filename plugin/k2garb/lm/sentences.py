@@ -1,11 +1,11 @@
 """Text as one array of word ids."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from k2garb.fsa.ragged import Array, spread
 BOS, EOS, UNK = "<s>", "</s>", "<unk>"
 BOS_ID, EOS_ID = 0, 1
 """Every vocabulary begins with the two sentence marks."""
+
+_LINES_AT_ONCE = 1000
+_TOKENS_AT_ONCE = 1 << 14  # Pieces that stay in the cache are several times faster.
 
 
 def vocabulary(*groups: Iterable[str]) -> tuple[str, ...]:
@@ -38,31 +41,34 @@ class Sentences:
     def of(cls, sentences: Iterable[str | Sequence[str]]) -> "Sentences":
         """Take each sentence as a list of words, or as words between spaces. Nothing is normalised."""
         ids: defaultdict[str, int] = defaultdict(count(2).__next__, {BOS: BOS_ID, EOS: EOS_ID})
-        tokens = array("i")
-        for sentence in sentences:
-            words = sentence.split() if isinstance(sentence, str) else sentence
-            tokens.fromlist([BOS_ID, *map(ids.__getitem__, words), EOS_ID])
-        return cls(tuple(ids), np.asarray(tokens, np.int32))
+        lines = (each if isinstance(each, str) else " ".join(each) for each in sentences)
+        parts = [np.zeros(0, np.int32)]
+        while chunk := list(islice(lines, _LINES_AT_ONCE)):
+            words = [BOS, *f" {EOS} {BOS} ".join(chunk).split(), EOS]
+            parts.append(np.array(itemgetter(*words)(ids), np.int32))
+        return cls(tuple(ids), np.concatenate(parts))
 
     @cached_property
     def bounds(self) -> Array:
         """Sentence ``i``, with its marks, is ``tokens[bounds[i]:bounds[i + 1]]``."""
         return np.append(np.flatnonzero(self.tokens == BOS_ID), len(self.tokens))
 
-    @property
+    @cached_property
     def sentence_of(self) -> Array:
         """The sentence that each token is in."""
-        return np.cumsum(self.tokens == BOS_ID, dtype=np.int32) - 1
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.bounds))
 
     @property
     def depth(self) -> Array:
         """How many tokens of its own sentence stand before each token."""
-        return np.arange(len(self.tokens)) - self.bounds[self.sentence_of]
+        return np.arange(len(self.tokens), dtype=np.int32) - self.bounds.astype(np.int32)[self.sentence_of]
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
     def __add__(self, other: "Sentences") -> "Sentences":
+        if not self:
+            return other
         words = vocabulary(self.words, other.words)
         return Sentences(words, np.append(self.tokens, other.over(words).tokens))
 
@@ -95,8 +101,5 @@ class Sentences:
         words = vocabulary(*readings)
         flat = ids_in(words, [word for each in readings for word in each])
         ends = np.cumsum([0, *map(len, readings)])
-        if len(flat) == len(readings) and all(readings):
-            tokens = flat[self.tokens]
-        else:
-            tokens = flat[spread(ends[self.tokens], ends[self.tokens + 1])[1]]
-        return Sentences(words, tokens)
+        pieces = np.array_split(self.tokens, 1 + len(self.tokens) // _TOKENS_AT_ONCE)
+        return Sentences(words, np.concatenate([flat[spread(ends[p], ends[p + 1])[1]] for p in pieces]))

@@ -105,8 +105,8 @@ def counts_of_counts(values: Array, highest: int) -> Array:
     """Return how many n-grams occur 0, 1, ... ``highest`` times."""
     values = values[values < highest + 1]
     whole = values.astype(np.intp)
-    part = values - whole
-    return (np.bincount(whole, 1 - part, highest + 2) + np.bincount(whole + 1, part, highest + 2))[:-1]
+    moved = np.bincount(whole, values - whole, highest + 1)
+    return np.bincount(whole, minlength=highest + 1) - moved + np.append(0, moved[:-1])
 
 
 def _absolute(counts: Counts, length: int, discount: float | None) -> _Shares:

@@ -22,8 +22,10 @@ _MARK = re.compile(
     | (?<!\S) (?P<fragment> (?:[^\W\d][\w']*-+ | -[^\W\d][\w']* | %[^\W\d]+) [,.]? ) (?!\S)""",
     re.VERBOSE,
 )
-HAS_MARKS = re.compile(r"[\[{<(*+%-]")
-"""Text in which this finds nothing has no marks."""
+MARK_SIGNS = "[{<(*+%-"
+"""Text with none of these characters has no marks."""
+
+_SIGN = re.compile(f"[{re.escape(MARK_SIGNS)}]")
 
 
 def without_marks(text: str, speech: str = "", keep: Container[str] = ()) -> str:
@@ -51,7 +53,7 @@ def without_marks(text: str, speech: str = "", keep: Container[str] = ()) -> str
             return f" {name or speech} "
         return " " if known or kind in ("square", "curly", "plus") else mark[0]
 
-    return _MARK.sub(replacement, text)
+    return _MARK.sub(replacement, text) if _SIGN.search(text) else text
 
 
 def pauses_as_garbage(word: str) -> str:

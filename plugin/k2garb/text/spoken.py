@@ -28,7 +28,9 @@ from k2garb.text.numbers import Words
 MAX_VARIANTS = 48
 """The most readings of one name. Those that depart from the usual reading earliest are left out."""
 
-_UNSPACED = ("zh", "yue", "ja")  # Each character counts as a word, so spaces do not matter.
+UNSPACED = ("zh", "yue", "ja", "th")
+"""Languages in which each character counts as a word, so that spaces do not matter."""
+
 _LETTER = r"[^\s\d!-@\[-`{-~°£€]"
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _PIECE = re.compile(
@@ -152,9 +154,9 @@ def _foreign(text: str, language: str) -> list[Words]:
         return _combine([_foreign(digit, language) for digit in text if digit.isdigit()])
     value = float(text.replace(",", ""))
     readings = numbers.foreign_readings(int(value) if value.is_integer() else value, language)
-    return [
-        _word(" ".join(words), language)[0] if language in _UNSPACED else words for words in readings
-    ] or [(text,)]
+    return [_word(" ".join(words), language)[0] if language in UNSPACED else words for words in readings] or [
+        (text,)
+    ]
 
 
 def _number(text: str) -> list[Words]:
@@ -182,7 +184,7 @@ def _word(text: str, language: str) -> list[Words]:
     """Read letters. The first reading does not depend on their case."""
     word = text.lower()
     readings: list[Words] = [(word,)]
-    if language in _UNSPACED:
+    if language in UNSPACED:
         return [tuple(re.findall(r"[a-z']+|\S", word))]
     if language != "en" or not word.isascii() or word in SHORT_WORDS or len(word) == 1:
         return readings
