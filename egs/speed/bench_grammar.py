@@ -127,8 +127,8 @@ def bench_matching(rng, folder):
             (case, f"{SENTENCES / times['library']:,.0f}", f"{5 * SENTENCES / times['command']:,.0f}", peer)
         )
     method = (
-        f"Typed sentences a second, to intent and slots, on one thread. The library loads the grammar and "
-        f"matches {SENTENCES:,} sampled sentences. The command reads them five times over, start-up included. "
+        "Typed sentences a second, to intent and slots, on one thread. The library loads the grammar and "
+        f"matches {SENTENCES:,} sampled sentences. The command reads them five times, start-up included. "
         "hassil matches the first 2,000 against the same file, already loaded."
     )
     print_section(

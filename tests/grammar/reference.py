@@ -10,7 +10,7 @@ WORDS = "abc"
 
 
 def random_grammar(rng):
-    """Rules use later rules anywhere. In most grammars some also recur, all at their start or at their end."""
+    """Rules use later rules anywhere. Some may also recur, all at their start or all at their end."""
     count = rng.randint(1, 3)
     side = rng.choice([None, "left", "right"])
     plain = rng.randint(1, count) if side else 0
@@ -76,7 +76,8 @@ def as_text(rules, form):
         "jsgf": ("#JSGF V1.0; grammar g; public {}", "<r{}> = {};"),
         "abnf": ("#ABNF 1.0;\nlanguage en; root $r0; {}", "$r{} = {};"),
         "xml": (
-            '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0" xml:lang="en" root="r0">{}</grammar>',
+            '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0" xml:lang="en" root="r0">'
+            "{}</grammar>",
             '<rule id="r{}">{}</rule>',
         ),
     }[form]
@@ -140,7 +141,7 @@ def languages(rules):
 
 
 def sentences(fsa, longest=LONGEST, combine=np.add):
-    """Return each sentence's probability in an epsilon-free automaton: its paths' sum, or with np.maximum their best."""
+    """Return each sentence's probability: the sum of its paths, or with np.maximum their best."""
     found, layer = {}, {(): np.eye(1, fsa.num_states)[0]}
     for _ in range(longest + 1):
         found |= {

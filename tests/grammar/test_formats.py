@@ -12,7 +12,8 @@ from tests.grammar.writing import abnf, refusal, slots, xml
 
 ABNF = "#ABNF 1.0;\nlanguage en;\n"
 SAMPLES = {
-    "jsgf": '#JSGF V1.0 UTF-8 en;\ngrammar g; // c\npublic <a> = [go] <b> {b};\n<b> = /2/ "café" | /2/ up <NULL>;\n',
+    "jsgf": "#JSGF V1.0 UTF-8 en;\ngrammar g; // c\n"
+    'public <a> = [go] <b> {b};\n<b> = /2/ "café" | /2/ up <NULL>;\n',
     "abnf": ABNF
     + 'root $a; /* c */\n$a = go<0-1 /0.5/> $b {out.b = rules.b};\n$b = /2/ "café"!fr | /2/ up ();\n',
     "xml": xml(
@@ -25,7 +26,8 @@ SAMPLES = {
     "J=2 S=1 E=2 W=caf\\303\\251 l=-3\nJ=3 S=1 E=2 W=up l=-3\n",
     "hassil": "language: en\nintents:\n  a:\n    data:\n      - sentences: ['[go] {b}']\n"
     "lists:\n  b: {values: [café, {in: 'u(p)', out: 1}]}\n  c: {range: {from: 1, to: 9}}\n",
-    "rhino": "context:\n  expressions:\n    a: ['(@m) $b:b']\n  slots:\n    b: [café, up]\n  macros:\n    m: ['[go]']\n",
+    "rhino": "context:\n  expressions:\n    a: ['(@m) $b:b']\n"
+    "  slots:\n    b: [café, up]\n  macros:\n    m: ['[go]']\n",
     "phrases": "# c\ngo café\n  Go   up!\ncafé\n\nup\n",
 }
 SAVED = {
@@ -220,6 +222,7 @@ def test_htk_loops_and_sentence_marks():
 
 def test_rhino_builtin_slots_and_yaml_words():
     grammar = Grammar.from_text(
-        "context:\n  expressions:\n    s: ['$s:s (to, at) $pv.Percent:p $pv.Alphabetic:c']\n  slots:\n    s: [on, no]"
+        "context:\n  expressions:\n    s: ['$s:s (to, at) $pv.Percent:p $pv.Alphabetic:c']\n"
+        "  slots:\n    s: [on, no]"
     )
     assert slots(grammar, "no to fifty percent b") == {"s": "no", "p": 50, "c": "b"}

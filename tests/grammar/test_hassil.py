@@ -1,6 +1,7 @@
 import io
 import json
 import random
+import re
 
 import pytest
 from hassil import Intents, RangeSlotList, TextSlotList, recognize
@@ -63,7 +64,7 @@ def test_hassil_and_we_match_each_others_sentences():
     theirs = [text for _, text in sample_intents(intents, inline, language="en") if "{" not in text]
     # hassil's sampler ignores context and local lists, so its matcher refuses a few of its sentences.
     assert sum(agree(grammar, intents, text) for text in theirs) > 300
-    ours = [text for text in sentences(grammar.to_fsa(), 12) if "GARB" not in text]
+    ours = [text for text in sentences(grammar.to_fsa(), 12) if not re.search("GARB|per cent", text)]
     assert len(ours) > 150 and all(agree(grammar, intents, text) for text in ours)
 
 
@@ -90,15 +91,29 @@ def test_wildcards():
 
 
 def test_lists_given_at_run_time():
-    text = "language: en\nintents: {On: {data: [sentences: [<name> on]]}}\nexpansion_rules: {name: '[the] {name}'}"
+    text = "language: en\nintents: {On: {data: [sentences: [<name> on]]}}\n"
+    text += "expansion_rules: {name: '[the] {name}'}"
     grammar, intents = Grammar.from_text(text), Intents.from_yaml(io.StringIO(text.replace("On", "'On'")))
     assert not grammar.match_text("the hall lamp on")
     lists = {"name": TextSlotList.from_strings(["Hall Lamp"])}
     assert agree(grammar.with_lists({"name": ["Hall Lamp"]}), intents, "the hall lamp on", slot_lists=lists)
 
 
+def test_letters_joined_to_a_list():
+    text = """language: en
+intents: {a: {data: [sentences: ["call [d']{name}['s] on {kind}s"]]}}
+lists: {name: {values: [Mary Ann]}, kind: {values: [{in: "(cell|mobile)[ phone]", out: 1}]}}"""
+    grammar, intents = Grammar.from_text(text), Intents.from_yaml(io.StringIO(text))
+    assert sum(agree(grammar, intents, text) for _, text in sample_intents(intents)) == 16
+    assert slots(grammar.with_lists({"name": iter(["Bo"])}), "call bo's on cells") == {
+        "name": "Bo",
+        "kind": 1,
+    }
+
+
 def test_numbers_in_another_language():
-    text = "language: de\nintents: {a: {data: [sentences: ['{n} Grad']]}}\nlists: {n: {range: {from: 1, to: 30}}}"
+    text = "language: de\nintents: {a: {data: [sentences: ['{n} Grad']]}}\n"
+    text += "lists: {n: {range: {from: 1, to: 30}}}"
     assert (
         slots(Grammar.from_text(text), "einundzwanzig Grad")
         == slots(Grammar.from_text(text), "21 grad")

@@ -98,6 +98,8 @@ def _dead_rules(grammar: Grammar) -> Iterator[Finding]:
             waiting = {key: links for key, links in waiting.items() if key not in alive}
         for key in waiting:
             rule = program.rules[key]
+            if rule.prefix or rule.suffix:
+                continue
             if not program.uses(key):
                 message = (
                     f"The rule {rule.name} is empty, so what needs it cannot be said. Fill it with --list."

@@ -1,6 +1,7 @@
 """A grammar, whatever its format: its automata, and the meaning of its sentences."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, cast
@@ -83,9 +84,13 @@ class Grammar:
         rules = dict(self.tree.rules)
         for name, entries in lists.items():
             first, *others = self._keys(name)
-            rules[first] = list_rule(rules[first], entries)
+            names = entries if isinstance(entries, Collection) else list(entries)
+            rules[first] = list_rule(rules[first], names)
             for key in others:
-                rules[key] = Rule(name, Ref(first), rules[key].place, rules[key].intent)
+                rule = rules[key]
+                rules[key] = (
+                    list_rule(rule, names) if rule.prefix or rule.suffix else replace(rule, body=Ref(first))
+                )
         return Grammar(Tree(rules, self.tree.roots, self.tree.skip_words), self.program)
 
     def with_roots(self, names: Iterable[str]) -> "Grammar":

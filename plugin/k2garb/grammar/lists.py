@@ -23,6 +23,12 @@ def list_rule(rule: Rule, entries: Entries) -> Rule:
     for name, value in values.items():
         text = " ".join(str(name).split())
         if name is not None and (text[:1].isalnum() or spoken_words(text, rule.language)):
-            token = Token(text)
-            items.setdefault(text, token if value is None else Series((token, Tag(value, "literal"))))
+            items.setdefault(text, list_item(text, value, rule.prefix, rule.suffix))
     return replace(rule, body=Choice(tuple(items.values())), capitals=in_capitals(items))
+
+
+def list_item(text: str, value: Any, prefix: str = "", suffix: str = "") -> Node:
+    """Return a name with letters joined to it. Its value is ``value`` or, if that is None, the bare name."""
+    if value is None and not prefix and not suffix:
+        return Token(text)
+    return Series((Token(prefix + text + suffix), Tag(text if value is None else value, "literal")))

@@ -105,6 +105,7 @@ class Rule:
     :param name: its name in its own file; lists and classes are addressed by it.
     :param intent: the intent of a sentence that starts at this rule.
     :param capitals: its file is written in capitals, which therefore mark no initialism.
+    :param prefix: with ``suffix``, letters that this copy of a list joins to each of its names.
     """
 
     name: str
@@ -113,6 +114,8 @@ class Rule:
     intent: str | None = None
     language: str = "en"
     capitals: bool = False
+    prefix: str = ""
+    suffix: str = ""
 
 
 @dataclass(slots=True)

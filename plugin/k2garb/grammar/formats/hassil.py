@@ -10,9 +10,11 @@ from k2garb.errors import K2garbError, Place
 from k2garb.grammar.formats.hassil_templates import Template, references
 from k2garb.grammar.formats.unit import Unit, language_of
 from k2garb.grammar.formats.yaml_nodes import Yaml
+from k2garb.grammar.lists import list_item
 from k2garb.grammar.outline import MAX_NESTING
 from k2garb.grammar.ranges import range_body
 from k2garb.grammar.tree import BUILTIN, VOID, Choice, Node, Rule, Series, Tag, Token, Wildcard
+from k2garb.text.spoken import UNSPACED
 
 _FRACTIONS = {"halves": (5,), "tenths": tuple(range(1, 10))}
 
@@ -52,7 +54,7 @@ class _File:
         self.lists, self.rules = top.section("lists"), top.section("expansion_rules")
         self.language = language_of(top.member("language").text() if "language" in top.members() else None)
         setting = top.section("settings").get("ignore_whitespace")
-        self.unspaced = bool(setting and setting.value())
+        self.unspaced = self.language in UNSPACED or bool(setting and setting.value())
         self.templates: dict[int, Template] = {}
         self.values: dict[int, list[tuple[Yaml, dict[str, Yaml]]]] = {}
         self.built: dict[tuple[Any, ...], str] = {}
@@ -132,6 +134,29 @@ class _Block:
             return self.file.once((name,), name, place, lambda: VOID)
         return self.resolve(("{}", name), place, lambda: self.build_list(name, self.lists[name]))
 
+    def holds_names(self, name: str) -> bool:
+        if name in self.lists:
+            return self.lists[name].members().keys() & {"values", "range", "wildcard"} == {"values"}
+        return not name.startswith(BUILTIN) and ".." not in name
+
+    def joined_key(self, name: str, prefix: str, suffix: str, place: Place) -> str:
+        """Return the key of a copy of a list that has letters joined to each name."""
+
+        def build() -> Node:
+            items = []
+            for text, fields in self.kept(self.lists[name].member("values")) if name in self.lists else ():
+                out = fields["out"].value() if "out" in fields else None
+                spellings = (
+                    self.file.template(text).spellings() if _has_syntax(text.text()) else [text.text()]
+                )
+                items += [list_item(each.strip(), out, prefix, suffix) for each in spellings]
+            return Choice(tuple(items))
+
+        source = self.file.unit.rules[plain_key := self.list_key(name, place)]
+        key = self.file.once((plain_key, prefix, suffix), name, source.place, build)
+        self.file.unit.rules[key].prefix, self.file.unit.rules[key].suffix = prefix, suffix
+        return key
+
     def resolve(self, item: tuple[str, str], place: Place, build: Callable[[], str]) -> str:
         if item not in self.keys:
             if item in self.open or len(self.open) > MAX_NESTING // 5:
@@ -163,16 +188,18 @@ class _Block:
                     f"The list {name} has no content", source.place, "Give values, range or wildcard"
                 )
             return once((id(source.node), name), name, source.place, lambda: Wildcard(optional=False))
-        entries = self.file.entries(fields["values"])
-        barred = {
-            i for i, (_, more) in enumerate(entries) if "context" in more and not self.allows(more["context"])
-        }
-        kept = [
-            entry for index, entry in enumerate(entries) if index not in barred and entry[0].text().strip()
-        ]
+        kept = self.kept(fields["values"])
         needs = [key for text, _ in kept if _has_syntax(text.text()) for key in self.needs(text)]
-        identity = (id(source.node), name, frozenset(barred), *needs)
+        identity = (id(source.node), name, tuple(map(id, kept)), *needs)
         return once(identity, name, source.place, lambda: Choice(tuple(self.value(*entry) for entry in kept)))
+
+    def kept(self, values: Yaml) -> list[tuple[Yaml, dict[str, Yaml]]]:
+        entries = self.file.entries(values)
+        return [
+            e
+            for e in entries
+            if e[0].text().strip() and ("context" not in e[1] or self.allows(e[1]["context"]))
+        ]
 
     def allows(self, context: Yaml) -> bool:
         """Tell whether a list value suits this block. Context that only the caller can give is assumed."""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 from hassil import Alternative, ListReference, Permutation, RuleReference, TextChunk, parse_sentence
 from hassil.parser import ParseError
+from hassil.sample import sample_expression
 
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.formats.scanner import token
@@ -18,6 +19,7 @@ from k2garb.grammar.tree import NULL, Network, Node, Ref, Slot, choice, series
 
 MAX_PERMUTED = 10
 _MAX_BRACKETS = 20
+_MAX_SPELT_CHOICES = 12
 _MAX_LINKS = 200_000
 _PARTNERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
@@ -28,17 +30,27 @@ class Names(Protocol):
     def rule_key(self, name: str, place: Place) -> str: ...
     def list_key(self, name: str, place: Place) -> str: ...
     def inline(self, name: str) -> "Template | None": ...
+    def holds_names(self, name: str) -> bool: ...
+    def joined_key(self, name: str, prefix: str, suffix: str, place: Place) -> str: ...
 
 
 class Template:
     def __init__(self, text: str, place: Place) -> None:
         self.place = place
+        text = text.replace("\0", " ")
+        self._choices = sum(map(text.count, "[|")) + 4 * text.count(";")
         _check_brackets(text, place)
         try:
             self.expression = parse_sentence(text).expression
         except (ParseError, AssertionError) as error:
             remedy = "Remove empty brackets, and put each choice or permutation in brackets of its own"
             raise K2garbError("hassil cannot read this template", place, remedy) from error
+
+    def spellings(self) -> list[str]:
+        """Return the texts of a template that is a few plain alternatives, and none for any other."""
+        if any(references(self.expression)) or self._choices > _MAX_SPELT_CHOICES:
+            return []
+        return list(sample_expression(self.expression))
 
     def convert(self, names: Names, unspaced: bool) -> Node:
         """:param unspaced: the language has no spaces, so no brackets are taken to be inside a word."""
@@ -90,14 +102,17 @@ class _Converter:
         if isinstance(expression, RuleReference):
             return Ref(self.names.rule_key(expression.rule_name, self.place), self.place)
         if isinstance(expression, ListReference):
-            ref = Ref(self.names.list_key(expression.list_name, self.place), self.place)
-            return ref if expression.is_capture else Slot(ref, expression.slot_name.removeprefix("builtin."))
+            return self.slot(expression, self.names.list_key(expression.list_name, self.place))
         if isinstance(expression, Alternative):
             return choice(map(self.node, expression.items))
         if isinstance(expression, Permutation):
             return self.any_order([self.node(item) for item in expression.items])
         runs = self.runs(expression.items)
         return series(self.node(run[0]) if len(run) == 1 else _Joiner(self).network(run) for run in runs)
+
+    def slot(self, reference: Any, key: str) -> Node:
+        ref = Ref(key, self.place)
+        return ref if reference.is_capture else Slot(ref, reference.slot_name.removeprefix("builtin."))
 
     def any_order(self, items: list[Node]) -> Network:
         """A state is the set of items said so far."""
@@ -139,6 +154,8 @@ class _Converter:
             return _Edges(bool(text[:1].strip()), bool(text[-1:].strip()), not text)
         if isinstance(expression, RuleReference) and (template := self.names.inline(expression.rule_name)):
             return self.edges(template.expression)
+        if isinstance(expression, ListReference) and self.names.holds_names(expression.list_name):
+            return _Edges(True, True, False)
         if isinstance(expression, (RuleReference, ListReference, Permutation)):
             return _Edges(False, False, False)
         parts = [self.edges(item) for item in expression.items]
@@ -159,6 +176,7 @@ class _Joiner:
         self.items: list[Node] = []
         self.links: list[tuple[int, int, float]] = []
         self.count = 2
+        self.lists: list[Any] = []  # In a word, list number n stands as "\0n\0".
 
     def network(self, run: list[Any]) -> Network:
         states = {"": 0}
@@ -179,6 +197,9 @@ class _Joiner:
             for begun, state in states.items():
                 self.link(state, between, "", self.words(begun))
             self.link(between[""], after, "", self.converter.node(expression))
+        elif isinstance(expression, ListReference):
+            self.lists.append(expression)
+            return self.follow(TextChunk(f"\0{len(self.lists) - 1}\0"), states)
         elif isinstance(expression, RuleReference):
             template = self.converter.names.inline(expression.rule_name)
             return self.follow(template and template.expression, states)
@@ -196,7 +217,22 @@ class _Joiner:
         return after
 
     def words(self, text: str) -> Node:
-        return self.converter.node(TextChunk(text))
+        return series(map(self.word, text.split()))
+
+    def word(self, text: str) -> Node:
+        """Letters beside a list, as in ``{name}'s``, are joined to its names or said by themselves."""
+        converter, parts = self.converter, text.split("\0")
+        pieces = [
+            self.lists[int(part)] if index % 2 else TextChunk(part)
+            for index, part in enumerate(parts)
+            if part
+        ]
+        apart = series(map(converter.node, pieces))
+        if len(parts) != 3 or not any(map(str.isalpha, parts[0] + parts[2])):
+            return apart
+        reference = self.lists[int(parts[1])]
+        key = converter.names.joined_key(reference.list_name, parts[0], parts[2], converter.place)
+        return choice([converter.slot(reference, key), apart])
 
     def link(self, src: int, targets: dict[str, int], begun: str, item: Node, chance: float = 1.0) -> None:
         if len(self.links) > _MAX_LINKS:
