@@ -7,8 +7,10 @@ from contextlib import nullcontext
 from unittest.mock import MagicMock, patch
 
 import numpy as np
+import pytest
 import torch
 
+from k2garb import K2garbError
 from k2garb.search import Frames
 from k2garb.search.cuda import CudaEngine, runtime
 from k2garb.settings import Settings
@@ -59,6 +61,10 @@ def main():
         CudaEngine(tangle(0, 9), 0).search(Frames.of(scores_of(0, lengths)), Settings(nbest=nbest))
     (compiled,) = search.overloads.values()
     print(compiled.inspect_asm((9, 0)))
+
+    driver_launch.side_effect = RuntimeError("ERROR_OUTDATED_LIBRARY")
+    with pytest.raises(K2garbError, match=r"OUTDATED.*pip install"):
+        CudaEngine(tangle(0, 9), 0).search(Frames.of(scores_of(0, [2])), Settings())
 
 
 if __name__ == "__main__":

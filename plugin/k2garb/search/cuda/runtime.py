@@ -17,7 +17,6 @@ def import_cuda() -> Any:
     """Return ``numba.cuda`` once it is known to work, or say what to install."""
     import torch
 
-    install = f'Run pip install "numba-cuda[cu{(torch.version.cuda or "13").split(".")[0]}]"'
     vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs this alias, which NumPy 2.5 removed.
     try:
         import_module("numba_cuda")  # Without it, numba.cuda is Numba's old, built-in target.
@@ -25,7 +24,7 @@ def import_cuda() -> Any:
     except ImportError as error:
         raise K2garbError(
             "The cuda engine needs numba-cuda and an NVIDIA GPU",
-            remedy=f"{install} beside a CUDA build of torch, or use --engine cpu",
+            remedy=f"{_install()} beside a CUDA build of torch, or use --engine cpu",
         ) from error
     if simulated():
         return cuda
@@ -36,7 +35,9 @@ def import_cuda() -> Any:
             remedy=f"Install {missing} on a machine that has one, or use --engine cpu",
         )
     if not cuda.is_available():
-        raise K2garbError("numba-cuda cannot find CUDA's compiler", remedy=f"{install}, or use --engine cpu")
+        raise K2garbError(
+            "numba-cuda cannot find CUDA's compiler", remedy=f"{_install()}, or use --engine cpu"
+        )
     return cuda
 
 
@@ -77,4 +78,16 @@ def launch(device: Any, blocks: int, threads: int, groups: tuple[Any, ...], *sca
         handle = torch.cuda.current_stream(device).cuda_stream
         arrays = [group._make(cuda.as_cuda_array(tensor, sync=False) for tensor in group) for group in groups]
         warnings.filterwarnings("ignore", ".*Grid size .* under-utilization")  # A small batch is no mistake.
-        search[blocks, threads, cuda.external_stream(handle) if handle else 0](*arrays, *scalars)
+        try:
+            search[blocks, threads, cuda.external_stream(handle) if handle else 0](*arrays, *scalars)
+        except Exception as error:  # The compiler, the linker and the driver each have their own.
+            raise K2garbError(
+                f"numba-cuda cannot build or launch the kernel: {' '.join(str(error).split())[:300]}",
+                remedy=f"{_install()} so that CUDA's libraries match torch's, or use --engine cpu",
+            ) from error
+
+
+def _install() -> str:
+    import torch
+
+    return f'Run pip install "numba-cuda[cu{(torch.version.cuda or "13").split(".")[0]}]"'
