@@ -11,18 +11,14 @@ import pytest
 SIMULATED = os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1") != "0"  # Numba reads this as it is imported.
 
 
-@pytest.fixture(
-    params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda), pytest.param("k2", marks=pytest.mark.k2)]
-)
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda), pytest.param("k2", marks=pytest.mark.k2)])
 def engine(request):
     """The name of each search engine."""
     return request.param
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "cuda: runs the kernel, in the simulator unless NUMBA_ENABLE_CUDASIM=0"
-    )
+    config.addinivalue_line("markers", "cuda: runs the kernel, in the simulator unless NUMBA_ENABLE_CUDASIM=0")
 
 
 @pytest.fixture(autouse=True)

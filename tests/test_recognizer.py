@@ -26,9 +26,7 @@ def test_results_do_not_depend_on_engine_batch_or_order(engine, model):
     batch = {text: noisy(model, text, seed) for seed, text in enumerate(["so a tea", "stop", "what", ""])}
     reference = Recognizer.from_grammar(CAFE, model, nbest=2)
     alone = [reference.recognize({id: scores})[0] for id, scores in batch.items()]
-    together = Recognizer.from_grammar(CAFE, model, engine=engine, nbest=2).recognize(
-        dict(reversed(batch.items()))
-    )
+    together = Recognizer.from_grammar(CAFE, model, engine=engine, nbest=2).recognize(dict(reversed(batch.items())))
     assert together[::-1] == alone
     assert alone[0].slots == {"drink": "tea"}
 
@@ -74,9 +72,7 @@ def test_lists_change_for_one_call_only(recognizer):
     chai, tea = speak(MODEL, "a large chai"), speak(MODEL, "a large tea")
     calls = [(chai, ["Chai"]), (tea, None), (tea, []), (chai, None)] * 4
     with ThreadPoolExecutor(4) as pool:
-        results = pool.map(
-            lambda c: recognizer.recognize(c[0], lists=c[1] is not None and {"drink": c[1]}), calls
-        )
+        results = pool.map(lambda c: recognizer.recognize(c[0], lists=c[1] is not None and {"drink": c[1]}), calls)
     assert [result.slots.get("drink") for result in results] == ["Chai", "tea", None, None] * 4
     assert recognizer.recognize(speak(MODEL, "stop"), lists={"drink": []}).intent == "stop"
 
@@ -114,7 +110,5 @@ def test_the_graph_decodes_in_plain_k2(recognizer):
     graph, scores = recognizer.graph, torch.tensor(speak(MODEL, "well a large tea"))[None]
     scores = torch.cat([scores, graph.garbage(scores, graph.tokens.blank)], dim=-1)
     dense = k2.DenseFsaVec(scores, torch.tensor([[0, 0, scores.shape[1]]], dtype=torch.int32))
-    best = k2.shortest_path(
-        k2.intersect_dense_pruned(k2.create_fsa_vec([graph.to_k2()]), dense, 30, 8, 30, 1000), True
-    )
+    best = k2.shortest_path(k2.intersect_dense_pruned(k2.create_fsa_vec([graph.to_k2()]), dense, 30, 8, 30, 1000), True)
     assert [graph.fsa.symbols[word] for word in best.aux_labels if word > 0] == ["GARB", "a", "large", "tea"]

@@ -42,9 +42,7 @@ def main(cuts: Path, config: Path, name: str) -> None:
     speakers = sorted({each["speaker"] for each in said.values()})
     folds = []
     for fold in range(FOLDS):
-        held = {
-            cut.id: cut.stored(model) for cut in inputs if said[cut.id]["speaker"] in speakers[fold::FOLDS]
-        }
+        held = {cut.id: cut.stored(model) for cut in inputs if said[cut.id]["speaker"] in speakers[fold::FOLDS]}
         text = Sentences.of(each["text"] for id, each in said.items() if id not in held)
         folds.append((Language.from_model(train(Material(text), Options()).model), held))
 

@@ -43,9 +43,7 @@ def share(outcomes: list[bool]) -> str:
 
 
 def measure(data: dict[str, list[Input]], model: str, settings: dict) -> Iterator[tuple[str, list[bool]]]:
-    coffee, control = (
-        Recognizer.from_grammar(HERE / f"{n}.jsgf", model, **settings) for n in ("coffee", "one_word")
-    )
+    coffee, control = (Recognizer.from_grammar(HERE / f"{n}.jsgf", model, **settings) for n in ("coffee", "one_word"))
     for name, cuts in data.items():
         if name not in ("offtopic", "an4"):
             results = coffee.recognize(cuts)
@@ -93,17 +91,13 @@ def main(work: Path) -> None:
     for part in ("report", "tune"):
         for name, model in MODELS.items():
             data = {
-                manifest.parent.name: [
-                    c for c in read_inputs([manifest]) if supervision(c)["custom"]["part"] == part
-                ]
+                manifest.parent.name: [c for c in read_inputs([manifest]) if supervision(c)["custom"]["part"] == part]
                 for manifest in sorted(work.glob(f"exp/{name}/*/cuts.jsonl.gz"))
             }
             if not data:
                 continue
             columns = [dict(measure(data, model, settings)) for settings in SYSTEMS.values()]
-            print(
-                f"\n## {model}, `{part}` part\n\n| | {' | '.join(SYSTEMS)} |\n|{' --- |' * (1 + len(SYSTEMS))}"
-            )
+            print(f"\n## {model}, `{part}` part\n\n| | {' | '.join(SYSTEMS)} |\n|{' --- |' * (1 + len(SYSTEMS))}")
             for row in columns[0]:
                 print(f"| {row} | {' | '.join(share(column[row]) for column in columns)} |")
 

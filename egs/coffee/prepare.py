@@ -17,9 +17,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 def halves(folder: Path) -> CutSet:
     """The first half of a folder's clips is for tuning. None is a command."""
     files = audio_files(folder)
-    files.sort(
-        key=lambda path: path.stem.partition("-")[2]
-    )  # Sentence numbers, so both parts have each reader.
+    files.sort(key=lambda path: path.stem.partition("-")[2])  # Sentence numbers, so both parts have each reader.
     parts = ["tune" if 2 * index < len(files) else "report" for index in range(len(files))]
     return CutSet.from_cuts(labelled_cut(f, intent=None, part=p) for f, p in zip(files, parts, strict=True))
 

@@ -94,9 +94,7 @@ def search_rows(task: Task, with_peer: bool) -> list[list[object]]:
     frames = task.frames(task.log_probs)
     paths = {name: engine.search(frames, task.settings) for name, engine in engines.items()}
     same = {
-        name: sum(
-            np.array_equal(own.arcs[0, a:b], paths["cpu"].arcs[0, a:b]) for a, b in pairwise(frames.offsets)
-        )
+        name: sum(np.array_equal(own.arcs[0, a:b], paths["cpu"].arcs[0, a:b]) for a, b in pairwise(frames.offsets))
         for name, own in paths.items()
     }
     if same["cuda"] < len(frames):

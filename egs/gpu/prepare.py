@@ -39,9 +39,7 @@ def main(orders: list[str], out: Path) -> None:
     try:
         model = load_model(MODEL, "cpu")
         matrices = (
-            model.log_probs(item.samples(model.sampling_rate))
-            if (stored := item.stored(model)) is None
-            else stored
+            model.log_probs(item.samples(model.sampling_rate)) if (stored := item.stored(model)) is None else stored
             for item in read_inputs(orders)
         )
         prepare(model.tokens, matrices, out)

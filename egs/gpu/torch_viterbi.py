@@ -49,9 +49,7 @@ class TorchViterbi(Engine):
         columns = torch.arange(len(order), device=device)[:, None]
         for step, count in reversed(list(enumerate(counts))):
             arcs, own = self.into[state[:count]], columns[:count]
-            reached = (
-                history[step][self.src[arcs], own] + self.cost[arcs] - scores[step][self.label[arcs], own]
-            )
+            reached = history[step][self.src[arcs], own] + self.cost[arcs] - scores[step][self.label[arcs], own]
             best = arcs.gather(1, reached.masked_fill(arcs < 0, torch.inf).argmin(1, keepdim=True))[:, 0]
             path[step, :count], state[:count] = best, self.src[best]
 

@@ -23,9 +23,7 @@ def main(model: str, tokens: str, lang_dir: Path, files: tuple[Path, ...]) -> No
     add_garbage = GarbageColumns(lang_dir, tokens)  # 2
 
     for file in files:
-        features = torch.from_numpy(
-            Recording.from_file(file).resample(16000).to_cut().compute_features(Fbank())
-        )
+        features = torch.from_numpy(Recording.from_file(file).resample(16000).to_cut().compute_features(Fbank()))
         encoded, lengths = network.encoder(features[None], torch.tensor([len(features)]))
         ctc_output = network.ctc_output(encoded)
         ctc_output = add_garbage(ctc_output)  # 3

@@ -33,9 +33,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_m
 def made_up_words(rng, count):
     words = set()
     while len(words) < count:
-        words.add(
-            "".join(rng.choice("bdfgklmnprstv") + rng.choice("aeiou") for _ in range(rng.randint(2, 4)))
-        )
+        words.add("".join(rng.choice("bdfgklmnprstv") + rng.choice("aeiou") for _ in range(rng.randint(2, 4))))
     return rng.sample(sorted(words), count)
 
 
@@ -50,9 +48,7 @@ def jsgf(*rules):
 
 def many_rules(rng, count):
     verbs, words = made_up_words(rng, 200), made_up_words(rng, 3 * count)
-    intents = (
-        f"public <i{n}> = [please] {rng.choice(verbs)} [the] <r{n}> {{thing}};" for n in range(count // 2)
-    )
+    intents = (f"public <i{n}> = [please] {rng.choice(verbs)} [the] <r{n}> {{thing}};" for n in range(count // 2))
     things = (f"<r{n}> = {' | '.join(words[3 * n : 3 * n + 3])};" for n in range(count // 2))
     return jsgf(*intents, *things)
 
@@ -70,9 +66,7 @@ def bench_building(rng, folder):
         "coffee": [COFFEE.read_text()],
         "100,000 names, given as a list": [jsgf(call, "<name> = <VOID>;"), "\n".join(names)],
         "100,000 names, in JSGF": [jsgf(call, "<name> = " + "\n| ".join(names) + ";")],
-        "100,000 names, in hassil YAML": [
-            hassil_file(["(call|text) {name}", "stop"], name={"values": names})
-        ],
+        "100,000 names, in hassil YAML": [hassil_file(["(call|text) {name}", "stop"], name={"values": names})],
         "0 to 1,000,000, in JSGF": [jsgf("public <pay> = pay <builtin.number.0..1000000> {amount};")],
         "0 to 1,000,000, in hassil YAML": [hassil_file(["pay {amount}"], amount=million)],
         **{f"{count:,} rules": [many_rules(rng, count)] for count in (2000, 20_000)},
@@ -94,9 +88,7 @@ def bench_building(rng, folder):
 
 def bench_matching(rng, folder):
     verbs, words = made_up_words(rng, 40), made_up_words(rng, 250)
-    templates = [
-        f"[please] {verb} [the] {{name}} [in [the] {{area}}] [to {{level}} percent]" for verb in verbs
-    ]
+    templates = [f"[please] {verb} [the] {{name}} [in [the] {{area}}] [to {{level}} percent]" for verb in verbs]
     lists = {"name": {"values": words[:200]}, "area": {"values": words[200:]}}
     home = folder / "home.yaml"
     home.write_text(hassil_file(templates, **lists, level={"range": {"from": 0, "to": 100}}))
@@ -109,31 +101,23 @@ def bench_matching(rng, folder):
 
         def command(path=path, texts=texts):
             arguments = [sys.executable, "-m", "k2garb", "grammar", "match", path]
-            subprocess.run(
-                arguments, input="\n".join(texts * 5), text=True, stdout=subprocess.DEVNULL, check=True
-            )
+            subprocess.run(arguments, input="\n".join(texts * 5), text=True, stdout=subprocess.DEVNULL, check=True)
 
         jobs = {"library": library, "command": command}
         if path == home:
             intents = Intents.from_dict(json.loads(home.read_text()))
             ours = load_grammar(home)
             assert all(recognize(t, intents).intent.name == ours.match_text(t).intent for t in texts[:50])
-            jobs["hassil"] = lambda texts=texts, intents=intents: [
-                recognize(t, intents) for t in texts[:2000]
-            ]
+            jobs["hassil"] = lambda texts=texts, intents=intents: [recognize(t, intents) for t in texts[:2000]]
         times = best_times(jobs, repeats=2)
         peer = f"{2000 / times['hassil']:,.0f}" if "hassil" in times else ""
-        rows.append(
-            (case, f"{SENTENCES / times['library']:,.0f}", f"{5 * SENTENCES / times['command']:,.0f}", peer)
-        )
+        rows.append((case, f"{SENTENCES / times['library']:,.0f}", f"{5 * SENTENCES / times['command']:,.0f}", peer))
     method = (
         "Typed sentences a second, to intent and slots, on one thread. The library loads the grammar and "
         f"matches {SENTENCES:,} sampled sentences. The command reads them five times, start-up included. "
         "hassil matches the first 2,000 against the same file, already loaded."
     )
-    print_section(
-        "Matching sentences", method, ("grammar", "`match_text`", "`grammar match`", "hassil"), rows
-    )
+    print_section("Matching sentences", method, ("grammar", "`match_text`", "`grammar match`", "hassil"), rows)
 
 
 if __name__ == "__main__":

@@ -32,9 +32,7 @@ TOKENS = Tokens(["<blk>", "|", *string.ascii_lowercase], 0)
 FRAME_SHIFT = 0.02
 UTTERANCES = 100
 BEAMS = (4, 6, 8, 10, 12, 14, 16, 18, 20, 25)
-SETTINGS = Settings(
-    garbage=False, multiple_commands=False, sound_alikes=False, word_bonus=2.5, separator_penalty=8.0
-)
+SETTINGS = Settings(garbage=False, multiple_commands=False, sound_alikes=False, word_bonus=2.5, separator_penalty=8.0)
 
 
 @dataclass
@@ -59,15 +57,10 @@ def timetable(rng: np.random.Generator) -> Task:
     words = made_up_words(3400, rng)
     plain, names = words[:400], [f"{w} {words[i]}" if i % 5 == 0 else w for i, w in enumerate(words[400:])]
     lines = [
-        " ".join(
-            f"{word} <town>" if word in plain[4:16] and rng.random() < 0.6 else word for word in line.split()
-        )
+        " ".join(f"{word} <town>" if word in plain[4:16] and rng.random() < 0.6 else word for word in line.split())
         for line in zipf_lines(60_000, plain, rng)
     ]
-    tests = [
-        " ".join(rng.choice(names) if w == "<town>" else w for w in line.split())
-        for line in lines[:UTTERANCES]
-    ]
+    tests = [" ".join(rng.choice(names) if w == "<town>" else w for w in line.split()) for line in lines[:UTTERANCES]]
     return Task.of(lines, 3, Classes([WordClass.of("town", names)]), tests)
 
 

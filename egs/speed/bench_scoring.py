@@ -62,9 +62,7 @@ def compare(ref: str, hyp: str, tools: list[str], repeats: int) -> list[tuple[st
 
     run("k2garb")  # The first large run after installing compiles the kernel.
     times = best_times({tool: partial(run, tool) for tool in tools}, repeats)
-    return [
-        (tool, f"{times[tool]:.2f}", *found[tool], f"{times[tool] / times['k2garb']:.1f}x") for tool in tools
-    ]
+    return [(tool, f"{times[tool]:.2f}", *found[tool], f"{times[tool] / times['k2garb']:.1f}x") for tool in tools]
 
 
 def main() -> None:

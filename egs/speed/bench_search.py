@@ -47,13 +47,9 @@ class Task:
         """Count the best paths that have exactly the labelled slots."""
         fsa, count = self.graph.fsa, 0
         if not isinstance(output, list):
-            output = [
-                fsa.aux[arcs[arcs >= 0]] for arcs in np.split(output.arcs[0], self.frames.offsets[1:-1])
-            ]
+            output = [fsa.aux[arcs[arcs >= 0]] for arcs in np.split(output.arcs[0], self.frames.offsets[1:-1])]
         for ids, slots in zip(output, self.slots, strict=True):
-            match = self.recognizer.language.grammar.match(
-                [w for i in ids if i and (w := fsa.symbols[i]) != GARB]
-            )
+            match = self.recognizer.language.grammar.match([w for i in ids if i and (w := fsa.symbols[i]) != GARB])
             count += bool(match and match.slots == slots)
         return count
 
@@ -76,9 +72,7 @@ def search_rows(model: str, task: Task) -> list[list[object]]:
         times = best_times(jobs)
         for name, job in jobs.items():
             speed, ratio = task.seconds / times[name], times[name] / times["k2garb"]
-            rows.append(
-                [model, f"{label}: {beams[name]:g}", name, task.right(job()), f"{speed:,.0f}", f"{ratio:.1f}"]
-            )
+            rows.append([model, f"{label}: {beams[name]:g}", name, task.right(job()), f"{speed:,.0f}", f"{ratio:.1f}"])
     return rows
 
 

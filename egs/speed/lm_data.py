@@ -12,9 +12,7 @@ def made_up_words(count: int, rng: np.random.Generator) -> list[str]:
     words: dict[str, None] = {}
     while len(words) < count:
         rows = np.stack([rng.choice(letters[place % 2], count) for place in range(9)], axis=1).tolist()
-        words |= dict.fromkeys(
-            "".join(row[:n]) for row, n in zip(rows, rng.integers(3, 10, count), strict=True)
-        )
+        words |= dict.fromkeys("".join(row[:n]) for row, n in zip(rows, rng.integers(3, 10, count), strict=True))
     return list(words)[:count]
 
 

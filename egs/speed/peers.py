@@ -34,9 +34,7 @@ def faster_decoder(fsa: Fsa, matrices: Sequence[np.ndarray], beam: float, max_ac
     return job
 
 
-def k2_decoder(
-    fsa: Fsa, matrices: Sequence[np.ndarray], beam: float, max_active: int, batch: int = 32
-) -> Job:
+def k2_decoder(fsa: Fsa, matrices: Sequence[np.ndarray], beam: float, max_active: int, batch: int = 32) -> Job:
     """``k2.intersect_dense_pruned`` and ``k2.shortest_path``, in batches, with a narrow lattice beam."""
     import k2
     import torch

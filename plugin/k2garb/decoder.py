@@ -34,34 +34,26 @@ class Decoder:
     ) -> None:
         self.language = language
         self.model = model
-        self.graph = compile_graph(
-            language.fsa, model.tokens, garbage, settings, language.lexicon, language.places
-        )
+        self.graph = compile_graph(language.fsa, model.tokens, garbage, settings, language.lexicon, language.places)
         self.engine = engine(self.graph.fsa, model.tokens.blank, self.graph.fsa.symbols.index(GARB), threads)
         self._tracer = Tracer(self.graph)
 
     def decode(self, batch: Sequence[Loaded], settings: Settings) -> list[Result]:
         """Return a result for each input. Neighbours that are on one device are searched together."""
         results: list[Result] = []
-        for device, group in groupby(
-            batch, lambda one: None if one.error else getattr(one.log_probs, "device", "cpu")
-        ):
+        for device, group in groupby(batch, lambda one: None if one.error else getattr(one.log_probs, "device", "cpu")):
             inputs = list(group)
             if device is None:
                 results += [Result(one.item.id, "error", str(one.error)) for one in inputs]
             else:
-                results += self._decode(
-                    [one.item.id for one in inputs], [one.log_probs for one in inputs], settings
-                )
+                results += self._decode([one.item.id for one in inputs], [one.log_probs for one in inputs], settings)
         return results
 
     def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
         graph, language = self.graph, self.language
         frames = Frames.of(log_probs, graph.tokens.blank, graph.garbage)
         needed = language.nbest_needed()
-        paths = self.engine.search(
-            frames, settings.updated({"nbest": needed}) if needed > settings.nbest else settings
-        )
+        paths = self.engine.search(frames, settings.updated({"nbest": needed}) if needed > settings.nbest else settings)
         if needed > 1:
             rescore(paths, frames, graph, language, settings)
 
@@ -72,9 +64,7 @@ class Decoder:
         best = turns(0)
         results = [judge(id, turn, language.grammar, settings) for id, turn in zip(ids, best, strict=True)]
         for rank in range(settings.nbest if settings.nbest > 1 else 0):
-            for result, turn, cost in zip(
-                results, turns(rank) if rank else best, paths.costs[:, rank], strict=True
-            ):
+            for result, turn, cost in zip(results, turns(rank) if rank else best, paths.costs[:, rank], strict=True):
                 if np.isfinite(cost) and result.status != "no_speech":
                     result.alternatives.append(alternative(turn, cost))
         return results

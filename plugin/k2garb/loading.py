@@ -56,9 +56,7 @@ def _checked(log_probs: Any, width: int) -> Any:
         log_probs = log_probs.numpy() if log_probs.device.type == "cpu" else log_probs
         xp = array_library(log_probs)
     elif log_probs.dtype.kind not in "fiu":
-        raise K2garbError(
-            f"The posteriors are of type {log_probs.dtype}", remedy="Give floating-point numbers"
-        )
+        raise K2garbError(f"The posteriors are of type {log_probs.dtype}", remedy="Give floating-point numbers")
     if shape[:1] == (0,):
         return log_probs.reshape(0, width)
     if len(shape) != 2 or shape[1] != width:

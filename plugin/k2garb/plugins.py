@@ -25,9 +25,7 @@ def find_plugin(group: str, name: str, builtin: Mapping[str, Any]) -> Any:
         try:
             found = point.load()
         except (ImportError, AttributeError) as error:
-            raise K2garbError(
-                f"Cannot load {point.value}: {error}", remedy="Reinstall its package"
-            ) from error
+            raise K2garbError(f"Cannot load {point.value}: {error}", remedy="Reinstall its package") from error
     else:
         known = ", ".join(plugin_names(group, builtin))
         raise K2garbError(f"There is no {name!r} in {group}", remedy=f"Choose one of: {known}")

@@ -52,9 +52,7 @@ class Recognizer:
             settings["garbage_model"] = garbage_model
         self.language = language
         self.settings = language.settings.updated(settings)
-        self.model = (
-            model if isinstance(model, AcousticModel) else load_model(model and os.fspath(model), device)
-        )
+        self.model = model if isinstance(model, AcousticModel) else load_model(model and os.fspath(model), device)
         self.garbage_model = (
             garbage_model
             if isinstance(garbage_model, GarbageModel)
@@ -63,9 +61,7 @@ class Recognizer:
         self._engine = engine_class(engine)
         self._threads = threads or os.cpu_count() or 1
         self._decoder = self._compile(language)
-        self._with_lists = lru_cache(maxsize=8)(
-            lambda lists: self._compile(language.with_lists(_thawed(lists)))
-        )
+        self._with_lists = lru_cache(maxsize=8)(lambda lists: self._compile(language.with_lists(_thawed(lists))))
 
     @classmethod
     def from_grammar(

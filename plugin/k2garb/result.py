@@ -105,13 +105,9 @@ class Result:
         :param offset: where the input starts in its recording.
         """
         start, end = (self.words[0].start, self.words[-1].end) if self.words else (0.0, 0.001)
-        items = [
-            [w.word, round(offset + w.start, 3), round(w.end - w.start, 3), w.confidence] for w in self.words
-        ]
+        items = [[w.word, round(offset + w.start, 3), round(w.end - w.start, 3), w.confidence] for w in self.words]
         fields = self.to_dict()
-        custom = {
-            name: fields[name] for name in ("status", "reason", "confidence", "transcript", "intent", "slots")
-        }
+        custom = {name: fields[name] for name in ("status", "reason", "confidence", "transcript", "intent", "slots")}
         return {
             "id": self.id,
             "recording_id": recording_id or self.id,

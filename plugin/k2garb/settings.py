@@ -19,17 +19,13 @@ class Settings:
     garbage: bool = _setting(True, "Allow garbage at every word boundary.")
     garbage_model: str = _setting("best", "The garbage model: best, star, or an installed one.")
     garbage_entry: float = _setting(8.0, "Cost of starting a stretch of garbage.")
-    garbage_penalty: float | None = _setting(
-        None, "Cost of a frame of garbage; by default the garbage model's own."
-    )
+    garbage_penalty: float | None = _setting(None, "Cost of a frame of garbage; by default the garbage model's own.")
     inner_garbage_entry: float = _setting(6.0, "Further cost of starting garbage inside a command.")
     multiple_commands: bool = _setting(True, "With garbage, let a turn hold several commands.")
     command_penalty: float = _setting(0.0, "Cost of each command in a turn, with garbage.")
     lm_scale: float = _setting(1.0, "Weight of the language's costs against the acoustic ones.")
     word_bonus: float = _setting(0.0, "Reward for each word.", low=-1e6)
-    blank_penalty: float | None = _setting(
-        None, "Cost of a blank frame; by default 3, or 1.5 with subwords.", low=-1e6
-    )
+    blank_penalty: float | None = _setting(None, "Cost of a blank frame; by default 3, or 1.5 with subwords.", low=-1e6)
     separator_penalty: float = _setting(4.0, "Cost of running two words together, for a character model.")
     reject: bool = _setting(True, "Reject doubtful commands, and those whose meaning garbage may change.")
     threshold: float = _setting(0.5, "Least confidence of an accepted command.", high=1.0)

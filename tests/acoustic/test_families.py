@@ -35,14 +35,10 @@ def test_callables(function):
     assert Recognizer.from_grammar(GRAMMAR, model).recognize(SAMPLES).intent == "stop"
 
 
-@pytest.mark.parametrize(
-    ("output", "message"), [(STOP[:, 1:], "29 columns, and its tokens are 30"), ("a", "a str")]
-)
+@pytest.mark.parametrize(("output", "message"), [(STOP[:, 1:], "29 columns, and its tokens are 30"), ("a", "a str")])
 def test_a_callable_of_other_tokens_is_refused_before_decoding(output, message):
     with pytest.raises(K2garbError, match=message):
-        Recognizer.from_grammar(GRAMMAR, CallableModel(lambda _: output, LETTERS.tokens, 0.02)).recognize(
-            SAMPLES
-        )
+        Recognizer.from_grammar(GRAMMAR, CallableModel(lambda _: output, LETTERS.tokens, 0.02)).recognize(SAMPLES)
 
 
 def test_unnamed_callables_share_no_stored_posteriors():

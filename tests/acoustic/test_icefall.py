@@ -74,9 +74,7 @@ def test_every_form_gives_the_networks_own_output(folder, form):
 @pytest.mark.parametrize("family", [Conformer, ConformerWithLengths])
 def test_conformers(folder, family):
     torch.jit.script(family(trained()[1])).save(str(folder / "jit_script.pt"))
-    np.testing.assert_allclose(
-        load_model(f"trusted:{folder}", "cpu").log_probs(SAMPLES), reference(), atol=1e-3
-    )
+    np.testing.assert_allclose(load_model(f"trusted:{folder}", "cpu").log_probs(SAMPLES), reference(), atol=1e-3)
 
 
 def test_decode_command(folder):
@@ -142,9 +140,7 @@ def test_layouts_of_a_published_model_and_of_a_recipe(tmp_path, place):
 def test_tokens_that_are_not_the_networks_are_refused(folder):
     lines = (folder / "tokens.txt").read_text("utf-8").splitlines()
     (folder / "tokens.txt").write_text("\n".join([*lines[:64], "▁OTHER 64"]), "utf-8")
-    assert "bpe.model: Its pieces are not the model's tokens: only one of the two has '▁OTHER'" in refusal(
-        folder
-    )
+    assert "bpe.model: Its pieces are not the model's tokens: only one of the two has '▁OTHER'" in refusal(folder)
     (folder / "bpe.model").unlink()
     assert "has 64 columns, and its tokens are 65" in refusal(folder)
     assert "has 64 columns, and its tokens are 65" in refusal(f"trusted:{folder}")

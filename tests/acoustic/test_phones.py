@@ -47,9 +47,7 @@ PHONES = sorted({phone for line in LEXICON.splitlines() for phone in line.split(
 
 
 def phone_model(folder, lexicon=LEXICON, phones=PHONES):
-    (folder / "tokens.txt").write_text(
-        "".join(f"{s} {i}\n" for i, s in enumerate(["<eps>", *phones, "#0", "#1"]))
-    )
+    (folder / "tokens.txt").write_text("".join(f"{s} {i}\n" for i, s in enumerate(["<eps>", *phones, "#0", "#1"])))
     if lexicon:
         (folder / "lexicon.txt").write_text(lexicon)
     return AcousticModel(Tokens.from_file(folder / "tokens.txt"), 0.04)
@@ -123,9 +121,7 @@ def test_a_lexicon_of_other_phones_is_refused(tmp_path):
 
 
 def test_the_lexicon_tells_other_phones_from_characters(tmp_path):
-    assert phone_model(tmp_path, "你好 n i3 h ao3\n好 h ao3\n", ["ao3", "h", "i3", "n"]).tokens.spell(
-        "好"
-    ) == [(2, 1)]
+    assert phone_model(tmp_path, "你好 n i3 h ao3\n好 h ao3\n", ["ao3", "h", "i3", "n"]).tokens.spell("好") == [(2, 1)]
     assert phone_model(tmp_path, "你好 你 好\n好 好\n", ["你", "好"]).tokens.spell("好你") == [(2, 1)]
 
 

@@ -18,9 +18,7 @@ def ppl(k2garb, arguments):
 )
 @pytest.mark.parametrize("more", ["", "--sample 2000 --max-words 14"])
 def test_presets_are_the_papers_bigrams(k2garb, preset, smoothing, garbage, more):
-    (part,) = json.loads(k2garb(f"build -o lang --grammar cafe.jsgf --preset {preset} {more} --json"))[
-        "parts"
-    ]
+    (part,) = json.loads(k2garb(f"build -o lang --grammar cafe.jsgf --preset {preset} {more} --json"))["parts"]
     assert (part["order"], part["smoothing"]) == (2, smoothing)
     assert part.get("garbage_probability") == pytest.approx(garbage, rel=1e-4)
     settings = Language.load("lang").settings
@@ -51,9 +49,7 @@ def test_pauses_and_words_outside_the_vocabulary_train_garbages_contexts(k2garb,
 
 def test_a_build_says_what_it_chose(k2garb):
     said = k2garb("build -o lang --grammar cafe.jsgf --text text.txt")
-    assert all(
-        fact in said for fact in ("n-gram of order", "classes size drink", "the grammar", "cross-validation")
-    )
+    assert all(fact in said for fact in ("n-gram of order", "classes size drink", "the grammar", "cross-validation"))
 
 
 def test_a_configuration_says_what_the_options_do_and_they_override_it(k2garb, write):
@@ -129,9 +125,7 @@ def test_rescoring_another_recognisers_lists(k2garb, write, nbest):
 
     assert best("") == "I want a tea"
     assert all(best(options).endswith("tee") for options in ("--top 1", "--lm-scale 0", "--first-pass lang"))
-    assert "bad:2: Expected an id" in k2garb(
-        f"lm rescore lang {write('bad', 'u 1 a' + chr(10) + 'u a')}", fails=True
-    )
+    assert "bad:2: Expected an id" in k2garb(f"lm rescore lang {write('bad', 'u 1 a' + chr(10) + 'u a')}", fails=True)
 
 
 @pytest.mark.parametrize(
@@ -151,9 +145,7 @@ def test_rescoring_another_recognisers_lists(k2garb, write, nbest):
         ("--text text.txt --floor 0.2", "", "does not fit"),
     ],
 )
-def test_a_failed_build_names_the_place_and_leaves_the_earlier_language(
-    k2garb, write, options, content, message
-):
+def test_a_failed_build_names_the_place_and_leaves_the_earlier_language(k2garb, write, options, content, message):
     k2garb("build -o lang --grammar cafe.jsgf --lm grammar")
     before = {path: path.read_bytes() for path in Path("lang").iterdir()}
     write("bad", content)

@@ -12,9 +12,7 @@ MIXTURE = "--grammar cafe.jsgf --text text.txt"
 CLASSES = "--text text.txt --classes slots.yaml --intent order"
 ARPA = (
     "\\data\\\nngram 1=9\n\\1-grams:\n"
-    + "".join(
-        f"-1 {word}\n" for word in ("<s>", "</s>", "<UNK>", "THE", "The", "NEW_YORK", "21", ",", "++BREATH++")
-    )
+    + "".join(f"-1 {word}\n" for word in ("<s>", "</s>", "<UNK>", "THE", "The", "NEW_YORK", "21", ",", "++BREATH++"))
     + "\\end\\\n"
 )
 
@@ -38,9 +36,7 @@ def either(first, second, lean):
     [MIXTURE, f"{CLASSES} --lm ngram --two-pass --rescore 3", "--grammar cafe.jsgf --preset slm1+g"],
 )
 def test_every_kind_of_model_decodes_on_every_engine(built, engine, options):
-    result = built(options, subword_model(), engine=engine, search_beam=10).recognize(
-        speak(subword_model(), "a tea")
-    )
+    result = built(options, subword_model(), engine=engine, search_beam=10).recognize(speak(subword_model(), "a tea"))
     assert (result.text, result.intent, result.slots["drink"].lower()) == ("a tea", "order", "tea")
 
 
@@ -81,9 +77,7 @@ def test_a_trigram_rescores_the_bigrams_best(built, write):
     unsure = either("heat it none", "heat it nine", 0.5)
     assert built("--text far.txt --lm ngram --order 2").recognize(unsure).text == "heat it none"
     recognizer = built("--text far.txt --lm ngram --order 3 --two-pass")
-    assert (
-        recognizer.language.first_pass.parts[0].ngram.order == 2 and recognizer.language.nbest_needed() == 25
-    )
+    assert recognizer.language.first_pass.parts[0].ngram.order == 2 and recognizer.language.nbest_needed() == 25
     assert recognizer.recognize(unsure).text == "heat it nine"
 
 
@@ -100,9 +94,7 @@ def test_a_list_is_replaced_at_run_time(built, options):
 
 @pytest.mark.parametrize("more", ["", "--grammar cafe.jsgf", "--text text.txt"])
 def test_an_arpa_models_words_are_spoken_out(built, write, more):
-    result = built(f"--arpa {write('lm.arpa', ARPA)} {more}").recognize(
-        speak(MODEL, "the new york twenty one")
-    )
+    result = built(f"--arpa {write('lm.arpa', ARPA)} {more}").recognize(speak(MODEL, "the new york twenty one"))
     assert result.text == "the new york twenty one"
 
 

@@ -27,9 +27,7 @@ def test_text_reads_alike_however_it_was_saved(write, text):
 
 def test_supervisions_and_cuts_give_their_text_by_state(write):
     one, two = ({"id": s, "text": f"to {s}", "custom": {"state": s}} for s in ("city", "time"))
-    path = write(
-        "a.jsonl", f"{json.dumps(one)}\n{json.dumps({'id': 'c', 'supervisions': [two, {'id': 'x'}]})}"
-    )
+    path = write("a.jsonl", f"{json.dumps(one)}\n{json.dumps({'id': 'c', 'supervisions': [two, {'id': 'x'}]})}")
     assert lines(TextReader().read([path])) == ["to city", "to time"]
     assert lines(TextReader(group="time").read([path])) == ["to time"]
     with pytest.raises(K2garbError, match="no text in the state 'date'"):

@@ -42,11 +42,7 @@ def test_match_names_the_line_of_bad_bytes(run):
 def test_sample_is_seeded_and_limited(run):
     lines = run("sample g.gram -n 50 --max-words 2").stdout.splitlines()
     assert len(lines) == 50 and set(lines) == {"stop", "stop stop"}
-    assert (
-        run("sample g.gram --seed 1").stdout
-        == run("sample g.gram --seed 1").stdout
-        != run("sample g.gram").stdout
-    )
+    assert run("sample g.gram --seed 1").stdout == run("sample g.gram --seed 1").stdout != run("sample g.gram").stdout
 
 
 def test_count_with_rules_and_lists(run, tmp_path):
@@ -84,7 +80,5 @@ def test_draw_writes_svg_and_spares_its_input(run, tmp_path):
 def test_checking_imports_neither_torch_nor_numba(run, tmp_path):
     (tmp_path / "said.txt").write_text("stop")
     line = "-X importtime -m k2garb grammar check g.gram --tokens tokens.txt --transcripts said.txt"
-    imports = subprocess.run(
-        [sys.executable, *line.split()], capture_output=True, text=True, check=True
-    ).stderr
+    imports = subprocess.run([sys.executable, *line.split()], capture_output=True, text=True, check=True).stderr
     assert not {"torch", "numba"} & {row.split("|")[-1].strip() for row in imports.splitlines()}

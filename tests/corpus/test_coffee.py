@@ -48,7 +48,5 @@ def test_noise_is_added_at_the_asked_level_and_repeats(tmp_path):
 def test_side_talk_comes_before_after_or_both(tmp_path):
     cuts = [write_cut(tmp_path / f"{index}.wav", np.full(4096, 0.5)) for index in range(12)]
     asides = [write_cut(tmp_path / f"{name}.wav", np.full(4096, -0.1)) for name in "ab"]
-    shapes = {
-        tuple(cut.load_audio()[0, ::4096].round(2)) for cut in with_side_talk(cuts, asides, tmp_path / "out")
-    }
+    shapes = {tuple(cut.load_audio()[0, ::4096].round(2)) for cut in with_side_talk(cuts, asides, tmp_path / "out")}
     assert shapes == {(-0.5, 0.5), (0.5, -0.5), (-0.5, 0.5, -0.5)}

@@ -17,9 +17,7 @@ def corpus(tmp_path):
     for n in range(40):
         turn = {"turn-index": 0, "output": output, "input": heard}
         files[f"data/v{n}/log.json"] = {"session-id": f"v{n}", "caller-id": f"c{n // 2}", "turns": [turn]}
-        files[f"data/v{n}/label.json"] = {
-            "turns": [{"transcription": "noise thai", "semantics": {"json": []}}]
-        }
+        files[f"data/v{n}/label.json"] = {"turns": [{"transcription": "noise thai", "semantics": {"json": []}}]}
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(json.dumps(content))

@@ -27,9 +27,7 @@ MODELS = {"blank first": character_model, "blank last": subword_model}
 def recognizer(model="blank first", kind="grammar", **settings):
     grammar = Grammar.from_text(GRAMMAR)
     language = (
-        Language.from_grammar(grammar)
-        if kind == "grammar"
-        else build_language(Config(options={"lm": kind}), grammar)
+        Language.from_grammar(grammar) if kind == "grammar" else build_language(Config(options={"lm": kind}), grammar)
     )
     return Recognizer(language, MODELS[model](), **settings)
 

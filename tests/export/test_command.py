@@ -49,8 +49,7 @@ def test_arpa_is_the_languages_model():
     Path("text").write_text("can i get a small tea\nerase this please\n")
     classes = ["--classes", "out/lm.classes"] if Path("out/lm.classes").exists() else []
     ours, theirs = (
-        json.loads(run("lm", "ppl", *model, "text", "--json").stdout)
-        for model in (["lang"], ["out/lm.arpa", *classes])
+        json.loads(run("lm", "ppl", *model, "text", "--json").stdout) for model in (["lang"], ["out/lm.arpa", *classes])
     )
     assert theirs["perplexity"] == pytest.approx(ours["perplexity"], rel=1e-3)
 
@@ -93,7 +92,5 @@ def test_the_recipe(tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     command = [ROOT / "egs/icefall/run.sh", "--model", trained()[0], "--exp", tmp_path, "--stop-stage", "4"]
     subprocess.run(command, check=True, env={**os.environ, "PATH": path})
-    assert {
-        r["id"]: r["text"] for r in map(json.loads, Path("k2garb.jsonl").read_text().splitlines())
-    } == TEXTS
+    assert {r["id"]: r["text"] for r in map(json.loads, Path("k2garb.jsonl").read_text().splitlines())} == TEXTS
     assert dict(line.split(" ", 1) for line in Path("k2.txt").read_text().splitlines()) == TEXTS

@@ -36,9 +36,7 @@ def text(form, arcs=ARCS):
 
 
 def sentences(fsa, state=0, words=(), cost=0.0):
-    found = (
-        {" ".join(words): round(cost + float(fsa.final[state]), 4)} if math.isfinite(fsa.final[state]) else {}
-    )
+    found = {" ".join(words): round(cost + float(fsa.final[state]), 4)} if math.isfinite(fsa.final[state]) else {}
     for arc in range(fsa.offsets[state], fsa.offsets[state + 1]):
         word = [fsa.symbols[fsa.label[arc]]] if fsa.label[arc] else []
         found |= sentences(fsa, fsa.dst[arc], (*words, *word), cost + float(fsa.cost[arc]))
@@ -51,9 +49,7 @@ def words(tmp_path, monkeypatch):
     Path("words.txt").write_text("".join(f"{word} {id}\n" for word, id in WORDS.items()))
 
 
-@pytest.mark.parametrize(
-    "form", ["{id} {out_id} {cost}", "{id} {cost}", "{word} {out} {cost}", "{word} {cost}"]
-)
+@pytest.mark.parametrize("form", ["{id} {out_id} {cost}", "{id} {cost}", "{word} {out} {cost}", "{word} {cost}"])
 def test_text(form):
     Path("G.txt").write_text(text(form).replace("\n", "\r\n\r\n"), "utf-8-sig")
     assert sentences(import_g("G.txt").fsa) == COSTS
@@ -124,9 +120,7 @@ def test_a_back_off_model_from_kaldilm():
         f"\\data\\\nngram 1=4\nngram 2=2\n\n\\1-grams:\n{unigrams}\n\\2-grams:\n{bigrams}\n\\end\\\n"
     )
     Path("words.txt").write_text(Path("words.txt").read_text() + "<s> 10\n")
-    Path("G.fst.txt").write_text(
-        kaldilm.arpa2fst("lm.arpa", disambig_symbol="#0", read_symbol_table="words.txt")
-    )
+    Path("G.fst.txt").write_text(kaldilm.arpa2fst("lm.arpa", disambig_symbol="#0", read_symbol_table="words.txt"))
     model = character_model()
     assert Recognizer(import_g("G.fst.txt"), model).recognize(speak(model, "on turn on")).text == "on turn on"
 

@@ -72,9 +72,7 @@ def test_what_rescoring_reads(tmp_path):
 
     ours = recognizer("blank last", garbage_penalty=3.0, blank_penalty=0.5)
     export_k2(ours, tmp_path)
-    path = k2.shortest_path(
-        get_lattice(tmp_path, ours.model, [speak(ours.model, "a all latte the the", 20)]), True
-    )
+    path = k2.shortest_path(get_lattice(tmp_path, ours.model, [speak(ours.model, "a all latte the the", 20)]), True)
     tokens = table(tmp_path / "tokens.txt")
     assert "".join(tokens[id] for id in path.tokens.tolist() if id > 0) == "▁a▁all▁latte"
     penalties = 3.0 * (path.labels == len(tokens) - 1).sum() + 0.5 * (path.labels == 0).sum()

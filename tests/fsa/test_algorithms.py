@@ -18,9 +18,7 @@ def random_fsa(seed, first_label=1, loops=True):
     if not loops:
         src, dst = np.minimum(src, dst), np.maximum(src, dst) + 1
     final = np.where(rng.random(7) < 0.4, rng.random(7), np.inf)
-    return Fsa.from_arrays(
-        src, dst, rng.integers(first_label, 3, 14), 1.5 + rng.random(14), final, (EPSILON, "a", "b")
-    )
+    return Fsa.from_arrays(src, dst, rng.integers(first_label, 3, 14), 1.5 + rng.random(14), final, (EPSILON, "a", "b"))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -68,9 +66,7 @@ def test_optimize_leaves_alone_what_it_cannot_determinise():
 
 
 def test_optimize_survives_a_negative_loop_and_no_paths():
-    assert sentences(optimize(Fsa.from_arcs([(0, 0, "a", -1)], {0: 0})), 1) == pytest.approx(
-        {"": 1, "a": math.e}
-    )
+    assert sentences(optimize(Fsa.from_arcs([(0, 0, "a", -1)], {0: 0})), 1) == pytest.approx({"": 1, "a": math.e})
     assert optimize(Fsa.from_arcs([(0, 1, "a", 0)], {})).num_arcs == 0
 
 
@@ -81,8 +77,7 @@ def test_openfst_reads_words_and_frames():
     assert to_openfst(frames).to_str().split() == ["0", "1", "1", "1", "0.5", "1", "1", "5", "0", "1"]
     back = from_openfst(to_openfst(frames), frames.symbols, frames=True)
     assert all(
-        np.array_equal(getattr(back, n), getattr(frames, n))
-        for n in ("src", "dst", "label", "cost", "final", "aux")
+        np.array_equal(getattr(back, n), getattr(frames, n)) for n in ("src", "dst", "label", "cost", "final", "aux")
     )
 
 

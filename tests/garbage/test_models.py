@@ -36,9 +36,7 @@ class OnlyUm(GarbageModel):
         return log_probs[..., MODEL.tokens.spell("u")[0]]
 
     def subgraph(self, tokens):
-        return Fsa.from_arrays(
-            [0, 1], [1, 2], [len(tokens), *tokens.spell("m")[0]], [0, 0], [np.inf, np.inf, 0]
-        )
+        return Fsa.from_arrays([0, 1], [1, 2], [len(tokens), *tokens.spell("m")[0]], [0, 0], [np.inf, np.inf, 0])
 
 
 def test_a_subgraph_decides_what_garbage_is_and_each_utterance_is_seen_alone():

@@ -60,24 +60,19 @@ def as_text(rules, form):
         if kind == "seq":
             return ("<item>{}</item>" if xml else "({})").format(" ".join(map(write, node[1])))
         if kind == "alt":
-            items = [
-                (f'<item weight="{w}">{write(n)}</item>' if xml else f"/{w}/ {write(n)}") for w, n in node[1]
-            ]
+            items = [(f'<item weight="{w}">{write(n)}</item>' if xml else f"/{w}/ {write(n)}") for w, n in node[1]]
             return f"<one-of>{''.join(items)}</one-of>" if xml else f"({' | '.join(items)})"
         inner, low, high = write(node[1]), *node[2:]
         if form == "jsgf":
             forms = {(0, 1): "[{0}]", (0, None): "({0})*", (1, None): "({0})+", (2, 3): "({0} {0} [{0}])"}
             return forms[low, high].format(inner)
-        return (
-            f'<item repeat="{low}-{high or ""}">{inner}</item>' if xml else f"({inner})<{low}-{high or ''}>"
-        )
+        return f'<item repeat="{low}-{high or ""}">{inner}</item>' if xml else f"({inner})<{low}-{high or ''}>"
 
     frame, rule = {
         "jsgf": ("#JSGF V1.0; grammar g; public {}", "<r{}> = {};"),
         "abnf": ("#ABNF 1.0;\nlanguage en; root $r0; {}", "$r{} = {};"),
         "xml": (
-            '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0" xml:lang="en" root="r0">'
-            "{}</grammar>",
+            '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0" xml:lang="en" root="r0">{}</grammar>',
             '<rule id="r{}">{}</rule>',
         ),
     }[form]
@@ -95,18 +90,12 @@ def languages(rules):
         return dict(total)
 
     def then(left, right):
-        return mix(
-            *((p, {a + b: q for b, q in right.items() if len(a + b) <= LONGEST}) for a, p in left.items())
-        )
+        return mix(*((p, {a + b: q for b, q in right.items() if len(a + b) <= LONGEST}) for a, p in left.items()))
 
     def settle(step, value):
         while True:
             before, value = value, step(value)
-            pairs = [
-                (old.get(text, 0), p)
-                for old, new in zip(before, value, strict=True)
-                for text, p in new.items()
-            ]
+            pairs = [(old.get(text, 0), p) for old, new in zip(before, value, strict=True) for text, p in new.items()]
             if all(math.isclose(*pair, rel_tol=1e-6) for pair in pairs):
                 return value
 
@@ -117,9 +106,7 @@ def languages(rules):
         if kind in ("word", "null", "void"):
             return {} if kind == "void" else {"".join(node[1:]): 1.0}
         if kind == "alt":
-            return mix(
-                *((weight / sum(w for w, _ in node[1]), language(item, known)) for weight, item in node[1])
-            )
+            return mix(*((weight / sum(w for w, _ in node[1]), language(item, known)) for weight, item in node[1]))
         result = {"": 1.0}
         if kind == "seq":
             for item in node[1]:
@@ -144,9 +131,7 @@ def sentences(fsa, longest=LONGEST, combine=np.add):
     """Return each sentence's probability: the sum of its paths, or with np.maximum their best."""
     found, layer = {}, {(): np.eye(1, fsa.num_states)[0]}
     for _ in range(longest + 1):
-        found |= {
-            words: combine.reduce(mass * np.exp(-fsa.final.astype(float))) for words, mass in layer.items()
-        }
+        found |= {words: combine.reduce(mass * np.exp(-fsa.final.astype(float))) for words, mass in layer.items()}
         after = defaultdict(lambda: np.zeros(fsa.num_states))
         for words, mass in layer.items():
             for arc in np.flatnonzero(mass[fsa.src]):

@@ -12,10 +12,8 @@ from tests.grammar.writing import abnf, refusal, slots, xml
 
 ABNF = "#ABNF 1.0;\nlanguage en;\n"
 SAMPLES = {
-    "jsgf": "#JSGF V1.0 UTF-8 en;\ngrammar g; // c\n"
-    'public <a> = [go] <b> {b};\n<b> = /2/ "café" | /2/ up <NULL>;\n',
-    "abnf": ABNF
-    + 'root $a; /* c */\n$a = go<0-1 /0.5/> $b {out.b = rules.b};\n$b = /2/ "café"!fr | /2/ up ();\n',
+    "jsgf": '#JSGF V1.0 UTF-8 en;\ngrammar g; // c\npublic <a> = [go] <b> {b};\n<b> = /2/ "café" | /2/ up <NULL>;\n',
+    "abnf": ABNF + 'root $a; /* c */\n$a = go<0-1 /0.5/> $b {out.b = rules.b};\n$b = /2/ "café"!fr | /2/ up ();\n',
     "xml": xml(
         '<rule id="main"><item repeat="0-1">go</item><ruleref uri="#b"/><tag>out.b=rules.b</tag></rule>\n'
         '<rule id="b"><one-of><item weight="1">caf&#233;</item><item>up</item></one-of></rule>',
@@ -166,9 +164,7 @@ def test_deep_but_legal_grammars_work():
 
 def test_jsgf_imports(tmp_path):
     (tmp_path / "com/acme").mkdir(parents=True)
-    (tmp_path / "com/acme/lib.gram").write_text(
-        "grammar com.acme.lib;\npublic <hi> = <word>; <word> = hello;"
-    )
+    (tmp_path / "com/acme/lib.gram").write_text("grammar com.acme.lib;\npublic <hi> = <word>; <word> = hello;")
     (tmp_path / "other.jsgf").write_text("grammar other;\npublic <hi> = hey; public <bye> = bye;")
     path = tmp_path / "main.gram"
 
@@ -208,9 +204,7 @@ def test_bad_external_references(tmp_path, reference, cause):
 
 
 def test_repeat_probabilities_and_repeated_tags():
-    assert sentences(abnf("$main = x<1-3 /0.8/>;").to_fsa()) == pytest.approx(
-        {"x": 0.2, "x x": 0.16, "x x x": 0.64}
-    )
+    assert sentences(abnf("$main = x<1-3 /0.8/>;").to_fsa()) == pytest.approx({"x": 0.2, "x x": 0.16, "x x x": 0.64})
     assert abnf("$main = x {t}<2->;").parse(["x"]) == '$main["x",{!{t}!}]'
 
 
@@ -222,7 +216,6 @@ def test_htk_loops_and_sentence_marks():
 
 def test_rhino_builtin_slots_and_yaml_words():
     grammar = Grammar.from_text(
-        "context:\n  expressions:\n    s: ['$s:s (to, at) $pv.Percent:p $pv.Alphabetic:c']\n"
-        "  slots:\n    s: [on, no]"
+        "context:\n  expressions:\n    s: ['$s:s (to, at) $pv.Percent:p $pv.Alphabetic:c']\n  slots:\n    s: [on, no]"
     )
     assert slots(grammar, "no to fifty percent b") == {"s": "no", "p": 50, "c": "b"}

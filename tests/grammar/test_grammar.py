@@ -26,9 +26,7 @@ def test_intent_slots_and_spans():
 
 
 def test_a_tag_on_an_optional_part_counts_only_when_it_is_said():
-    grammar = jsgf(
-        "public <a> = [decaf] {decaf=yes} <b> {b=1} (big {size=L} | <NULL> {size=M}) tea; <b> = [x];"
-    )
+    grammar = jsgf("public <a> = [decaf] {decaf=yes} <b> {b=1} (big {size=L} | <NULL> {size=M}) tea; <b> = [x];")
     assert slots(grammar, "tea") == {"size": "M"}
     assert slots(grammar, "decaf x big tea") == {"decaf": "yes", "b": "1", "size": "L"}
 
@@ -96,9 +94,7 @@ def test_lists_return_the_users_spelling_or_value():
 
 def test_a_long_list_is_not_copied_for_each_way_into_it():
     starts = " | ".join(f"w{'a' * n} [x]" for n in range(1, 30))
-    names = [
-        f"n{first}{second}a" for first in "abcdefghijklmnopqrstuvwxyz" for second in "abcdefghijklmnopqrst"
-    ]
+    names = [f"n{first}{second}a" for first in "abcdefghijklmnopqrstuvwxyz" for second in "abcdefghijklmnopqrst"]
     fsa = jsgf(f"public <a> = ({starts}) <n>; <n> = <VOID>;").with_lists({"n": names}).to_fsa()
     assert fsa.num_arcs < 3 * len(names)
     assert sentences(fsa, 2)["wa naaa"] == pytest.approx(1 / 29 / 2 / len(names), rel=1e-4)

@@ -115,9 +115,7 @@ def test_numbers_in_another_language():
     text = "language: de\nintents: {a: {data: [sentences: ['{n} Grad']]}}\n"
     text += "lists: {n: {range: {from: 1, to: 30}}}"
     assert (
-        slots(Grammar.from_text(text), "einundzwanzig Grad")
-        == slots(Grammar.from_text(text), "21 grad")
-        == {"n": 21}
+        slots(Grammar.from_text(text), "einundzwanzig Grad") == slots(Grammar.from_text(text), "21 grad") == {"n": 21}
     )
 
 

@@ -64,9 +64,7 @@ def test_a_script_may_name_the_intent_and_its_slots_know_their_words():
     assert grammar.find_values(["not", "first"]) == [("class", 1, 1, 2)]
 
 
-@pytest.mark.parametrize(
-    "script", ["out = out + out + 'x'", "out = (out + 3) * out", "out.a = out; out.b = out"]
-)
+@pytest.mark.parametrize("script", ["out = out + out + 'x'", "out = (out + 3) * out", "out.a = out; out.b = out"])
 def test_a_script_in_a_loop_cannot_exhaust_memory(script):
     assert len(json.dumps(slots(abnf(f"$main = (x {{{script}}})<1->;"), "x " * 40))) < 500_000
 
@@ -134,17 +132,13 @@ def test_builtins_work_in_every_format(text):
 
 
 def test_builtins_are_classes():
-    assert sentences(jsgf("public <a> = go <builtin.length>;").to_fsa(["builtin.length"])) == {
-        "go <builtin.length>": 1
-    }
+    assert sentences(jsgf("public <a> = go <builtin.length>;").to_fsa(["builtin.length"])) == {"go <builtin.length>": 1}
     assert len(sentences(jsgf("public <a> = x;").rule_fsa("builtin.number.1..30"))) == 30
 
 
 def in_range(first, last, step=1):
     lists = {"n": {"range": {"from": first, "to": last, "step": step}}}
-    return Grammar.from_text(
-        json.dumps({"intents": {"a": {"data": [{"sentences": ["{n}"]}]}}, "lists": lists})
-    )
+    return Grammar.from_text(json.dumps({"intents": {"a": {"data": [{"sentences": ["{n}"]}]}}, "lists": lists}))
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -50,11 +50,7 @@ def test_jsgf_rules_have_the_languages_of_pocketsphinx_automata(shared):
         rows = [line.split() for line in path.read_text().splitlines() if line]
         header = {row[0]: row[-1] for row in rows}
         assert header["START_STATE"] == "0"
-        arcs = [
-            (int(r[1]), int(r[2]), "".join(r[4:]).lower() or EPSILON, 2.0)
-            for r in rows
-            if r[0] == "TRANSITION"
-        ]
+        arcs = [(int(r[1]), int(r[2]), "".join(r[4:]).lower() or EPSILON, 2.0) for r in rows if r[0] == "TRANSITION"]
         theirs = remove_epsilons(Fsa.from_arcs(arcs, {int(header["FINAL_STATE"]): 0}))
         grammar = load_grammar(path.with_name(path.name.split(".")[0] + ".gram"))
         assert shape(grammar.rule_fsa(header["FSG_BEGIN"].strip("<>").split(".")[-1])) == shape(theirs), path

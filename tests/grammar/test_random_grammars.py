@@ -53,11 +53,7 @@ def test_segment_finds_the_fewest_sentences(seed):
     grammar = Grammar.from_text(as_text(rules, "jsgf"))
     fewest = {"": 0}
     for text in ALL_TEXTS[1:]:
-        ways = [
-            fewest[text[:cut]] + 1
-            for cut in range(len(text))
-            if text[:cut] in fewest and text[cut:] in language
-        ]
+        ways = [fewest[text[:cut]] + 1 for cut in range(len(text)) if text[:cut] in fewest and text[cut:] in language]
         parts = grammar.segment(list(text))
         assert (parts is None) == (not ways)
         if ways:

@@ -25,9 +25,7 @@ def test_check_finds_each_kind_of_fault_at_its_line():
         <list> = <VOID>;"""
     grammar, undefined = link_leniently(read_string(text, "g"))
     found = [
-        (f.place.line, f.kind)
-        for f in in_order(check_grammar(grammar, str.isascii))
-        if f.place != undefined[0].place
+        (f.place.line, f.kind) for f in in_order(check_grammar(grammar, str.isascii)) if f.place != undefined[0].place
     ]
     assert [(f.kind, f.place[1:]) for f in undefined] == [("undefined", (1, 17))]
     assert found == [
@@ -88,14 +86,8 @@ def test_coverage_groups_like_phrasings():
 
 
 def test_a_drawing_keeps_text_as_text_and_cuts_long_lists():
-    grammar = jsgf('public <a&b> = "<script>]]>\x01" <n> {n}; <n> = <VOID>;').with_lists(
-        {"n": map(str, range(99))}
-    )
-    texts = [
-        element.text
-        for element in ElementTree.fromstring(draw_grammar(grammar)).iter()
-        if "text" in element.tag
-    ]
+    grammar = jsgf('public <a&b> = "<script>]]>\x01" <n> {n}; <n> = <VOID>;').with_lists({"n": map(str, range(99))})
+    texts = [element.text for element in ElementTree.fromstring(draw_grammar(grammar)).iter() if "text" in element.tag]
     assert {"a&b (start)", "<script>]] >", "29", "… and 69 more"} <= set(texts)
 
 

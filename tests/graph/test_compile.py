@@ -25,9 +25,7 @@ FRAMES = 4
 
 def random_words(rng):
     states = rng.integers(1, 4)
-    rows = [
-        (*rng.integers(states, size=2), rng.choice([*WORDS, EPSILON, "GARB"]), rng.random()) for _ in range(7)
-    ]
+    rows = [(*rng.integers(states, size=2), rng.choice([*WORDS, EPSILON, "GARB"]), rng.random()) for _ in range(7)]
     return Fsa.from_arcs(rows, {states - 1: rng.random()})
 
 

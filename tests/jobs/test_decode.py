@@ -43,9 +43,7 @@ def test_stored_arrays_never_wait_for_torch(corpus):
 
 def test_help_imports_nothing_heavy():
     code = "import sys; from k2garb.cli.main import main\ntry: main()\nfinally: assert 'numba' not in sys.modules"
-    assert (
-        subprocess.run([sys.executable, "-c", code, "decode", "--help"], capture_output=True).returncode == 0
-    )
+    assert subprocess.run([sys.executable, "-c", code, "decode", "--help"], capture_output=True).returncode == 0
 
 
 def test_bad_inputs_are_errors_and_the_rest_decode(corpus, tmp_path):
@@ -54,9 +52,7 @@ def test_bad_inputs_are_errors_and_the_rest_decode(corpus, tmp_path):
     (tmp_path / "b.npz").write_bytes(b"PK")
     lost = json.dumps(corpus.cuts[0]).replace(".npy", ".lost")
     (tmp_path / "c.jsonl").write_text(f"\ufeff{lost}\r\n\r\n{{oops\r\n{json.dumps(corpus.cuts[3])}\r\n")
-    result, lines = run(
-        "decode", *(tmp_path / name for name in ("a.npz", "b.npz", "c.jsonl")), *corpus.options
-    )
+    result, lines = run("decode", *(tmp_path / name for name in ("a.npz", "b.npz", "c.jsonl")), *corpus.options)
     assert [line["status"] == "accepted" for line in lines] == [0, 1, 0, 0, 0, 0, 0, 1]
     assert (result.exit_code, result.stderr.count("Error: ")) == (1, 6)
     assert "c.jsonl:3: The line is not JSON" in result.stderr
@@ -87,10 +83,7 @@ def test_lists_lexicon_and_settings_apply(corpus, tmp_path):
 
 def test_a_built_language_decodes_like_its_grammar(corpus, tmp_path):
     CliRunner().invoke(main, ["build", "-o", str(tmp_path / "lang"), *corpus.options[:2], "--lm", "grammar"])
-    assert (
-        run("decode", corpus.manifest, "--lang", tmp_path / "lang", *corpus.options[2:])[1]
-        == run(*corpus.decode)[1]
-    )
+    assert run("decode", corpus.manifest, "--lang", tmp_path / "lang", *corpus.options[2:])[1] == run(*corpus.decode)[1]
 
 
 def test_a_preset_rejects_nothing(corpus):
@@ -119,9 +112,9 @@ def test_a_shar_folder_decodes_and_a_damaged_shard_spoils_only_itself(corpus, tm
     CutSet.from_file(corpus.manifest).to_shar(shar, fields={"posteriors": "numpy"}, shard_size=10)
     assert run("decode", shar, *corpus.options)[1] == run(*corpus.decode)[1]
     (shar / "posteriors.000001.tar").write_bytes(b"")
-    assert [line["status"] == "error" for line in run("decode", shar, *corpus.options)[1]] == [0] * 10 + [
-        1
-    ] * 10 + [0] * 3
+    assert [line["status"] == "error" for line in run("decode", shar, *corpus.options)[1]] == [0] * 10 + [1] * 10 + [
+        0
+    ] * 3
 
 
 def test_a_terminal_gets_a_table_in_which_text_stays_text(capsys):

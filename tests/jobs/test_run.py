@@ -92,9 +92,7 @@ def test_changed_inputs_start_again(corpus, tmp_path):
         next(run_job(task(corpus), [corpus.manifest], tmp_path / "out.jsonl"))
     job.close()
     corpus.manifest.write_text(json.dumps(corpus.cuts[3]))
-    assert [entry["id"] for entry in run_job(task(corpus), [corpus.manifest], tmp_path / "out.jsonl")] == [
-        "cut3"
-    ]
+    assert [entry["id"] for entry in run_job(task(corpus), [corpus.manifest], tmp_path / "out.jsonl")] == ["cut3"]
 
 
 def test_a_full_disk_leaves_whole_results(large_corpus, tmp_path):

@@ -96,9 +96,7 @@ def best_cost(fsa, words):
             for arc in range(fsa.offsets[state], fsa.offsets[state + 1]):
                 label = fsa.label[arc]
                 if not label or words[read : read + 1] == [fsa.symbols[label]]:
-                    heapq.heappush(
-                        queue, (read + bool(label), cost + float(fsa.cost[arc]), int(fsa.dst[arc]))
-                    )
+                    heapq.heappush(queue, (read + bool(label), cost + float(fsa.cost[arc]), int(fsa.dst[arc])))
     ends = (cost + float(fsa.final[state]) for (read, state), cost in best.items() if read == len(words))
     return min(ends, default=math.inf)
 

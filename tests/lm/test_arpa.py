@@ -75,18 +75,14 @@ def test_kenlm_gives_a_written_model_the_same_scores(tmp_path, method, order):
     write_arpa(model, tmp_path / "lm.arpa")
     theirs = kenlm.Model(str(tmp_path / "lm.arpa"))
     for sentence in random_text(1, 20):
-        assert theirs.score(" ".join(sentence)) == pytest.approx(
-            logprob(model, sentence) / math.log(10), abs=1e-4
-        )
+        assert theirs.score(" ".join(sentence)) == pytest.approx(logprob(model, sentence) / math.log(10), abs=1e-4)
     assert read_arpa(tmp_path / "lm.arpa").order == order
 
 
 @pytest.mark.parametrize("order", [1, 3])
 def test_kaldilm_loads_a_written_model(tmp_path, order):
     pytest.importorskip("kaldilm", reason="needs kaldilm")
-    write_arpa(
-        estimate(Counts.of_text(Sentences.of(random_text(0)), order), Smoothing("katz")), tmp_path / "lm"
-    )
+    write_arpa(estimate(Counts.of_text(Sentences.of(random_text(0)), order), Smoothing("katz")), tmp_path / "lm")
     command = [
         sys.executable,
         "-m",

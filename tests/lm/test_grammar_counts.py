@@ -102,7 +102,5 @@ def test_dialogos_merging_scales_usual_events_keeps_rare_ones_and_adds_unknown_o
 
 
 def test_rules_that_fill_slots_become_classes_unless_they_can_be_empty():
-    grammar = jsgf(
-        "public <s> = <hi> <a> {a} <b> <c> {c}; <hi> = hi | yo; <a> = x | y; <b> = (u | v) {b}; <c> = [w];"
-    )
+    grammar = jsgf("public <s> = <hi> <a> {a} <b> <c> {c}; <hi> = hi | yo; <a> = x | y; <b> = (u | v) {b}; <c> = [w];")
     assert [each.name for each in list_classes(grammar)] == ["a", "b"]

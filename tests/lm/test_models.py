@@ -63,9 +63,7 @@ def test_a_model_is_a_distribution_over_sentences_of_words(lm):
 def test_a_class_models_automaton_agrees_with_it():
     model = trained(TRIPS, TOWNS, lm="ngram", order=2).model
     tests = ["from rome to york please", "rome rome", "to ticket"]
-    assert [best_cost(model.to_fsa(), t.split()) for t in tests] == pytest.approx(
-        -scores(model, tests), abs=1e-4
-    )
+    assert [best_cost(model.to_fsa(), t.split()) for t in tests] == pytest.approx(-scores(model, tests), abs=1e-4)
 
 
 def test_a_mixtures_automaton_takes_the_best_part():
@@ -77,18 +75,14 @@ def test_a_mixtures_automaton_takes_the_best_part():
 
 def test_names_cost_the_ngram_nothing_and_past_a_budget_their_copies_are_shared(monkeypatch):
     names = ["".join(letters) for letters in product("bdfgk", "aeiou", "lmnr", "aeiou")]
-    lines = [f"{before} <town> {after}" for before, after in zip("abcdefgh", "stuvwxyz", strict=True)] + [
-        "a <town> s"
-    ]
+    lines = [f"{before} <town> {after}" for before, after in zip("abcdefgh", "stuvwxyz", strict=True)] + ["a <town> s"]
     model = trained(lines, Classes([WordClass.of("town", names)]), lm="ngram").model
     assert len(model.parts[0].ngram.words) == 19 and model.within_budget() is model
     monkeypatch.setattr(class_ngram, "MAX_CLASS_ARCS", 1000)
     smaller = model.within_budget()
     assert smaller.to_fsa().num_arcs < 2000 < 4000 < model.to_fsa().num_arcs
     ngram = smaller.parts[0].ngram
-    assert (
-        ngram.log10("s", ["a", "<town>"]) > ngram.log10("z", ["h", "<town>"]) == ngram.log10("z", ["<town>"])
-    )
+    assert ngram.log10("s", ["a", "<town>"]) > ngram.log10("z", ["h", "<town>"]) == ngram.log10("z", ["<town>"])
     assert sum(10 ** ngram.log10(word, ["h", "<town>"]) for word in ngram.words) == pytest.approx(1)
 
 
@@ -129,9 +123,7 @@ def test_the_grammars_weight_follows_how_well_it_predicts():
 def test_held_out_text_is_not_trained_on():
     options = {"order": 2, "smoothing": "wb"}
     with_heldout = trained(random_text(0), heldout=["g g g g"] * 30, **options).model
-    assert scores(with_heldout, ["g g"]) == pytest.approx(
-        scores(trained(random_text(0), **options).model, ["g g"])
-    )
+    assert scores(with_heldout, ["g g"]) == pytest.approx(scores(trained(random_text(0), **options).model, ["g g"]))
 
 
 def test_members_are_weighed_only_where_the_text_bears_it_out():
@@ -146,9 +138,7 @@ def test_the_balance_factor_is_chosen_on_text_that_was_not_trained_on():
     grammar = jsgf("public <s> = <w> <w> <w>; <w> = a | b | c | d | e;")
 
     def balance(heldout):
-        return trained(["a b c"] * 3, grammar=grammar, heldout=heldout, lm="ngram").report["parts"][0][
-            "balance"
-        ]
+        return trained(["a b c"] * 3, grammar=grammar, heldout=heldout, lm="ngram").report["parts"][0]["balance"]
 
     assert balance(["e d a", "b b e"]) == 1 < 20 < balance(["a b c"])
 

@@ -61,9 +61,7 @@ def test_as_few_words_as_possible_are_skipped():
         words = rng.choices("abcd", k=8)
         found = finder.find(words)
         assert all(grammar.match([words[i] for i in kept]) for kept in found)
-        most = max(
-            (n for n in range(1, 9) for part in combinations(words, n) if grammar.segment(part)), default=0
-        )
+        most = max((n for n in range(1, 9) for part in combinations(words, n) if grammar.segment(part)), default=0)
         assert sum(map(len, found)) == most
 
 
@@ -71,7 +69,5 @@ def test_the_ngram_tells_apart_classes_with_the_same_members():
     classes = Classes(WordClass.of(name, ["St. Ives", "Rome"]) for name in ("from", "to"))
     text = Sentences.of(["from <from> to <to>", "to <to>", "leaving <from>"])
     ngram = train(Material(text, classes=classes), Options(lm="ngram")).model.parts[0]
-    ((_, _, match),) = (
-        Interpreter(None, ngram, "trip").parse(["to", "rome", "from", "saint", "ives"]).commands
-    )
+    ((_, _, match),) = Interpreter(None, ngram, "trip").parse(["to", "rome", "from", "saint", "ives"]).commands
     assert (match.intent, match.slots) == ("trip", {"to": "Rome", "from": "St. Ives"})

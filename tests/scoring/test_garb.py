@@ -73,9 +73,7 @@ def test_random_pairs_agree_with_the_definition():
         assert edits(u.garb) == slow_garb(ref, hyp)
         assert u.garb == stretched.garb
         assert [step.ref for step in u.garb if step.ref] == ref
-        assert [step.hyp for step in u.garb if step.hyp not in (None, "GARB")] == [
-            w for w in hyp if w != "GARB"
-        ]
+        assert [step.hyp for step in u.garb if step.hyp not in (None, "GARB")] == [w for w in hyp if w != "GARB"]
         assert all((step.edit == "C") == (step.ref == step.hyp) for step in u.garb)
         assert "GARB" in hyp or u.garb == u.nist
 

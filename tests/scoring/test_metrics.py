@@ -107,9 +107,7 @@ class Politeness(Metric):
 
 
 def test_a_researchers_metric_gets_subsets_intervals_and_a_test():
-    refs = [
-        {"id": str(n), "text": "tea please" if n < 4 else "tea", "speaker": f"s{n // 4}"} for n in range(6)
-    ]
+    refs = [{"id": str(n), "text": "tea please" if n < 4 else "tea", "speaker": f"s{n // 4}"} for n in range(6)]
     hyps = {str(n): "tea please" if n else "tea" for n in range(6)}
     baseline = dict.fromkeys(hyps, "tea")
     report = score(refs, hyps, metrics=[Politeness()], by=["speaker"], intervals=True, baseline=baseline)
@@ -120,13 +118,9 @@ def test_a_researchers_metric_gets_subsets_intervals_and_a_test():
 
 
 def test_subsets_add_up():
-    refs = [
-        {"id": str(n), "text": "a b", "custom": {"state": ["ask", "confirm", None][n % 3]}} for n in range(9)
-    ]
+    refs = [{"id": str(n), "text": "a b", "custom": {"state": ["ask", "confirm", None][n % 3]}} for n in range(9)]
     hyps = [{"id": str(n), "text": "a" if n % 3 else "a b", "in_grammar": n < 2} for n in range(9)]
-    report = score(
-        refs, hyps, by={"state": "custom.state", "known": "in_grammar", "odd": lambda u: u.index % 2}
-    )
+    report = score(refs, hyps, by={"state": "custom.state", "known": "in_grammar", "odd": lambda u: u.index % 2})
     states = report["subsets"]["state"]
     assert {state: part["nist"]["wer"] for state, part in states.items()} == {
         "ask": 0,
@@ -134,9 +128,7 @@ def test_subsets_add_up():
         "(none)": 0.5,
     }
     assert report["subsets"]["known"]["true"]["utterances"] == 2
-    assert (
-        sum(part["garb"]["errors"] for part in report["subsets"]["odd"].values()) == report["garb"]["errors"]
-    )
+    assert sum(part["garb"]["errors"] for part in report["subsets"]["odd"].values()) == report["garb"]["errors"]
     with pytest.raises(K2garbError, match=r"No utterance has the field 'mood'\. Choose one of: .*state"):
         score(refs, hyps, by=["mood"])
 
@@ -168,9 +160,7 @@ def test_resampling_speakers_widens_the_interval_when_errors_go_by_speaker():
 
 def test_the_paired_test_is_the_sign_test_on_single_words():
     refs = dict.fromkeys(range(100), "a")
-    ours, theirs = (
-        {n: "b" if n in wrong else "a" for n in refs} for wrong in ([0, *range(50, 60)], range(52, 67))
-    )
+    ours, theirs = ({n: "b" if n in wrong else "a" for n in refs} for wrong in ([0, *range(50, 60)], range(52, 67)))
     # We alone are wrong 3 times and the baseline alone 7 times.
     test = score(refs, ours, baseline=theirs, resampling=Resampling(20_000))["nist"]["paired"]["wer"]
     assert test["p_value"] == pytest.approx(2 * (1 + 10 + 45 + 120) / 1024, abs=0.015)

@@ -101,14 +101,10 @@ def test_filters_curve_and_audio(show, wav):
     assert (page.locator("article .G").count(), page.locator("article .D").count()) == (1, 2)
 
     assert page.locator("polyline").count() == 5
-    assert (
-        page.text_content("#point") == "0.900: right commands 100.0%, false rejects 0.0%, false accepts 0.0%"
-    )
+    assert page.text_content("#point") == "0.900: right commands 100.0%, false rejects 0.0%, false accepts 0.0%"
     page.fill("#threshold", "0")
     assert page.text_content("#point").endswith("false accepts 100.0%")
-    length = (
-        "a => new Promise(done => { a.onloadedmetadata = a.onerror = () => done(a.duration); a.load(); })"
-    )
+    length = "a => new Promise(done => { a.onloadedmetadata = a.onerror = () => done(a.duration); a.load(); })"
     assert page.locator("audio").evaluate(length) == pytest.approx(1.5, abs=0.05)
 
 

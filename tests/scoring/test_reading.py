@@ -14,10 +14,8 @@ from k2garb.scoring import Comparison, Conventions, kernel, read_transcripts, sc
 REFS = {
     "trn": "turn left now (u1)\n(u2)\nstop (u3)\n",
     "kaldi": "u1 turn left now\nu2\nu3\tstop\n",
-    "recogs": "u1:\tref=['TURN', \"LEFT\", 'NOW']\nu1:\thyp=['X']\n"
-    "u2:\tref=[]\nu2:\thyp=[]\nu3:\tref=['STOP']\n",
-    "stm": ";; note\nu1 1 ann 2.0 3.0 <o,f> now\nu1 1 ann 0.0 2.0 turn left\n"
-    "u2 1 bo 0.0 1.0\nu3 1 bo 0.0 1.0 stop\n",
+    "recogs": "u1:\tref=['TURN', \"LEFT\", 'NOW']\nu1:\thyp=['X']\nu2:\tref=[]\nu2:\thyp=[]\nu3:\tref=['STOP']\n",
+    "stm": ";; note\nu1 1 ann 2.0 3.0 <o,f> now\nu1 1 ann 0.0 2.0 turn left\nu2 1 bo 0.0 1.0\nu3 1 bo 0.0 1.0 stop\n",
     "json": "".join(
         json.dumps(entry) + "\n"
         for entry in (
@@ -30,8 +28,7 @@ REFS = {
 HYPS = {
     "trn": "stop (u3)\nturn GARB (u1)\nuh (u2)\n",
     "kaldi": "u3 stop\nu1 turn GARB\nu2 uh\n",
-    "recogs": "u1:\tref=[]\nu1:\thyp=['turn', 'GARB']\nu1:\ttimestamp_hyp=[0.1]\n"
-    "u2:\thyp=['uh']\nu3:\thyp=['stop']\n",
+    "recogs": "u1:\tref=[]\nu1:\thyp=['turn', 'GARB']\nu1:\ttimestamp_hyp=[0.1]\nu2:\thyp=['uh']\nu3:\thyp=['stop']\n",
     "ctm": "u1 1 2.1 0.5 GARB 0.9\nu1 1 0.1 0.5 turn 0.9\nu2 1 0.1 0.5 uh\nu3 1 0.1 0.5 stop\n",
     "json": "".join(
         json.dumps(Result(name, "rejected", text=text, transcript=text).to_dict()) + "\n"
@@ -123,9 +120,7 @@ def test_empty_texts_and_files_score(write):
     assert totals(score({"a": "go"}, write("empty", ""))) == (0, 0, 1, 0)
     report = score({"a": "", "b": ""}, {"a": "", "b": "uh"}, intervals=True)
     assert (report["nist"]["wer"], report["nist"]["sentence_error"]) == (None, 0.5)
-    assert (
-        score({"a": "x", "b": "x"}, {"a": "x", "b": "x"}, intervals=True)["nist"]["intervals"]["wer"] is None
-    )
+    assert score({"a": "x", "b": "x"}, {"a": "x", "b": "x"}, intervals=True)["nist"]["intervals"]["wer"] is None
     json.dumps(report.to_dict(), allow_nan=False)
 
 
@@ -176,9 +171,7 @@ def test_unclear_speech_fragments_and_codes_are_one_word_each():
 
 
 def test_numbers_in_another_language():
-    assert (
-        score({"a": "um 7"}, {"a": "um sieben"}, conventions=Conventions(language="de"))["nist"]["wer"] == 0
-    )
+    assert score({"a": "um 7"}, {"a": "um sieben"}, conventions=Conventions(language="de"))["nist"]["wer"] == 0
 
 
 def test_nist_files_are_taken_as_written_only_against_each_other(write):
@@ -216,9 +209,7 @@ def test_errors_name_the_file_the_line_and_the_cause(write, name, text, message)
 
 @pytest.mark.filterwarnings("ignore:invalid escape")
 def test_damaged_files_raise_only_our_error(write, monkeypatch):
-    monkeypatch.setattr(
-        kernel, "_INTERPRETED_CELLS", 10**15
-    )  # Python checks the indices that Numba does not.
+    monkeypatch.setattr(kernel, "_INTERPRETED_CELLS", 10**15)  # Python checks the indices that Numba does not.
     rng = random.Random(0)
     junk = [
         *"{}/()@;*[]\"',:\\ \n-",
@@ -238,9 +229,7 @@ def test_damaged_files_raise_only_our_error(write, monkeypatch):
             at = rng.randrange(len(text))
             text[at : at + rng.choice([0, 0, 1, 5])] = [rng.choice(junk)]
         with contextlib.suppress(K2garbError):
-            report = score(
-                write("r", "".join(texts[0])), write("h", "".join(texts[1])), only=["nist", "garb"]
-            )
+            report = score(write("r", "".join(texts[0])), write("h", "".join(texts[1])), only=["nist", "garb"])
             assert report["nist"]["words"] >= report["nist"]["correct"]
 
 

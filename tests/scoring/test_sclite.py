@@ -48,9 +48,7 @@ def sclite(*arguments):
     dump = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     paths = re.findall(r'<PATH id="\((.*?)\)".*\n(.*)\n</PATH>', dump)
     return {
-        name: [
-            tuple(part.strip('"') or None for part in step.split(",")[:3]) for step in path.split(":") if step
-        ]
+        name: [tuple(part.strip('"') or None for part in step.split(",")[:3]) for step in path.split(":") if step]
         for name, path in paths
     }
 
@@ -110,9 +108,7 @@ def test_random_pairs_agree_with_sclite_step_by_step(tmp_path, words, flags):
     for path in (ref, hyp):
         path.write_text("".join(f"{random_text(rng, words.split(), 2)} (s_{n})\n" for n in range(2000)))
     expected = sclite("-r", ref, "-h", hyp, "-i", "spu_id", *flags)
-    expected = {
-        name: [tuple(w and w.split(";")[0] for w in s) for s in steps] for name, steps in expected.items()
-    }
+    expected = {name: [tuple(w and w.split(";")[0] for w in s) for s in steps] for name, steps in expected.items()}
     found = steps_by_id(Comparison(ref, hyp, BOTH if flags else None))
     lowered = {name: [(edit, ref and ref.lower(), hyp) for edit, ref, hyp in s] for name, s in found.items()}
     assert lowered == expected
@@ -136,9 +132,7 @@ def test_random_timed_words_fall_into_the_segments_that_sclite_chooses(tmp_path)
 
 def test_sclite_gives_our_figures_on_the_trn_that_we_write(tmp_path):
     refs = {"s_1": "Wake me at 7:30, in 1990!", "s_2": "the TV", "s_3": "lost", "s_4": "the #"}
-    comparison = Comparison(
-        refs, {"s_1": "wake GARB at seven thirty in nineteen nine", "s_2": "a t v", "s_4": "the"}
-    )
+    comparison = Comparison(refs, {"s_1": "wake GARB at seven thirty in nineteen nine", "s_2": "a t v", "s_4": "the"})
     for side in ("ref", "hyp"):
         (tmp_path / side).write_text(writers.to_trn(comparison, side))
     assert sclite("-r", tmp_path / "ref", "-h", tmp_path / "hyp", "-i", "spu_id") == steps_by_id(comparison)

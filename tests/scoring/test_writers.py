@@ -17,9 +17,7 @@ def test_trn_has_a_line_for_a_missing_hypothesis():
 def test_recogs_are_sorted_and_score_the_same(tmp_path):
     report = score(REFS, HYPS)
     text = writers.to_recogs(report.comparison)
-    assert text.startswith(
-        "a:\tref=[\"it's\", 'off']\na:\thyp=[\"it's\"]\nb:\tref=['turn', 'left', 'at', 'two']\n"
-    )
+    assert text.startswith("a:\tref=[\"it's\", 'off']\na:\thyp=[\"it's\"]\nb:\tref=['turn', 'left', 'at', 'two']\n")
     (tmp_path / "recogs").write_text(text)
     again = score(tmp_path / "recogs", tmp_path / "recogs")
     assert (again["nist"], again["garb"]) == (report["nist"], report["garb"])
@@ -29,9 +27,7 @@ def test_errs():
     comparison = Comparison({"b": "a b c d", "a": "a e"}, {"b": "a x d y", "a": "a e"})
     lines = writers.to_errs(comparison).splitlines()
     assert lines[0] == "%WER = 50.00"
-    assert (
-        lines[1] == "Errors: 0 insertions, 0 deletions, 3 substitutions, over 6 reference words (3 correct)"
-    )
+    assert lines[1] == "Errors: 0 insertions, 0 deletions, 3 substitutions, over 6 reference words (3 correct)"
     assert lines[4:6] == ["a:\ta e", "b:\ta (b c d->x d y)"]
     assert {"1   b -> x", "a   2 0 2 2", "d   0 2 1 1"} <= set(lines)
     lines = writers.to_errs(Comparison({"a": "a b c d e"}, {"a": "a d e f"})).splitlines()

@@ -55,9 +55,7 @@ def test_paths_are_the_best_of_the_best_sentences(engine, nbest):
 
 
 def test_a_lost_path_is_found_with_a_wider_beam(engine):
-    fsa = Fsa.from_arrays(
-        [0, 0, 1, 2], [1, 2, 1, 2], [0, 1, 0, 1], [0, 900, 0, 0], [np.inf, np.inf, 0], aux=[0] * 4
-    )
+    fsa = Fsa.from_arrays([0, 0, 1, 2], [1, 2, 1, 2], [0, 1, 0, 1], [0, 900, 0, 0], [np.inf, np.inf, 0], aux=[0] * 4)
     paths = engine_class(engine)(fsa, 0).search(Frames.of([np.full((5, 2), np.log(0.5))]), Settings())
     assert paths.costs[0, 0] == pytest.approx(900 - 5 * np.log(0.5))
 

@@ -123,9 +123,7 @@ def test_each_utterance_may_have_its_own_graph(nbest, launches):
 
 
 def test_a_graph_with_no_arcs_has_no_path():
-    paths = CudaEngine(Fsa.from_arrays([], [], [], [], [0]), 0).search(
-        Frames.of(scores_of(0, [2])), Settings()
-    )
+    paths = CudaEngine(Fsa.from_arrays([], [], [], [], [0]), 0).search(Frames.of(scores_of(0, [2])), Settings())
     assert np.isinf(paths.costs).all()
 
 

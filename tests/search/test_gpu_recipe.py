@@ -22,9 +22,7 @@ def test_the_benchmark_runs_on_a_bare_host(tmp_path, pytestconfig):
     egs, model = pytestconfig.rootpath / "egs", character_model()
     orders = [speak(model, "brew a latte"), np.empty((0, 31)), speak(model, "i want a mocha")]
     runpy.run_path(str(egs / "gpu/prepare.py"))["prepare"](model.tokens, orders, tmp_path)
-    code = (
-        f"import sys; sys.modules.update(dict.fromkeys({ABSENT})); import bench; bench.main(bench.Path('.'))"
-    )
+    code = f"import sys; sys.modules.update(dict.fromkeys({ABSENT})); import bench; bench.main(bench.Path('.'))"
     path = os.pathsep.join(map(str, [egs / "gpu", egs / "speed"]))
     report = subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, text=True

@@ -131,9 +131,7 @@ def test_without_garbage_only_sentences_of_the_grammar_come_out(hear):
 
 
 def test_a_worse_match_has_lower_confidence(hear):
-    confidences = [
-        hear(f"can i get a large {drink}", threshold=0).confidence for drink in ("latte", "lattu", "lotto")
-    ]
+    confidences = [hear(f"can i get a large {drink}", threshold=0).confidence for drink in ("latte", "lattu", "lotto")]
     assert confidences == sorted(set(confidences), reverse=True)
 
 

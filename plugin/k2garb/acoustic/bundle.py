@@ -34,9 +34,7 @@ class TorchaudioModel(Network):
         self._device = torch_device(self._device_name)
         try:
             with redirect_stdout(sys.stderr):  # torch announces a download where the results go.
-                network = self._bundle.get_model(
-                    dl_kwargs={"weights_only": True, "progress": sys.stderr.isatty()}
-                )
+                network = self._bundle.get_model(dl_kwargs={"weights_only": True, "progress": sys.stderr.isatty()})
         except Exception as error:  # The download's errors, and those of reading what it left.
             raise K2garbError(
                 f"Cannot load {self.name}: {summary(error)}",

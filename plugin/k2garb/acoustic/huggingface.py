@@ -20,9 +20,9 @@ class HuggingFaceModel(Network):
 
     def __init__(self, name: str, device: str = "auto") -> None:
         folder = model_folder(name)
-        features = read_json(folder / "preprocessor_config.json") or read_json(
-            folder / "processor_config.json"
-        ).get("feature_extractor", {})
+        features = read_json(folder / "preprocessor_config.json") or read_json(folder / "processor_config.json").get(
+            "feature_extractor", {}
+        )
         tokens, rate = Tokens.from_model(name), features.get("sampling_rate", 16000)
         self._source = str(Path(name).resolve()) if Path(name).is_dir() else name
         super().__init__(tokens, _frame_shift(folder, features, rate), self._source, rate)
@@ -54,9 +54,7 @@ class HuggingFaceModel(Network):
         with torch.no_grad():
             log_probs = network(**inputs.to(network.device)).logits[0].log_softmax(-1)
         if hasattr(network, "_get_subsampling_output_length"):  # Parakeet may add a frame of padding.
-            log_probs = log_probs[
-                : int(network._get_subsampling_output_length(inputs["attention_mask"].sum(-1)))
-            ]
+            log_probs = log_probs[: int(network._get_subsampling_output_length(inputs["attention_mask"].sum(-1)))]
         return log_probs
 
 

@@ -28,9 +28,7 @@ class AcousticModel:
         self, tokens: Tokens, frame_shift: Seconds, name: str | None = None, sampling_rate: int = 16000
     ) -> None:
         if not 0 < frame_shift <= 1:
-            raise K2garbError(
-                f"The frame shift cannot be {frame_shift}", remedy="Give it in seconds, such as 0.04"
-            )
+            raise K2garbError(f"The frame shift cannot be {frame_shift}", remedy="Give it in seconds, such as 0.04")
         self.tokens = tokens
         self.frame_shift = frame_shift
         self.name = name

@@ -41,9 +41,7 @@ class Network(AcousticModel, ABC):
 
     def noise(self, seconds: float) -> Array:
         """Return samples to try the model on."""
-        return (
-            np.random.default_rng(0).normal(0, 0.01, round(seconds * self.sampling_rate)).astype(np.float32)
-        )
+        return np.random.default_rng(0).normal(0, 0.01, round(seconds * self.sampling_rate)).astype(np.float32)
 
     def check_output(self, output: Any, place: Place | None) -> None:
         """Refuse a network whose columns are not ``tokens``: a graph of those would give wrong words."""

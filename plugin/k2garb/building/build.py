@@ -58,23 +58,15 @@ def preset_language(grammar: Grammar, preset: str) -> Language:
     return build_language(Config(preset=preset), grammar)
 
 
-def read_material(
-    config: Config, grammar: Grammar | None, settings: Settings
-) -> tuple[Material, dict[str, Place]]:
+def read_material(config: Config, grammar: Grammar | None, settings: Settings) -> tuple[Material, dict[str, Place]]:
     """Return what the model is trained from, and where its unusual words were written."""
     language = grammar.main_rule.language if grammar else "en"
-    classes = Classes(
-        [*_rule_classes(config, grammar).values(), *read_classes(config.classes, language).values()]
-    )
+    classes = Classes([*_rule_classes(config, grammar).values(), *read_classes(config.classes, language).values()])
     names = [*(each.name for each in classes.values()), *(grammar.rule_names if grammar else ())]
     reader = TextReader(names, language, bool(config.garbage_from_text), config.group)
     text, heldout = reader.read(config.text), reader.read(config.heldout)
     if grammar:  # A rule that the text names is a class.
-        named = [
-            word[1:-1]
-            for word in text.words[2:] + heldout.words[2:]
-            if word[0] == "<" and word not in classes
-        ]
+        named = [word[1:-1] for word in text.words[2:] + heldout.words[2:] if word[0] == "<" and word not in classes]
         classes = Classes([*classes.values(), *(rule_class(grammar, name) for name in named)])
 
     words = read_vocabulary(config.vocab, language) if config.vocab else []
@@ -83,9 +75,7 @@ def read_material(
         known = vocabulary(words, grammar.words if grammar else (), members, classes, [GARB])
         unknown = GARB if settings.garbage or config.garbage_from_text else None
         text, heldout = text.over(known, unknown), heldout.over(known, unknown)
-    given = (
-        as_spoken(read_arpa(config.arpa), classes, Place(str(config.arpa)), language) if config.arpa else None
-    )
+    given = as_spoken(read_arpa(config.arpa), classes, Place(str(config.arpa)), language) if config.arpa else None
     material = Material(without_runs(text), grammar, classes, without_runs(heldout) or None, words, given)
     return material, reader.places
 
@@ -109,9 +99,7 @@ def _rule_classes(config: Config, grammar: Grammar | None) -> Classes:
             raise K2garbError(f"The class {name} is not defined", place, "Name a rule of the grammar")
         classes.append(rule_class(grammar, name))
         if not np.isfinite(classes[-1].fsa.final).any():
-            raise K2garbError(
-                f"The class {name} is empty", place or grammar.main_rule.place, "Give it a member"
-            )
+            raise K2garbError(f"The class {name} is empty", place or grammar.main_rule.place, "Give it a member")
     return Classes(classes)
 
 
@@ -143,6 +131,4 @@ def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
         ("A model with a garbage ratio", options.garbage_ratio, {"garbage_probability"}),
     ):
         if applies and unused & named:
-            raise K2garbError(
-                f"{what} has no use for {', '.join(sorted(unused & named))}", remedy="Leave that out"
-            )
+            raise K2garbError(f"{what} has no use for {', '.join(sorted(unused & named))}", remedy="Leave that out")

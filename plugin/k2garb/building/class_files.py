@@ -28,9 +28,7 @@ class Members(NamedTuple):
         """A member that is repeated without a weight counts once."""
         member = " ".join(member.split())
         if not member[:1].isalnum() and not spoken_words(member):
-            raise K2garbError(
-                f"A member of the class {self.name} has no words", place, "Write them, or remove it"
-            )
+            raise K2garbError(f"A member of the class {self.name} has no words", place, "Write them, or remove it")
         if weight is not None and not 0 <= weight < float("inf"):
             raise K2garbError(f"{member!r} has the weight {weight:g}", place, "Give one of 0 or more")
         self.weights[member] = 1.0 if weight is None else self.weights.get(member, 0) + weight
@@ -48,9 +46,7 @@ def read_classes(sources: Iterable[Pathlike | Members], language: str = "en") ->
     for members in (each for source in sources for each in read_members(source)):
         name, weights, place = members
         if name in classes:
-            raise K2garbError(
-                f"The class {name} is already defined at {classes[name].place}", place, "Keep one"
-            )
+            raise K2garbError(f"The class {name} is already defined at {classes[name].place}", place, "Keep one")
         if not any(weights.values()):
             raise K2garbError(f"The class {name} is empty", place, "Give it a member, or remove it")
         if name in ("s", "/s", "unk") or len(name.split()) != 1:

@@ -97,9 +97,7 @@ def config_from_yaml(section: Yaml) -> Config:
     found: dict[str, Any] = {}
     options: dict[str, Any] = {}
     settings: dict[str, Any] = {}
-    own, option_names, setting_names = (
-        [each.name for each in fields(c)] for c in (Config, Options, Settings)
-    )
+    own, option_names, setting_names = ([each.name for each in fields(c)] for c in (Config, Options, Settings))
     pairs = list(section.members().items())
     for key, value in pairs:
         name = key.lower().replace("-", "_")

@@ -25,9 +25,7 @@ def load_model(path: Pathlike, classes: Iterable[Pathlike] = ()) -> tuple[Langua
     defined = read_classes(classes)
     if Path(path).is_dir() or Path(path).name == FILE_NAME:
         if defined:
-            raise K2garbError(
-                "A stored language has its own classes", Place(str(path)), "Leave out --classes"
-            )
+            raise K2garbError("A stored language has its own classes", Place(str(path)), "Leave out --classes")
         language = Language.load(Path(path) if Path(path).is_dir() else Path(path).parent)
         grammar = language.grammar
         model = language.model or (LanguageModel((GrammarModel(grammar.to_fsa()),)) if grammar else None)

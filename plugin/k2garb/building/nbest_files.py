@@ -21,9 +21,7 @@ def read_nbest(path: Pathlike) -> dict[str, list[Hypothesis]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             for id, hypotheses in _entries(line.strip()):
-                if not all(
-                    isinstance(each["text"], str) and math.isfinite(each["score"]) for each in hypotheses
-                ):
+                if not all(isinstance(each["text"], str) and math.isfinite(each["score"]) for each in hypotheses):
                     raise ValueError
                 lists.setdefault(id, []).extend(hypotheses)
         except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -47,16 +45,12 @@ def rescore_lists(
     lists: dict[str, list[Hypothesis]], rescorer: Rescorer, reader: TextReader, top: int
 ) -> list[dict[str, Any]]:
     """Rescore the ``top`` best of each list. Return its ``id``, best ``text`` and ``alternatives``."""
-    lists = {
-        id: sorted(each, key=lambda hypothesis: -hypothesis["score"])[:top] for id, each in lists.items()
-    }
+    lists = {id: sorted(each, key=lambda hypothesis: -hypothesis["score"])[:top] for id, each in lists.items()}
     texts = [hypothesis["text"] for each in lists.values() for hypothesis in each]
     gains = iter(rescorer.gains(reader.sentences(texts)).tolist())
     results = []
     for id, each in lists.items():
-        ranked = [
-            {**old, "score": round(old["score"] + next(gains), 4), "old_score": old["score"]} for old in each
-        ]
+        ranked = [{**old, "score": round(old["score"] + next(gains), 4), "old_score": old["score"]} for old in each]
         ranked.sort(key=lambda hypothesis: -hypothesis["score"])
         results.append({"id": id, "text": ranked[0]["text"] if ranked else "", "alternatives": ranked})
     return results

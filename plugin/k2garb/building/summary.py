@@ -13,9 +13,7 @@ def summary(language: Language) -> str:
     lines = [(f"weight {part['weight']:.3g}: " if len(parts) > 1 else "") + _part(part) for part in parts]
     if "heldout_perplexity" in report:
         how = "on the held-out text" if report["heldout"] else "by cross-validation"
-        lines.append(
-            f"{report['sentences']:,} sentences; chosen {how}: perplexity {report['heldout_perplexity']:.4g}"
-        )
+        lines.append(f"{report['sentences']:,} sentences; chosen {how}: perplexity {report['heldout_perplexity']:.4g}")
     if language.first_pass:
         lines.append(f"a smaller model searches, and this one rescores its {language.rescored} best")
     lines.append(f"{len(fsa.symbols) - 1:,} words, {fsa.num_states:,} states, {fsa.num_arcs:,} arcs")
@@ -51,7 +49,5 @@ def coverage_table(coverage: Coverage) -> str:
             test = "-" if point.test is None else f"{point.test:.1%}"
             lines.append(f"{point.rank:7} {point.count:7} {point.train:7.1%} {test:>7}  {point.utterance}")
     for name, part in coverage.parts().items() if coverage.seen else ():
-        lines.append(
-            f"{name}: {part['sentences']:,} test sentences, {part['utterances']:,} normalised utterances"
-        )
+        lines.append(f"{name}: {part['sentences']:,} test sentences, {part['utterances']:,} normalised utterances")
     return "\n".join(lines)

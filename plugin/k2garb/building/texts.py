@@ -66,9 +66,7 @@ class TextReader:
                 if isinstance(supervision.get("text"), str) and self.group in (None, state):
                     yield supervision["text"]
 
-    def sentences(
-        self, lines: Sequence[str], place: Callable[[int], Place | None] = lambda row: None
-    ) -> Sentences:
+    def sentences(self, lines: Sequence[str], place: Callable[[int], Place | None] = lambda row: None) -> Sentences:
         """Return one sentence for each line, even an empty one. ``place`` tells where a line is."""
         tokens = {class_token(name).lower(): class_token(name) for name in self.classes}
         tokens |= {class_token(name): class_token(name) for name in self.classes}
@@ -91,11 +89,7 @@ class TextReader:
         written = Sentences.of(lines)
         # SRILM's texts name a class bare. In a text that is all capitals, CITY is only a word.
         capitals = not any(word != word.upper() for word in written.words[2:] if word not in kept)
-        bare = {
-            name: class_token(name)
-            for name in self.classes
-            if "_" in name or (name.isupper() and not capitals)
-        }
+        bare = {name: class_token(name) for name in self.classes if "_" in name or (name.isupper() and not capitals)}
         folded = {word.lower(): word for word in reversed(self.as_written)}
 
         def reading(word: str) -> list[str]:
@@ -138,15 +132,8 @@ def _without_ids(lines: list[str]) -> list[str]:
 
 def read_vocabulary(path: Pathlike, language: str = "en") -> list[str]:
     """Read the first word of each line, so that a lexicon or a symbol table serves too."""
-    firsts = (
-        re.sub(r"\(\d+\)$", "", line.split()[0]) for line in read_text(path).split("\n") if line.strip()
-    )
-    words = [
-        word
-        for first in firsts
-        if first[0] not in "<#!"
-        for word in spoken_words(without_marks(first), language)
-    ]
+    firsts = (re.sub(r"\(\d+\)$", "", line.split()[0]) for line in read_text(path).split("\n") if line.strip())
+    words = [word for first in firsts if first[0] not in "<#!" for word in spoken_words(without_marks(first), language)]
     if not words:
         raise K2garbError("The vocabulary is empty", Place(str(path)), "Write a word a line")
     return list(dict.fromkeys(words))

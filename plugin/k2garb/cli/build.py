@@ -26,12 +26,8 @@ def _model_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.argument("config_file", metavar="[CONFIG.yaml]", required=False)
 @click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the language.")
 @click.option("--grammar", metavar="FILE", multiple=True, help="A grammar, in any format.")
-@click.option(
-    "--text", metavar="FILE", multiple=True, help="A sentence a line, or Lhotse supervisions or cuts."
-)
-@click.option(
-    "--heldout", metavar="FILE", multiple=True, help="Text to choose on, instead of cross-validating."
-)
+@click.option("--text", metavar="FILE", multiple=True, help="A sentence a line, or Lhotse supervisions or cuts.")
+@click.option("--heldout", metavar="FILE", multiple=True, help="Text to choose on, instead of cross-validating.")
 @click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
 @click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
 @click.option("--class-rule", metavar="RULE", multiple=True, help="A rule of the grammar to make a class.")
@@ -41,18 +37,12 @@ def _model_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--vocab", metavar="FILE", help="The vocabulary. The text's other words become GARB.")
 @click.option("--lexicon", metavar="FILE", help="Further spellings of words.")
 @click.option("--intent", metavar="NAME", help="The intent of every command, if there is no grammar.")
-@click.option(
-    "--preset", metavar="NAME", help="A system of ten Bosch's paper: grammar, slm1, slm1+g or slm2."
-)
+@click.option("--preset", metavar="NAME", help="A system of ten Bosch's paper: grammar, slm1, slm1+g or slm2.")
 @_model_options
-@click.option(
-    "--garbage-from-text", is_flag=True, default=None, help="Train GARB on filled pauses and fragments."
-)
+@click.option("--garbage-from-text", is_flag=True, default=None, help="Train GARB on filled pauses and fragments.")
 @settings_options
 @click.option("--json", "as_json", is_flag=True, help="Say what was chosen in JSON.")
-def build(
-    config_file: str | None, output: str, class_rule: tuple[str, ...], as_json: bool, **given: Any
-) -> None:
+def build(config_file: str | None, output: str, class_rule: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Compile grammars, text and classes into a stored language, and say what was chosen.
 
     Options override CONFIG.yaml. The settings of decoding are stored, and `decode` can override them.

@@ -21,18 +21,14 @@ if TYPE_CHECKING:
 @click.command()
 @input_options
 @click.option("--grammar", "grammars", metavar="FILE", multiple=True, help="A grammar; may be repeated.")
-@click.option(
-    "--preset", type=click.Choice(["grammar", "slm1", "slm1+g", "slm2"]), help="One of ten Bosch's systems."
-)
+@click.option("--preset", type=click.Choice(["grammar", "slm1", "slm1+g", "slm2"]), help="One of ten Bosch's systems.")
 @click.option("--lang", metavar="DIR", help="A language that `k2garb build` stored.")
 @click.option("--list", "lists", metavar="NAME=FILE", multiple=True, help="Replace a rule by a file's lines.")
 @click.option("--lexicon", metavar="FILE", help="More spellings for words.")
 @model_options
 @token_options
 @click.option("--engine", default="auto", help="The search: auto, cpu, cuda or k2.")
-@click.option(
-    "--threads", type=click.IntRange(min=1), help="Utterances searched at once.  [default: all cores]"
-)
+@click.option("--threads", type=click.IntRange(min=1), help="Utterances searched at once.  [default: all cores]")
 @click.option("-o", "--output", metavar="FILE", help="Write JSON Lines here, not to standard output.")
 @click.option("--supervisions", is_flag=True, help="Write Lhotse supervisions with word alignments.")
 @settings_options
@@ -70,9 +66,7 @@ def decode(
     if output and Path(output).resolve() in {Path(path).resolve() for path in sources}:
         raise click.UsageError(f"-o would overwrite the input {output}.")
     language = _language(grammars, preset, lang, lists, lexicon)
-    task = Decode(
-        partial(_recognizer, language, (model, device, tokens, blank, frame_shift), options), supervisions
-    )
+    task = Decode(partial(_recognizer, language, (model, device, tokens, blank, frame_shift), options), supervisions)
     show = None if output else print_table if sys.stdout.isatty() and not supervisions else print_lines
     stored = [Path(lang, "language.npz")] if lang else []
     run_and_exit(task, inputs, output, shard, dask, show, trusted=trust_manifest, depends_on=stored)

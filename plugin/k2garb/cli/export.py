@@ -16,9 +16,7 @@ from k2garb.cli.options import chosen_model, settings_options
     help="An icefall lang directory; HLG.fst for kaldi-decoder and sherpa-onnx; or the n-gram.",
 )
 @click.option("-o", "--output", metavar="OUT_DIR", required=True, help="The folder for the export.")
-@click.option(
-    "--model", metavar="NAME", help="The model whose tokens to use.  [default: nvidia/parakeet-ctc-0.6b]"
-)
+@click.option("--model", metavar="NAME", help="The model whose tokens to use.  [default: nvidia/parakeet-ctc-0.6b]")
 @click.option("--tokens", metavar="FILE", help="Its tokens.txt, in place of --model.")
 @click.option("--blank", type=int, help="With --tokens: blank's column, if no token is named like it.")
 @click.option("--uppercase", is_flag=True, help="Write a graph's words in capitals, as in LibriSpeech.")

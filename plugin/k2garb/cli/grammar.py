@@ -45,9 +45,7 @@ def _narrow(loaded: "Grammar", rules: tuple[str, ...], lists: tuple[str, ...]) -
         from k2garb.building.class_files import read_list
 
         files = dict(entry.split("=", 1) for entry in lists)
-        loaded = loaded.with_lists(
-            {name: list(read_list(name, path).weights) for name, path in files.items()}
-        )
+        loaded = loaded.with_lists({name: list(read_list(name, path).weights) for name, path in files.items()})
     return loaded.with_roots(rules) if rules else loaded
 
 
@@ -96,10 +94,7 @@ def check(
     coverage = _coverage(loaded, transcripts) if transcripts else None
     errors = sum(finding.severity == "error" for finding in findings)
     if as_json:
-        rows = [
-            {"severity": f.severity, "kind": f.kind, **f.place._asdict(), "message": f.message}
-            for f in findings
-        ]
+        rows = [{"severity": f.severity, "kind": f.kind, **f.place._asdict(), "message": f.message} for f in findings]
         _print([_encode({"findings": rows, "coverage": coverage and coverage.to_dict(top)})])
     else:
         summary = f"{file}: errors {errors}, warnings {len(findings) - errors}, words {len(loaded.words):,}"
@@ -142,9 +137,7 @@ def _coverage(loaded: "Grammar", paths: tuple[str, ...]) -> "Coverage":
 @_command
 @click.argument("sentences", nargs=-1)
 @click.option("--parse", is_flag=True, help="Add the parse, in SRGS notation.")
-def match(
-    file: str, rules: tuple[str, ...], lists: tuple[str, ...], sentences: tuple[str, ...], parse: bool
-) -> None:
+def match(file: str, rules: tuple[str, ...], lists: tuple[str, ...], sentences: tuple[str, ...], parse: bool) -> None:
     """Print a JSON line for each of the SENTENCES, or for each line of standard input.
 
     A miss tells how far the sentence got, and what could follow.
@@ -198,15 +191,11 @@ def _input_lines() -> Iterator[list[str]]:
 @click.option("-n", "--count", default=10, type=click.IntRange(0), help="How many sentences.")
 @click.option("--seed", default=0, type=click.IntRange(0), help="The same seed gives the same sentences.")
 @click.option("--max-words", default=100, type=click.IntRange(0, 10_000), help="The longest sentence.")
-def sample(
-    file: str, rules: tuple[str, ...], lists: tuple[str, ...], count: int, seed: int, max_words: int
-) -> None:
+def sample(file: str, rules: tuple[str, ...], lists: tuple[str, ...], count: int, seed: int, max_words: int) -> None:
     """Print random sentences as they are spoken, each drawn by its probability. A wildcard is GARB."""
     from k2garb import fsa
 
-    _print(
-        [" ".join(words) for words in fsa.sample(_load(file, rules, lists).to_fsa(), count, seed, max_words)]
-    )
+    _print([" ".join(words) for words in fsa.sample(_load(file, rules, lists).to_fsa(), count, seed, max_words)])
 
 
 @_command

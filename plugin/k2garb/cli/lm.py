@@ -8,9 +8,7 @@ import click
 
 from k2garb.errors import K2garbError
 
-_classes = click.option(
-    "--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists."
-)
+_classes = click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -25,9 +23,7 @@ def lm() -> None:
 @_classes
 @click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
 @_json
-def ppl(
-    model_path: str, text: tuple[str, ...], classes: tuple[str, ...], group: str | None, as_json: bool
-) -> None:
+def ppl(model_path: str, text: tuple[str, ...], classes: tuple[str, ...], group: str | None, as_json: bool) -> None:
     """Print the perplexity of TEXT. It counts </s>, and leaves out words that the model does not know."""
     from dataclasses import replace
 
@@ -41,9 +37,7 @@ def ppl(
         if result.perplexity
         else f"infinite ({result.impossible:,} sentences are impossible)"
     )
-    sizes = (
-        f"{result.sentences:,} sentences, {result.words:,} words with </s>, {result.oov:,} out of vocabulary"
-    )
+    sizes = f"{result.sentences:,} sentences, {result.words:,} words with </s>, {result.oov:,} out of vocabulary"
     click.echo(json.dumps(asdict(result)) if as_json else f"perplexity {value}\n{sizes}")
 
 
@@ -91,9 +85,7 @@ def coverage(
 @click.argument("nbest")
 @_classes
 @click.option("--first-pass", metavar="DIR_OR_ARPA", help="The model to take out of the old scores.")
-@click.option(
-    "--lm-scale", default=1.0, type=click.FloatRange(0, 1e6), help="Weight of the model's natural logs."
-)
+@click.option("--lm-scale", default=1.0, type=click.FloatRange(0, 1e6), help="Weight of the model's natural logs.")
 @click.option("--word-bonus", default=0.0, type=click.FloatRange(-1e6, 1e6), help="Reward for each word.")
 @click.option("--oov-penalty", default=16.0, type=click.FloatRange(0, 1e6), help="Cost of an unknown word.")
 @click.option("--top", default=25, type=click.IntRange(1), help="How many of each list to take.")
@@ -138,6 +130,4 @@ def arpa(lang: str, output: str) -> None:
     language = Language.load(lang)
     click.echo("\n".join(map(str, export_arpa(language, output))))
     if language.model and len(language.model.parts) > 1:
-        click.echo(
-            "ARPA cannot hold a mixture: this is its first n-gram. --lm ngram builds only that.", err=True
-        )
+        click.echo("ARPA cannot hold a mixture: this is its first n-gram. --lm ngram builds only that.", err=True)

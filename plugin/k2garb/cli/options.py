@@ -35,9 +35,7 @@ def _setting_option(name: str, about: str, default: Any) -> Decorator:
     return click.option(names, name, type=kind, default=None, help=about + shown)
 
 
-settings_options = _together(
-    *(_setting_option(s.name, s.metadata["about"], s.default) for s in fields(Settings))
-)
+settings_options = _together(*(_setting_option(s.name, s.metadata["about"], s.default) for s in fields(Settings)))
 """An option for each field of :class:`Settings`; None where the user gave none."""
 
 
@@ -52,17 +50,13 @@ def _shard(context: click.Context, option: click.Parameter, value: str | None) -
 
 input_options = _together(
     click.argument("inputs", nargs=-1, required=True, metavar="INPUT..."),
-    click.option(
-        "--shard", metavar="I/N", callback=_shard, help="Take every Nth input, from the Ith (from 0)."
-    ),
+    click.option("--shard", metavar="I/N", callback=_shard, help="Take every Nth input, from the Ith (from 0)."),
     click.option("--dask", metavar="ADDRESS", help="Do the work on the cluster of this Dask scheduler."),
     click.option("--trust-manifest", is_flag=True, help="Let a manifest run commands and fetch URLs."),
 )
 
 model_options = _together(
-    click.option(
-        "--model", metavar="NAME", help="A CTC model's name or folder.  [default: nvidia/parakeet-ctc-0.6b]"
-    ),
+    click.option("--model", metavar="NAME", help="A CTC model's name or folder.  [default: nvidia/parakeet-ctc-0.6b]"),
     click.option("--device", default="auto", help="Where the model runs: auto, cpu, cuda, cuda:1..."),
 )
 

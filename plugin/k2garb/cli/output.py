@@ -51,8 +51,7 @@ def print_table(entries: Iterable[dict[str, Any]]) -> None:
     table = Table(*(Column(name, overflow="fold") for name in names), box=None)
     for result in map(Result.from_dict, entries):
         words = Text(" ").join(
-            Text(word.word) if word.heard is None else Text(f"GARB({word.heard})", "dim")
-            for word in result.words
+            Text(word.word) if word.heard is None else Text(f"GARB({word.heard})", "dim") for word in result.words
         )
         meanings = [
             f"{command.intent}({', '.join(f'{name}={value}' for name, value in command.slots.items())})"

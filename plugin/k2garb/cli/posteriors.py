@@ -13,9 +13,7 @@ from k2garb.jobs.shards import Shard
 @click.command()
 @input_options
 @model_options
-@click.option(
-    "-o", "--output", metavar="DIR", required=True, type=Path, help="Gets cuts.jsonl.gz and arrays."
-)
+@click.option("-o", "--output", metavar="DIR", required=True, type=Path, help="Gets cuts.jsonl.gz and arrays.")
 def posteriors(
     inputs: tuple[str, ...],
     shard: Shard,

@@ -28,9 +28,7 @@ _OUTPUTS = ("html", "trn", "ref_trn", "ctm", "recogs", "errs")
 @click.option("--grammar", type=_IN, multiple=True, help="Divide by this grammar's coverage; use its words.")
 @click.option("--vocab", type=_IN, help="The recogniser's words, to score GARB as a detector of others.")
 @click.option("--train", type=_IN, multiple=True, help="Divide into utterances seen and unseen in this text.")
-@click.option(
-    "--classes", metavar="FILE", multiple=True, help="Word classes that normalise utterances for --train."
-)
+@click.option("--classes", metavar="FILE", multiple=True, help="Word classes that normalise utterances for --train.")
 @click.option("--by", metavar="FIELD", multiple=True, help="Divide by a field, such as speaker or state.")
 @click.option("--intervals", is_flag=True, help="Give each rate a 95% bootstrap interval.")
 @click.option("--baseline", type=_IN, help="Test the difference from a second system's hypotheses.")
@@ -81,9 +79,7 @@ def _check_outputs(outputs: list[str], inputs: list[str]) -> None:
     for name in outputs:
         path = Path(name).resolve()
         if path in taken:
-            raise K2garbError(
-                "The file is already an input or another output", Place(name), "Write elsewhere"
-            )
+            raise K2garbError("The file is already an input or another output", Place(name), "Write elsewhere")
         taken.add(path)
 
 
@@ -113,14 +109,11 @@ def _score(ref: str, hyp: str | None, options: dict[str, Any]) -> "Report":
         references,
         scoring.read_transcripts(hyp or ref, "hyp", options["hyp_format"]),
         only=options["metric"],
-        conventions=scoring.Conventions(
-            options["spoken"], options["optional_words"], options["fragments"], language
-        ),
+        conventions=scoring.Conventions(options["spoken"], options["optional_words"], options["fragments"], language),
         grammar=grammar,
         vocabulary=vocabulary,
         by=by,
-        baseline=options["baseline"]
-        and scoring.read_transcripts(options["baseline"], "hyp", options["hyp_format"]),
+        baseline=options["baseline"] and scoring.read_transcripts(options["baseline"], "hyp", options["hyp_format"]),
         intervals=options["intervals"],
         resampling=scoring.Resampling(options["samples"], options["resample_by"], options["seed"]),
     )

@@ -50,9 +50,7 @@ def cut_samples(cut: Any, sampling_rate: int, place: Place) -> Array:
     try:
         channels = cut.load_audio()
     except Exception as error:  # Each of Lhotse's readers fails in its own way.
-        raise K2garbError(
-            "Cannot read the audio", place, "Check that its file is there, and whole"
-        ) from error
+        raise K2garbError("Cannot read the audio", place, "Check that its file is there, and whole") from error
     return array_samples(channels, cut.sampling_rate, sampling_rate)
 
 

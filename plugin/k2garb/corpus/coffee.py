@@ -29,14 +29,10 @@ def download_coffee(target_dir: Pathlike, url: str = URL) -> Path:
 def prepare_coffee(corpus_dir: Pathlike) -> CutSet:
     """Return the clean orders. Each supervision's ``custom`` has ``intent`` and ``slots``; there is no text."""
     data = Path(corpus_dir) / "data"
-    labels = {
-        Path(name).stem: label for name, label in json.loads(read_text(data / "label/label.json")).items()
-    }
+    labels = {Path(name).stem: label for name, label in json.loads(read_text(data / "label/label.json")).items()}
     files = [path for path in audio_files(data / "speech/clean") if path.stem in labels]
     if not files:
-        raise K2garbError(
-            "No labelled recordings", Place(str(data / "speech/clean")), "Give the corpus's top folder"
-        )
+        raise K2garbError("No labelled recordings", Place(str(data / "speech/clean")), "Give the corpus's top folder")
     return CutSet.from_cuts(
         labelled_cut(
             path,

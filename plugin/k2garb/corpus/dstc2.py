@@ -91,13 +91,9 @@ def read_dstc2(corpus_dir: Pathlike) -> Dstc2:
     turns: list[Turn] = []
     for _, name in sorted(calls.items()):
         try:
-            turns += _turns(
-                json.loads(files[name]), json.loads(files[name[: -len("log.json")] + "label.json"])
-            )
+            turns += _turns(json.loads(files[name]), json.loads(files[name[: -len("log.json")] + "label.json"]))
         except (KeyError, ValueError, TypeError) as error:
-            raise K2garbError(
-                f"The call is damaged or has no labels: {error}", Place(name), _REMEDY
-            ) from error
+            raise K2garbError(f"The call is damaged or has no labels: {error}", Place(name), _REMEDY) from error
     return Dstc2(turns, json.loads(ontologies[0])["informable"])
 
 

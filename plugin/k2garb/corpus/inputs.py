@@ -74,9 +74,7 @@ class ManifestCut(Input):
         try:
             return deserialize_cut(deepcopy(self.line))
         except Exception as error:  # Lhotse checks with assertions and constructors.
-            raise K2garbError(
-                f"This is not a Lhotse cut: {error}", Place(self.id), "Give a cut manifest"
-            ) from error
+            raise K2garbError(f"This is not a Lhotse cut: {error}", Place(self.id), "Give a cut manifest") from error
 
     def stored(self, model: AcousticModel) -> Any:
         self._check()
@@ -146,9 +144,7 @@ class StoredArray(Input):
         try:
             return np.asarray(open_archive(self.path)[self.id])
         except NPZ_ERRORS as error:
-            raise K2garbError(
-                f"Cannot read the array: {error}", Place(str(self.path)), "Save it again"
-            ) from error
+            raise K2garbError(f"Cannot read the array: {error}", Place(str(self.path)), "Save it again") from error
 
     def samples(self, sampling_rate: int) -> Array:
         raise K2garbError("An .npz file holds no audio", Place(str(self.path)), "Give audio files or cuts")
@@ -188,9 +184,7 @@ def _open_archive(path: Path, modified: int) -> Any:
 
 
 def _on_disk(fields: Entry) -> Entry:
-    return {
-        name: value for name, value in fields.items() if not any(isinstance(v, bytes) for v in _leaves(value))
-    }
+    return {name: value for name, value in fields.items() if not any(isinstance(v, bytes) for v in _leaves(value))}
 
 
 def _leaves(node: Any) -> Iterator[Any]:

@@ -66,9 +66,7 @@ def _shar(folder: Path, trusted: bool) -> Iterator[Input]:
     from lhotse import CutSet
 
     for manifest in sorted(folder.glob("cuts.*.jsonl*")):
-        fields = {
-            file.name.split(".")[0]: [str(file)] for file in folder.glob(f"*.{manifest.name.split('.')[1]}.*")
-        }
+        fields = {file.name.split(".")[0]: [str(file)] for file in folder.glob(f"*.{manifest.name.split('.')[1]}.*")}
         cuts = None
         for entry in entries_or_errors(manifest):
             if isinstance(entry, K2garbError):

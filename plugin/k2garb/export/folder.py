@@ -46,7 +46,5 @@ def read_description(folder: Pathlike, format: str) -> dict[str, Any]:
     path = description_path(folder, format)
     description = read_json(path)
     if description and description.get("version") != FORMAT_VERSION:
-        raise K2garbError(
-            f"The format version is {description.get('version')}", Place(str(path)), "Upgrade k2garb"
-        )
+        raise K2garbError(f"The format version is {description.get('version')}", Place(str(path)), "Upgrade k2garb")
     return description

@@ -60,9 +60,7 @@ class GarbageColumns:
         """
         tokens, garbage, xp = self._tokens, self._garbage, array_library(log_probs)
         if log_probs.ndim != 3 or log_probs.shape[2] != len(tokens):
-            cause = (
-                f"The log-probs have the shape {tuple(log_probs.shape)}, not (batch, frames, {len(tokens)})"
-            )
+            cause = f"The log-probs have the shape {tuple(log_probs.shape)}, not (batch, frames, {len(tokens)})"
             raise K2garbError(cause, self._place, _EXPORT_AGAIN)
         if garbage is None:
             return log_probs[..., column_order(tokens)]

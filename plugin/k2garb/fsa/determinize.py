@@ -66,9 +66,7 @@ def determinize(fsa: Fsa, max_work: int) -> Fsa | None:
 
 def _fingerprint(state: Array, owed: Array) -> Array:
     """Hash rows to 64 bits, well enough that the sum over a set's rows identifies the set."""
-    bits: Array = (state.astype(np.uint64) + np.uint64(1)) << np.uint64(32) ^ np.rint(owed / _DELTA).astype(
-        np.uint64
-    )
+    bits: Array = (state.astype(np.uint64) + np.uint64(1)) << np.uint64(32) ^ np.rint(owed / _DELTA).astype(np.uint64)
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93):
         bits = (bits ^ bits >> np.uint64(31)) * np.uint64(factor)
     return bits ^ bits >> np.uint64(31)
@@ -97,9 +95,7 @@ def _minimize(fsa: Fsa) -> Fsa:
     final = np.full(small.num_states, np.inf)
     final[small.src[label < 0]] = cost[label < 0]
     word = label >= 0
-    return trim(
-        Fsa.from_arrays(small.src[word], small.dst[word], label[word], cost[word], final, fsa.symbols)
-    )
+    return trim(Fsa.from_arrays(small.src[word], small.dst[word], label[word], cost[word], final, fsa.symbols))
 
 
 def _best_completions(fsa: Fsa) -> Array | None:

@@ -29,9 +29,7 @@ def remove_epsilons(fsa: Fsa, max_arcs: int = MAX_ARCS) -> Fsa:
     empty = fsa.label == 0
     size = fsa.num_states
     words = Fsa(fsa.src[~empty], fsa.dst[~empty], fsa.label[~empty], fsa.cost[~empty], fsa.final)
-    first, last, gap = _closure(
-        sum_equal(fsa.cost[empty].astype(float), fsa.src[empty], fsa.dst[empty]), max_arcs
-    )
+    first, last, gap = _closure(sum_equal(fsa.cost[empty].astype(float), fsa.src[empty], fsa.dst[empty]), max_arcs)
     final = fsa.final.astype(float)
     ends = np.isfinite(final[last])
     np.logaddexp.at(scores := -final, first[ends], -(gap + final[last])[ends])

@@ -39,9 +39,7 @@ def k2_fsa(stored: Any, place: Place | None = None) -> Fsa:
     try:
         return replace(from_k2_dict(stored.as_dict() if hasattr(stored, "as_dict") else stored), symbols=())
     except (ValueError, AttributeError) as error:
-        cause = (
-            f"This is not a word-level k2.Fsa: {error if isinstance(error, ValueError) else 'it is no dict'}"
-        )
+        cause = f"This is not a word-level k2.Fsa: {error if isinstance(error, ValueError) else 'it is no dict'}"
         raise K2garbError(cause, place, "Give G, saved by torch.save(G.as_dict(), path)") from error
 
 
@@ -51,9 +49,7 @@ def _tensors(data: bytes, place: Place) -> Any:
 
     try:
         with zipfile.ZipFile(BytesIO(data)) as archive:
-            if not data.startswith(b"PK") or any(
-                name.endswith("/constants.pkl") for name in archive.namelist()
-            ):
+            if not data.startswith(b"PK") or any(name.endswith("/constants.pkl") for name in archive.namelist()):
                 raise pickle.UnpicklingError
         return torch.load(BytesIO(data), map_location="cpu", weights_only=True)
     except Exception as error:  # A damaged archive fails in many ways.
@@ -116,9 +112,7 @@ def _text(text: str, place: Place) -> Fsa:
             cost = float(weight[0]) * (-1 if is_k2 else 1) if weight else 0.0
             ends = [states.setdefault(int(state), len(states)) for state in fields[: 1 + is_arc]]
         except ValueError:
-            raise K2garbError(
-                "This is neither an arc nor a final state", Place(place.path, number), _LINES
-            ) from None
+            raise K2garbError("This is neither an arc nor a final state", Place(place.path, number), _LINES) from None
         if is_arc:
             src.append(ends[0])
             dst.append(ends[1])

@@ -46,9 +46,7 @@ def find_ambiguities(grammar: Grammar, limit: int = 20) -> tuple[list[Ambiguity]
             other = two if _meaning(two) != _meaning(chosen) else one
             differing = {name for name in one.slots | two.slots if one.slots.get(name) != two.slots.get(name)}
             names = frozenset(differing if one.intent == two.intent else ())
-            found.setdefault(
-                frozenset({(one.intent, names), (two.intent, names)}), Ambiguity(words, chosen, other)
-            )
+            found.setdefault(frozenset({(one.intent, names), (two.intent, names)}), Ambiguity(words, chosen, other))
             if len(found) == limit:
                 return list(found.values()), False
     return list(found.values()), search.work <= MAX_WORK
@@ -73,9 +71,7 @@ class _Search:
             for words, frame, _, _, before in state.exits:
                 for word, arcs in words.items():
                     self.work += len(arcs)
-                    moves.setdefault(word, []).extend(
-                        ((frame, dst, 0), (word, before, after)) for dst, after in arcs
-                    )
+                    moves.setdefault(word, []).extend(((frame, dst, 0), (word, before, after)) for dst, after in arcs)
             self.known[thread] = moves, state.accept and state.accept[1]
         return self.known[thread]
 

@@ -62,9 +62,7 @@ def check_grammar(grammar: Grammar, can_spell: Callable[[str], bool] | None = No
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
     """Sort findings by place, dropping repeats."""
-    return sorted(
-        set(findings), key=lambda f: (f.place.path, f.place.line or 0, f.place.column or 0, f.message)
-    )
+    return sorted(set(findings), key=lambda f: (f.place.path, f.place.line or 0, f.place.column or 0, f.message))
 
 
 def _error(kind: str, error: K2garbError, place: Place) -> Finding:
@@ -80,9 +78,7 @@ def _idle_rules(grammar: Grammar) -> Iterator[Finding]:
         if (rule.name, rule.place) in reached or rule.place.path != grammar.main_rule.place.path:
             continue
         if key not in used:
-            yield Finding(
-                "warning", "unused", rule.place, f"The rule {rule.name} is unused. Use it or remove it."
-            )
+            yield Finding("warning", "unused", rule.place, f"The rule {rule.name} is unused. Use it or remove it.")
         elif not key.startswith(BUILTIN):
             message = f"The rule {rule.name} is unreachable: only rules outside every sentence refer to it."
             yield Finding("warning", "unreachable", rule.place, message)
@@ -101,15 +97,11 @@ def _dead_rules(grammar: Grammar) -> Iterator[Finding]:
             if rule.prefix or rule.suffix:
                 continue
             if not program.uses(key):
-                message = (
-                    f"The rule {rule.name} is empty, so what needs it cannot be said. Fill it with --list."
-                )
+                message = f"The rule {rule.name} is empty, so what needs it cannot be said. Fill it with --list."
                 yield Finding("warning", "empty", rule.place, message)
             else:
                 why = "its recursion never ends" if key in program.loops else "it needs an empty rule"
-                yield Finding(
-                    "warning", "dead", rule.place, f"The rule {rule.name} can never be said: {why}."
-                )
+                yield Finding("warning", "dead", rule.place, f"The rule {rule.name} can never be said: {why}.")
 
 
 def _links(program: Program, key: str) -> Mapping[int, list[tuple[int, str | None]]]:
@@ -144,9 +136,7 @@ def _double_meanings(grammar: Grammar) -> Iterator[Finding]:
     places = {grammar.tree.rules[key].intent: grammar.tree.rules[key].place for key in grammar.tree.roots}
     clashes, whole = find_ambiguities(grammar)
     for words, chosen, other in clashes:
-        message = (
-            f'"{" ".join(words)}" is ambiguous: it is read as {show(chosen)}, but could be {show(other)}.'
-        )
+        message = f'"{" ".join(words)}" is ambiguous: it is read as {show(chosen)}, but could be {show(other)}.'
         yield Finding("warning", "ambiguous", places.get(other.intent, grammar.main_rule.place), message)
     if not whole:
         message = "The search for sentences with two meanings stopped early. Check parts of it with --rule."

@@ -32,9 +32,7 @@ class Coverage:
 
     def report(self, top: int) -> list[str]:
         """Return the same as lines of text."""
-        lines = [
-            f"Coverage: {self.covered} of {self.total} transcripts ({self.covered / (self.total or 1):.1%})"
-        ]
+        lines = [f"Coverage: {self.covered} of {self.total} transcripts ({self.covered / (self.total or 1):.1%})"]
         if self.several:
             lines.append(f"Another {self.several} are several sentences in a row.")
         for title, counter in (
@@ -59,9 +57,7 @@ def measure_coverage(grammar: Grammar, transcripts: Iterable[str]) -> Coverage:
             result.several += count
         else:
             result.phrasings[_phrasing(grammar, words)] += count
-            result.unknown_words.update(
-                {word: count for word in words if word not in grammar.words and word != GARB}
-            )
+            result.unknown_words.update({word: count for word in words if word not in grammar.words and word != GARB})
     return result
 
 

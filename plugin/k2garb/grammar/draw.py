@@ -69,9 +69,7 @@ class _Painter:
             raise self.too_large() from None
 
     def too_large(self) -> K2garbError:
-        return K2garbError(
-            "The grammar is too large to draw", self.current.place, "Draw a part of it, with --rule"
-        )
+        return K2garbError("The grammar is too large to draw", self.current.place, "Draw a part of it, with --rule")
 
     def node(self, node: Node) -> Any:
         self.boxes += 1

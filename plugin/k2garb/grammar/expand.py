@@ -57,9 +57,7 @@ def expand(
     sizes: dict[Call | None, int] = {}
     for (call,) in components([None], callees):
         table = tables[call]
-        sizes[call] = len(table.src) + sum(
-            n * (sizes.get(callee, 0) + 1) for callee, n in table.calls.items()
-        )
+        sizes[call] = len(table.src) + sum(n * (sizes.get(callee, 0) + 1) for callee, n in table.calls.items())
         if sizes[call] > MAX_ARCS:
             rule = program.rules[call.key] if call else owner
             raise K2garbError(f"The rule {rule.name} needs more than {MAX_ARCS:,} arcs", rule.place, _REMEDY)
@@ -74,9 +72,7 @@ def expand(
         symbol = classes[label.key] if isinstance(label, Call) else label or EPSILON
         return symbols.setdefault(symbol, len(symbols))
 
-    parts = [
-        (t.src, t.dst, np.array(list(map(code, t.labels)), int)[t.label], t.cost) for t in tables.values()
-    ]
+    parts = [(t.src, t.dst, np.array(list(map(code, t.labels)), int)[t.label], t.cost) for t in tables.values()]
     offsets = np.cumsum([0, *(len(table.src) for table in tables.values())])
     states = np.array([nets[call].num_states for call in tables])
     fsa = _copy_calls(tuple(map(np.concatenate, zip(*parts, strict=True))), offsets, states, tuple(symbols))

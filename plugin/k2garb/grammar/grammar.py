@@ -88,9 +88,7 @@ class Grammar:
             rules[first] = list_rule(rules[first], names)
             for key in others:
                 rule = rules[key]
-                rules[key] = (
-                    list_rule(rule, names) if rule.prefix or rule.suffix else replace(rule, body=Ref(first))
-                )
+                rules[key] = list_rule(rule, names) if rule.prefix or rule.suffix else replace(rule, body=Ref(first))
         return Grammar(Tree(rules, self.tree.roots, self.tree.skip_words), self.program)
 
     def with_roots(self, names: Iterable[str]) -> "Grammar":
@@ -142,9 +140,7 @@ class Grammar:
         marks = self._sentence.marks(words)
         return None if marks is None else Reading(self.tree.rules, words, heard).match(self._ordered(marks))
 
-    def segment(
-        self, words: Sequence[str], heard: Sequence[Any] | None = None
-    ) -> list[tuple[int, int, Match]] | None:
+    def segment(self, words: Sequence[str], heard: Sequence[Any] | None = None) -> list[tuple[int, int, Match]] | None:
         """Split words into the fewest sentences, as ``(start, end, match)``. Spans index all of ``words``."""
         marks = self._turn.marks(words) if words else []
         if not marks:

@@ -57,9 +57,7 @@ def undefined_error(missing: Sequence[Ref], tree: Tree) -> K2garbError:
     from k2garb.grammar.builtin import builtin_names
 
     if first.key.startswith(BUILTIN):
-        remedy = (
-            f"The built-in rules are {', '.join(builtin_names())}, and ranges such as builtin.number.1..9"
-        )
+        remedy = f"The built-in rules are {', '.join(builtin_names())}, and ranges such as builtin.number.1..9"
     elif near := get_close_matches(first.key.strip("<>"), tree.rules, 1):
         remedy = f"Define it, or correct it to {near[0]}"
     elif BUILTIN + first.key in builtin_names():

@@ -168,9 +168,7 @@ class Matcher:
             thread, marks = origins[thread]
             if marks:
                 found.append((position, marks))
-        return [
-            (event, subject, at + shift) for at, marks in reversed(found) for event, subject, shift in marks
-        ]
+        return [(event, subject, at + shift) for at, marks in reversed(found) for event, subject, shift in marks]
 
     @in_bulk()
     def _forget(self) -> None:

@@ -130,9 +130,7 @@ class Reading:
     def content(self, slot: Slot, start: int, end: int, value: _Value | None) -> Any:
         """Return a slot's value: the one given, else the one that tags made of just its words, else those."""
         if slot.value is not None:
-            return (
-                slot.value if end > start or (isinstance(slot.item, Series) and not slot.item.items) else None
-            )
+            return slot.value if end > start or (isinstance(slot.item, Series) and not slot.item.items) else None
         if value is not None and value[1:] == (start, end):
             return plain(value[0])
         return self.text(start, end) if end > start else None
@@ -154,9 +152,7 @@ class Reading:
         def said(name: str | None) -> str:
             if name is None:
                 return self.text(use.start, position)
-            return next(
-                (self.text(*inner[2:]) for inner in reversed(use.inner) if name_of(inner[0]) == name), ""
-            )
+            return next((self.text(*inner[2:]) for inner in reversed(use.inner) if name_of(inner[0]) == name), "")
 
         scope = use.scope = use.scope or Scope(said)
         scope.said = said
@@ -182,6 +178,4 @@ def show_parse(marks: Sequence[Mark], rules: Mapping[str, Rule]) -> str:
             parts += [",", f'"{subject[0]}"']
         elif event is Event.TAG and subject.kind != "number":
             parts += [",", f"{{!{{{subject.content}}}!}}"]
-    return "".join(
-        part for before, part in zip(["[", *parts], parts, strict=False) if (before, part) != ("[", ",")
-    )
+    return "".join(part for before, part in zip(["[", *parts], parts, strict=False) if (before, part) != ("[", ","))

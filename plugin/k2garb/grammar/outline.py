@@ -56,9 +56,7 @@ def outline(rule: Rule) -> Outline:
 
 def check_size(size: int, rule: Rule) -> None:
     if size > MAX_ITEMS:
-        cause = (
-            f"With its repeats written out, the rule {rule.name} takes the grammar past {MAX_ITEMS:,} items"
-        )
+        cause = f"With its repeats written out, the rule {rule.name} takes the grammar past {MAX_ITEMS:,} items"
         raise K2garbError(cause, rule.place, "Lower the repeat counts, or repeat without an upper limit")
 
 

@@ -32,11 +32,7 @@ class Program:
                 self.loops.update(dict.fromkeys(group, group))
             if used & self.wild or any(self.outlines[key].has_wildcard for key in group):
                 self.wild.update(group)
-            if (
-                used & self.speaking
-                or group[0] in self.wild
-                or any(self.outlines[k].has_words for k in group)
-            ):
+            if used & self.speaking or group[0] in self.wild or any(self.outlines[k].has_words for k in group):
                 self.speaking.update(group)
         self._has_values = any(tag.kind != "opaque" for each in self.outlines.values() for tag in each.tags)
         self._nets: dict[Call, Net] = {}

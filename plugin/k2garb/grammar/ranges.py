@@ -16,9 +16,7 @@ _MAX_STEPS = 500_000
 _Weighted = list[tuple[Node, float]]
 
 
-def range_body(
-    values: range, language: str, place: Place, tenths: Sequence[int] = (), multiplier: str = "1"
-) -> Node:
+def range_body(values: range, language: str, place: Place, tenths: Sequence[int] = (), multiplier: str = "1") -> Node:
     """Return an even choice of the numbers, said as hassil says them. The value is the number.
 
     :param tenths: each number also stands with these tenths added.
@@ -58,9 +56,7 @@ def _choose(parts: _Weighted) -> Node:
 
 def _listed(values: range, language: str, place: Place, tenths: Sequence[int], multiplier: Fraction) -> Node:
     if len(values) * (1 + len(tenths)) > MAX_LISTED:
-        raise K2garbError(
-            f"Outside English a range holds at most {MAX_LISTED:,} numbers", place, "Raise its step"
-        )
+        raise K2garbError(f"Outside English a range holds at most {MAX_LISTED:,} numbers", place, "Raise its step")
     items = []
     for value in (whole + Fraction(digit, 10) for whole in values for digit in (0, *tenths)):
         items.append(Series((Token(str(plain(value)), place), Tag(plain(value * multiplier), "literal"))))
@@ -106,16 +102,12 @@ class Speller:
 
     def _small(self, values: Sequence[int], ordinal: bool, role: str) -> _Weighted:
         say = numbers.ordinal if ordinal else numbers.cardinal
-        parts: _Weighted = [
-            (self.word(say(value)[0]), 1) for value in values if value < 20 or value % 10 == 0
-        ]
+        parts: _Weighted = [(self.word(say(value)[0]), 1) for value in values if value < 20 or value % 10 == 0]
         if self.loose and role == "head" and 1 in values:
             parts[0] = (Choice((self.word("one"), self.word("a"))), 1)
         for units, tens in self._groups([value for value in values if value > 20 and value % 10], 10).items():
             first = choice(self.word(numbers.TENS[10 * ten]) for ten in tens)
-            parts.append(
-                (Series((first, choice(self.word(say(u)[0]) for u in units))), len(tens) * len(units))
-            )
+            parts.append((Series((first, choice(self.word(say(u)[0]) for u in units))), len(tens) * len(units)))
         return parts
 
     def _scaled(self, values: Sequence[int], scale: int, ordinal: bool, role: str) -> _Weighted:
@@ -131,13 +123,9 @@ class Speller:
                 rests.append((self.spell(large, ordinal, "inner"), len(large)))
             endings: _Weighted = []
             if some:
-                endings.append(
-                    (self.word(numbers.ordinal(scale)[1] if ordinal else numbers.SCALES[scale]), 1)
-                )
+                endings.append((self.word(numbers.ordinal(scale)[1] if ordinal else numbers.SCALES[scale]), 1))
             if rests:
-                endings.append(
-                    (Series((self.word(numbers.SCALES[scale]), _choose(rests))), len(tails) - some)
-                )
+                endings.append((Series((self.word(numbers.SCALES[scale]), _choose(rests))), len(tails) - some))
             head = self.spell(tuple(heads), False, "inner" if role == "inner" else "head")
             parts.append((Series((head, _choose(endings))), len(heads) * len(tails)))
         return parts

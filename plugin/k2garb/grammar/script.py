@@ -104,9 +104,7 @@ def _calculate(sign: str, left: Any, right: Any) -> Any:
     left, right = _number(left), _number(right)
     if left is None or right is None or (sign == "/" and not right):
         return None
-    result = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}[sign](
-        left, right
-    )
+    result = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}[sign](left, right)
     return result if max(abs(result.numerator), result.denominator).bit_length() < MAX_VALUE else None
 
 
@@ -166,9 +164,7 @@ class _Reader:
             else:
                 self.need("=")
                 value = self.sum()
-            found.append(
-                Statement(target, value, "".join(reversed(before[len(self.rest) :])).removeprefix("="))
-            )
+            found.append(Statement(target, value, "".join(reversed(before[len(self.rest) :])).removeprefix("=")))
         return tuple(found)
 
     def variable(self) -> tuple[str, ...]:

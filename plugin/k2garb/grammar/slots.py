@@ -48,9 +48,7 @@ class SlotIndex:
                 for end, marks in matcher.prefixes(words, start):
                     reading = Reading(self._program.rules, words[start:end], None)
                     spans = reading.spans(restore_order(marks) if self._program.loops else marks)[0]
-                    found += [SlotSpan(name, span.value, start, end) for span in spans if span.name == name][
-                        -1:
-                    ]
+                    found += [SlotSpan(name, span.value, start, end) for span in spans if span.name == name][-1:]
         return found
 
     @cached_property

@@ -35,9 +35,7 @@ class Miss:
 class TypedReader:
     """Tries each token's readings, words typed without their accents, and leaving out skip words."""
 
-    def __init__(
-        self, matcher: Matcher, language: str, skip_words: Iterable[str], words: Iterable[str]
-    ) -> None:
+    def __init__(self, matcher: Matcher, language: str, skip_words: Iterable[str], words: Iterable[str]) -> None:
         self._matcher, self._language = matcher, language
         self._skipped = {tuple(spoken_words(text, language)) for text in skip_words} - {()}
         self._longest = max(map(len, self._skipped), default=0)
@@ -66,9 +64,7 @@ class TypedReader:
         if ends and furthest == len(tokens):
             return _unwind(ends[0])
         first, *others = reached[furthest]
-        expected = (
-            sorted({*first.following()}.union(*map(State.following, others))) if others else first.following()
-        )
+        expected = sorted({*first.following()}.union(*map(State.following, others))) if others else first.following()
         return Miss(" ".join(tokens[:furthest]), " ".join(tokens[furthest:]), expected, bool(ends))
 
     def _readings(self, token: str) -> list[Words]:

@@ -33,9 +33,7 @@ class Arcs(NamedTuple):
     role: Array
 
     @classmethod
-    def of(
-        cls, src: Any, dst: Any, label: Any = 0, cost: Any = 0.0, word: Any = 0, role: Any = Role.GAP
-    ) -> "Arcs":
+    def of(cls, src: Any, dst: Any, label: Any = 0, cost: Any = 0.0, word: Any = 0, role: Any = Role.GAP) -> "Arcs":
         """Build from arrays, with scalars for the values that all arcs share."""
         columns = np.broadcast_arrays(np.atleast_1d(src), dst, label, cost, word, role)
         types = (np.int32, np.int32, np.int32, np.float32, np.int32, np.uint8)

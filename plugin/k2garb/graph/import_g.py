@@ -85,16 +85,12 @@ def _spoken(fsa: Fsa, place: Place | None) -> Fsa:
     readings = []
     for number in used.tolist():
         if not (0 <= number < len(fsa.symbols) and fsa.symbols[number]):
-            raise K2garbError(
-                f"The id {number} has no word", place, "Give the words.txt that G was made with"
-            )
+            raise K2garbError(f"The id {number} has no word", place, "Give the words.txt that G was made with")
         readings.append(_reading(fsa.symbols[number], place))
     length = np.array([len(reading) for reading in readings], np.int64)
     inputs, outputs = index.reshape(2, -1)
     if np.any((inputs != outputs) & (length[inputs] + length[outputs] > 0)):
-        raise K2garbError(
-            "This is a transducer, whose outputs are not its inputs", place, "Give G, not L, LG or HLG"
-        )
+        raise K2garbError("This is a transducer, whose outputs are not its inputs", place, "Give G, not L, LG or HLG")
     ids = {EPSILON: 0}
     flat = np.array([ids.setdefault(word, len(ids)) for each in readings for word in each or [EPSILON]], int)
     length = np.maximum(length, 1)
@@ -120,6 +116,4 @@ def _check_epsilons(fsa: Fsa, place: Place | None) -> None:
         if not np.any(best[src] + cost < best[dst]):
             return
         np.minimum.at(best, dst, best[src] + cost)
-    raise K2garbError(
-        "A loop that says nothing has a probability over 1", place, "Check the sign of G's weights"
-    )
+    raise K2garbError("A loop that says nothing has a probability over 1", place, "Check the sign of G's weights")

@@ -57,9 +57,7 @@ class Language:
         return cls(optimize(grammar.to_fsa()), grammar, lexicon or {})
 
     @classmethod
-    def from_model(
-        cls, model: LanguageModel, first_pass: LanguageModel | None = None, **rest: Any
-    ) -> "Language":
+    def from_model(cls, model: LanguageModel, first_pass: LanguageModel | None = None, **rest: Any) -> "Language":
         """Return the language of a model. ``rest`` are further fields."""
         searched = (first_pass or model).within_budget()
         return cls(searched.to_fsa(), model=model, first_pass=None if searched is model else searched, **rest)
@@ -79,12 +77,8 @@ class Language:
         rules = {n: values for n, values in lists.items() if self.grammar and n in self.grammar.rule_names}
         changed = self.grammar.with_lists(rules) if self.grammar and rules else None
         parts = renewed_classes(self.model.classes, lists, changed), changed.to_fsa() if changed else None
-        new = self.from_model(
-            self.model.with_parts(*parts), self.first_pass and self.first_pass.with_parts(*parts)
-        )
-        return replace(
-            self, fsa=new.fsa, grammar=changed or self.grammar, model=new.model, first_pass=new.first_pass
-        )
+        new = self.from_model(self.model.with_parts(*parts), self.first_pass and self.first_pass.with_parts(*parts))
+        return replace(self, fsa=new.fsa, grammar=changed or self.grammar, model=new.model, first_pass=new.first_pass)
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
         """Return the commands in recognised words. ``heard`` has, beside each ``GARB``, the text under it."""

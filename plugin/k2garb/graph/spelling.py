@@ -31,9 +31,7 @@ def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states:
     for depth in range(int(length.max(initial=0))):
         token, last = tokens[first[spelling] + depth], length[spelling] == depth + 1
         parts.append(Arcs.of(state[last], dst[last], token[last], owed[last], word[last], Role.WORD))
-        state, dst, word, owed, spelling, token = (
-            x[~last] for x in (state, dst, word, owed, spelling, token)
-        )
+        state, dst, word, owed, spelling, token = (x[~last] for x in (state, dst, word, owed, spelling, token))
 
         branches, branch, size = np.unique(state * width + token, return_inverse=True, return_counts=True)
         paid = np.full(len(branches), np.inf, np.float32)

@@ -51,9 +51,7 @@ def dask_executor(address: str) -> Iterator[Any]:
             yield client.get_executor(pure=False)
         except KilledWorker as error:
             cause = "Several Dask workers died on the same inputs"
-            raise K2garbError(
-                cause, remedy="Give them more memory, and run the same command to go on"
-            ) from error
+            raise K2garbError(cause, remedy="Give them more memory, and run the same command to go on") from error
 
 
 def _run_chunk(pickled: bytes, chunk: list[Input]) -> list[Entry]:

@@ -101,9 +101,7 @@ def _lock(path: str) -> FileLock:
     try:
         lock.acquire(blocking=False)
     except Timeout as error:
-        raise K2garbError(
-            "The same job is already running", Place(path), "Wait for it, or stop it"
-        ) from error
+        raise K2garbError("The same job is already running", Place(path), "Wait for it, or stop it") from error
     return lock
 
 

@@ -34,11 +34,7 @@ def rank_device(device: str) -> str:
         return device
     import torch
 
-    return (
-        f"cuda:{_number('LOCAL_RANK', 0) % torch.cuda.device_count()}"
-        if torch.cuda.is_available()
-        else device
-    )
+    return f"cuda:{_number('LOCAL_RANK', 0) % torch.cuda.device_count()}" if torch.cuda.is_available() else device
 
 
 def _number(name: str, default: int) -> int:

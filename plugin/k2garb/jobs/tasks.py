@@ -63,9 +63,7 @@ class Decode(Task):
     def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
         for batch in heard_batches(inputs, self._recognizer.model):
             yield [
-                result.to_supervision_dict(**loaded.item.location())
-                if self.supervisions
-                else result.to_dict()
+                result.to_supervision_dict(**loaded.item.location()) if self.supervisions else result.to_dict()
                 for loaded, result in zip(batch, self._recognizer.recognize_loaded(batch), strict=True)
             ]
 
@@ -107,9 +105,7 @@ class Posteriors(Task):
                     if loaded.error:
                         raise loaded.error
                     cut = loaded.item.entry()
-                    entries.append(
-                        store_posteriors(cut, to_numpy(loaded.log_probs), self._model, self.folder)
-                    )
+                    entries.append(store_posteriors(cut, to_numpy(loaded.log_probs), self._model, self.folder))
                 except K2garbError as error:
                     entries.append(Result(loaded.item.id, "error", str(error)).to_dict())
             yield entries

@@ -108,9 +108,7 @@ def _entries(section: _Section, length: int, size: int) -> _Entries:
     offsets = np.flatnonzero(widths)
     widths = widths[offsets]
     for row in np.flatnonzero((widths <= length) | (widths > length + 2))[:1]:
-        raise section.error(
-            f"Expected a log probability, {length} word(s) and perhaps a back-off weight", offsets[row]
-        )
+        raise section.error(f"Expected a log probability, {length} word(s) and perhaps a back-off weight", offsets[row])
     if len(offsets) != size:
         raise section.error(f"The header declares {size} {length}-grams, but the section has {len(offsets)}")
     fields = np.fromiter(b" ".join(section.lines).split(), object, widths.sum())

@@ -73,9 +73,7 @@ def phrase_fsa(phrases: Mapping[Phrase, float]) -> Fsa:
 
 def phrases_of(fsa: Fsa, limit: int) -> dict[Phrase, float] | None:
     """Return an epsilon-free automaton's phrases and their probabilities; None past ``limit`` steps."""
-    offsets, dst, label, cost, final = (
-        a.tolist() for a in (fsa.offsets, fsa.dst, fsa.label, fsa.cost, fsa.final)
-    )
+    offsets, dst, label, cost, final = (a.tolist() for a in (fsa.offsets, fsa.dst, fsa.label, fsa.cost, fsa.final))
     phrases: defaultdict[Phrase, float] = defaultdict(float)
     paths: list[tuple[Phrase, int, float]] = [((), 0, 0.0)]
     for words, state, paid in paths:

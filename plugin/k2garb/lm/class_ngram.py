@@ -38,16 +38,12 @@ class ClassNgram:
         """Return each member's class, start and end. The n-gram chooses among classes that share one."""
         text = Sentences.of([words])
         spans, found = self.classes.spans(text), self.classes.members(text)
-        rivals = [
-            np.flatnonzero((spans.start == a) & (spans.end == b)) for a, b in zip(*found[:2], strict=True)
-        ]
+        rivals = [np.flatnonzero((spans.start == a) & (spans.end == b)) for a, b in zip(*found[:2], strict=True)]
         if any(len(rows) > 1 for rows in rivals):
             readings = [spans.take(np.array(rows)) for rows in islice(product(*rivals), _MAX_READINGS)]
             found = max(readings, key=lambda reading: self._score_reading(text, reading))
         classes = list(self.classes.values())
-        return [
-            (classes[label], start - 1, end - 1) for start, end, label in np.transpose(found[:3]).tolist()
-        ]
+        return [(classes[label], start - 1, end - 1) for start, end, label in np.transpose(found[:3]).tolist()]
 
     def _score_reading(self, text: Sentences, members: Spans) -> float:
         text = self.classes.normalise(text, members)
@@ -75,9 +71,7 @@ class ClassNgram:
     def _score_lattice(self, text: Sentences, tokens: Array, skipped: Array, members: Spans) -> Array:
         """The forward algorithm, a word position at a time, on all sentences at once."""
         at = np.flatnonzero((tokens > BOS_ID) | skipped)
-        members = members._replace(
-            label=np.array([self.ngram.ids[token] for token in self.classes])[members.label]
-        )
+        members = members._replace(label=np.array([self.ngram.ids[token] for token in self.classes])[members.label])
         edges = Spans.concatenate([Spans(at, at + 1, tokens[at], np.zeros(len(at))), members])
         edges = edges.take(np.argsort(edges.start))
         sentence_of, is_end = text.sentence_of, np.append(text.tokens == BOS_ID, True)
@@ -85,9 +79,7 @@ class ClassNgram:
 
         # Paths from a sentence's start, by the number of tokens read. Their label is the n-gram's history.
         starts = text.bounds[:-1]
-        waiting = defaultdict(
-            list, {1: [Spans(starts, starts + 1, starts * 0 + START, np.zeros(len(starts)))]}
-        )
+        waiting = defaultdict(list, {1: [Spans(starts, starts + 1, starts * 0 + START, np.zeros(len(starts)))]})
         while waiting:
             paths = Spans.concatenate(waiting.pop(min(waiting))).merged()
             done = is_end[paths.end]
@@ -127,6 +119,4 @@ class ClassNgram:
             at = index.level(length)
             dropped[at] |= dropped[index.suffix[at]] | dropped[index.parent[at]]
         backoff = np.where(dropped, np.float32(0), self.ngram.backoff)
-        return ClassNgram(
-            NgramModel(index, self.ngram.logprob, backoff).subset(~dropped[index.parent]), self.classes
-        )
+        return ClassNgram(NgramModel(index, self.ngram.logprob, backoff).subset(~dropped[index.parent]), self.classes)

@@ -86,6 +86,5 @@ def aligned(counts: Sequence[Counts]) -> list[Counts]:
         return list(counts)
     index, moved = NgramIndex.union([each.index for each in counts])
     return [
-        Counts(index, np.bincount(nodes, each.values, len(index)))
-        for each, nodes in zip(counts, moved, strict=True)
+        Counts(index, np.bincount(nodes, each.values, len(index))) for each, nodes in zip(counts, moved, strict=True)
     ]

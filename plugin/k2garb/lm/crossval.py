@@ -131,9 +131,7 @@ def weigh_members(classes: Classes, text: Sentences, folds: Folds, learn: bool) 
     for label in np.unique(members.label).tolist() if learn and folds.tested.any() else ():
         each, at = weighed[label], np.flatnonzero(members.label == label)
         if each.phrases:
-            said = [
-                tuple(words[start:end]) for start, end in zip(members.start[at], members.end[at], strict=True)
-            ]
+            said = [tuple(words[start:end]) for start, end in zip(members.start[at], members.end[at], strict=True)]
             weighed[label], logprob[at] = _weighed(each, said, sentence[at], folds)
     return Classes(weighed), np.bincount(sentence, logprob, len(text)) * folds.tested
 

@@ -61,11 +61,7 @@ class Coverage:
     def parts(self) -> dict[str, dict[str, int]]:
         """Count the sentences and the different normalised utterances of the seen and unseen parts."""
         parts = {
-            name: [
-                utterance
-                for utterance, seen in zip(self.utterances, self.seen, strict=True)
-                if seen == wanted
-            ]
+            name: [utterance for utterance, seen in zip(self.utterances, self.seen, strict=True) if seen == wanted]
             for name, wanted in (("seen", True), ("unseen", False))
         }
         return {name: {"sentences": len(part), "utterances": len(set(part))} for name, part in parts.items()}

@@ -27,9 +27,7 @@ def as_spoken(model: NgramModel, classes: Classes, place: Place, language: str =
         if (spelling := form.format(each.name)) in model.ids
     }
     tokens = {token: spelling for spelling, token in names.items()}  # The last, bracketed spelling wins.
-    renamed = {spelling: token for token, spelling in tokens.items()} | {
-        word: word for word in (BOS, EOS, UNK)
-    }
+    renamed = {spelling: token for token, spelling in tokens.items()} | {word: word for word in (BOS, EOS, UNK)}
     readings = {word: _reading(word, place, language) for word in model.words if word not in renamed}
     uses = Counter(readings.values())
     spelt = []

@@ -37,9 +37,7 @@ def list_classes(grammar: Grammar) -> list[WordClass]:
     """Return the rules that make good classes: those that are just what fills a slot, and long lists."""
     program, rules = grammar.program, grammar.tree.rules
     reached = list(program.reached(grammar.tree.roots))
-    fillers = {
-        slot.item.key for key in reached for slot in program.outlines[key].slots if isinstance(slot.item, Ref)
-    }
+    fillers = {slot.item.key for key in reached for slot in program.outlines[key].slots if isinstance(slot.item, Ref)}
     namesakes = Counter(rule.name for rule in rules.values())
     classes = []
     for key in reached:
@@ -66,9 +64,7 @@ def renewed_classes(classes: Classes, lists: Mapping[str, Entries], grammar: Gra
     renewed, reached = [], set()
     for name in names:
         if grammar and name in rules:
-            used = lists.keys() & {
-                grammar.tree.rules[key].name for key in grammar.program.reached([rules[name]])
-            }
+            used = lists.keys() & {grammar.tree.rules[key].name for key in grammar.program.reached([rules[name]])}
             renewed += [rule_class(grammar, name)] if used else []
             reached |= used
         elif name in lists:

@@ -56,9 +56,7 @@ def interleaved_fsa(fsa: Fsa, phrases: Container[str] | None = None) -> Fsa:
         label = np.where(mark, 0, np.where(gap, garb, fsa.label))
         parts.append((fsa.src + copy * size, target, label, fsa.cost))
     for copy in range(2):
-        parts.append(
-            (ends + copy * size, np.full_like(ends, last), np.full_like(ends, garb), fsa.final[ends])
-        )
+        parts.append((ends + copy * size, np.full_like(ends, last), np.full_like(ends, garb), fsa.final[ends]))
     final = np.full(last + 1, np.inf)
     final[2 * size : 3 * size], final[last] = fsa.final, 0
     src, dst, label, cost = map(np.concatenate, zip(*parts, strict=True))

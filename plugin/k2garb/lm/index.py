@@ -37,9 +37,7 @@ class NgramIndex:
         return cls(words, np.concatenate(parts), (0, *np.cumsum([len(part) for part in parts]).tolist()))
 
     @classmethod
-    def of_tokens(
-        cls, words: tuple[str, ...], tokens: Array, depth: Array, order: int
-    ) -> tuple["NgramIndex", Array]:
+    def of_tokens(cls, words: tuple[str, ...], tokens: Array, depth: Array, order: int) -> tuple["NgramIndex", Array]:
         """Index the n-grams of a text, and return with it the longest one that ends at each token.
 
         :param depth: how far back an n-gram that ends at each token may reach.

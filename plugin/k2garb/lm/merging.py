@@ -48,9 +48,7 @@ class Merging:
 
     def __post_init__(self) -> None:
         if self.method not in CANDIDATES:
-            raise K2garbError(
-                f"Unknown merging {self.method!r}", remedy=f"Use one of {', '.join(CANDIDATES)}"
-            )
+            raise K2garbError(f"Unknown merging {self.method!r}", remedy=f"Use one of {', '.join(CANDIDATES)}")
 
     def __call__(self, text: Counts, grammar: Counts) -> Counts:
         """Merge the counts of a text with those of one sentence of the grammar."""

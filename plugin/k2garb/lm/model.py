@@ -76,8 +76,6 @@ class LanguageModel:
         def renewed(part: Part) -> Part:
             if isinstance(part, GrammarModel):
                 return part if grammar is None else GrammarModel(grammar)
-            return replace(
-                part, classes=Classes(classes.get(token, old) for token, old in part.classes.items())
-            )
+            return replace(part, classes=Classes(classes.get(token, old) for token, old in part.classes.items()))
 
         return replace(self, parts=tuple(map(renewed, self.parts)))

@@ -36,12 +36,8 @@ class Options:
     sample: int | None = _option(int, "Count this many generated sentences, not exact expectations.", 1, 1e7)
     max_words: int | None = _option(int, "The length limit of generated sentences.", 1, 1000)
     seed: int | None = _option(int, "The seed for generating sentences.", 0, 2**32)
-    garbage_ratio: float | None = _option(
-        float, "Add a copy with GARB interleaved, at this ratio to 1.", 1e-6
-    )
-    garbage_probability: float | None = _option(
-        float, "Choose that ratio to give GARB this share.", 1e-9, 0.5
-    )
+    garbage_ratio: float | None = _option(float, "Add a copy with GARB interleaved, at this ratio to 1.", 1e-6)
+    garbage_probability: float | None = _option(float, "Choose that ratio to give GARB this share.", 1e-9, 0.5)
     garbage_at: str | None = _option(("words", "phrases"), "Interleave GARB between all words, or phrases.")
     two_pass: bool | None = _option(bool, "Search with a bigram, and rescore the best with the whole model.")
     rescore: int | None = _option(int, "How many hypotheses the second pass takes; 25 by default.", 2, 1000)

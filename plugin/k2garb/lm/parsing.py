@@ -62,9 +62,7 @@ class Interpreter:
         commands = self._with_values(words, commands)
         for start, end, match in commands:
             if used.isdisjoint(range(start, end)):
-                known = {
-                    word for intent in self._intents if intent.name == match.intent for word in intent.words
-                }
+                known = {word for intent in self._intents if intent.name == match.intent for word in intent.words}
                 used.update(i for i in range(start, end) if words[i] in known)
             used.update(i for span in match.spans for i in range(span.start, span.end))
         return Parse(commands, False, set(range(len(words))) - used)
@@ -79,14 +77,9 @@ class Interpreter:
         assert self._grammar
         tree = self._grammar.tree
         parts = {key: self._grammar.with_roots([key]) for key in tree.roots}
-        return [
-            _Intent(tree.rules[k].intent, frozenset(g.words), frozenset(g.slot_names))
-            for k, g in parts.items()
-        ]
+        return [_Intent(tree.rules[k].intent, frozenset(g.words), frozenset(g.slot_names)) for k, g in parts.items()]
 
-    def _command(
-        self, words: Sequence[str], heard: Sequence[str | None] | None, kept: list[int]
-    ) -> Command | None:
+    def _command(self, words: Sequence[str], heard: Sequence[str | None] | None, kept: list[int]) -> Command | None:
         """Interpret the words at ``kept``. No value is pieced together from either side of a skipped word."""
         assert self._grammar
         match = self._grammar.match([words[i] for i in kept], heard and [heard[i] for i in kept])
@@ -113,11 +106,7 @@ class Interpreter:
         for number, (start, end) in enumerate(pairwise(edges)):
             loose = [rivals for rivals in values if start <= rivals[0].start < end]
             inside = number % 2 == 1
-            hosts = (
-                [number // 2]
-                if inside
-                else [n for n in (number // 2 - 1, number // 2) if 0 <= n < len(commands)]
-            )
+            hosts = [number // 2] if inside else [n for n in (number // 2 - 1, number // 2) if 0 <= n < len(commands)]
             for host in hosts if loose else ():
                 first, last, match = commands[host]
                 slots = {s for intent in self._intents if intent.name == match.intent for s in intent.slots}
@@ -131,9 +120,7 @@ class Interpreter:
                     commands[host] = first, last, _match(match.intent, spans)
                     break
             else:
-                made += (
-                    self._from_values(words, start, end, loose, {span.name for span in own}) if loose else []
-                )
+                made += self._from_values(words, start, end, loose, {span.name for span in own}) if loose else []
         return sorted([*commands, *made], key=lambda command: command[0])
 
     def _from_values(
@@ -167,9 +154,7 @@ class Interpreter:
 def _longest(spans: list[SlotSpan], weaker: list[SlotSpan]) -> list[list[SlotSpan]]:
     """Return the readings of stretches that do not overlap: from the left, the longest."""
     chosen, free = [], 0
-    for (start, end), group in groupby(
-        sorted(spans, key=lambda s: (s.start, -s.end)), lambda s: (s.start, s.end)
-    ):
+    for (start, end), group in groupby(sorted(spans, key=lambda s: (s.start, -s.end)), lambda s: (s.start, s.end)):
         if end > start >= free:
             rivals = list(group)
             chosen.append([span for span in rivals if span not in weaker] or rivals)

@@ -56,9 +56,7 @@ class Matcher:
             rows, arcs = join(live.label * len(fsa.symbols) + labels[live.end], self._keys)
             arcs = self._arcs[arcs]
             live = live.take(rows)
-            live = Spans(
-                live.start, live.end + 1, fsa.dst[arcs].astype(np.int64), live.logprob - fsa.cost[arcs]
-            )
+            live = Spans(live.start, live.end + 1, fsa.dst[arcs].astype(np.int64), live.logprob - fsa.cost[arcs])
             live = live.merged()
         return Spans.concatenate(found)
 

@@ -54,7 +54,5 @@ def _part_from_json(data: Json, get: Get) -> Part:
     if "grammar" in data:
         return GrammarModel(fsa_from_json(data["grammar"], get))
     index = NgramIndex(tuple(data["words"]), get(data["keys"]), tuple(data["bounds"]))
-    classes = Classes(
-        WordClass(name, fsa_from_json(fsa, get), values) for name, fsa, values in data["classes"]
-    )
+    classes = Classes(WordClass(name, fsa_from_json(fsa, get), values) for name, fsa, values in data["classes"])
     return ClassNgram(NgramModel(index, get(data["logprob"]), get(data["backoff"])), classes)

@@ -80,8 +80,7 @@ def train(material: Material, options: Options) -> Trained:
 
     model = mixture()
     report["parts"] = [
-        _describe(*each)
-        for each in zip(model.parts, model.weights, [*trainers, *[None] * len(others)], strict=True)
+        _describe(*each) for each in zip(model.parts, model.weights, [*trainers, *[None] * len(others)], strict=True)
     ]
     large = auto and report["parts"][0]["ngrams"] > MAX_SEARCHED_NGRAMS
     two_pass = (large if options.two_pass is None else options.two_pass) and report["parts"][0]["order"] > 2

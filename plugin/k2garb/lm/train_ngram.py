@@ -71,9 +71,7 @@ class NgramTrainer:
         orders = [3, 2] if large or self._grammar else [3, 2, 4, 5]
         tested = self._folds.tested.any() and has_text
         usual = "kneser-ney" if has_text and (tested or not self._auto) else "witten-bell"
-        smoothings = [
-            Smoothing(options.smoothing or ("absolute" if options.discount else usual), options.discount)
-        ]
+        smoothings = [Smoothing(options.smoothing or ("absolute" if options.discount else usual), options.discount)]
         if self._auto and not (options.smoothing or options.discount or large):
             smoothings += [*map(Smoothing, METHODS), *(Smoothing("kn", d) for d in (0.5, 0.7, 0.9))]
         mergings: list[Merging | None] = [None]
@@ -84,9 +82,7 @@ class NgramTrainer:
                 weights.insert(0, _FALLBACK_SENTENCES if self._auto or has_text else PAPER_SENTENCES)
             if method != "ngrams" and options.sample:
                 weights = [options.sample]
-            mergings = [
-                Merging(method, weight) for weight in ([options.balance] if options.balance else weights)
-            ]
+            mergings = [Merging(method, weight) for weight in ([options.balance] if options.balance else weights)]
         candidates: dict[str, list[Any]] = {
             "merging": mergings,
             "smoothing": smoothings,
@@ -99,9 +95,7 @@ class NgramTrainer:
         options = self._options
         if not np.isfinite(fsa.final).any():
             assert self._grammar
-            raise K2garbError(
-                "The grammar has no sentence", self._grammar.main_rule.place, "Fill its empty lists"
-            )
+            raise K2garbError("The grammar has no sentence", self._grammar.main_rule.place, "Fill its empty lists")
         if options.sample:
             counts = Counts.of_text(self._sampled, order) * (1 / options.sample)
             return counts + expected_counts(fsa, 1) * 0  # Words that were never drawn stay in the vocabulary.
@@ -111,9 +105,7 @@ class NgramTrainer:
     @cached_property
     def _sampled(self) -> Sentences:
         options = self._options
-        return Sentences.of(
-            sample(self._fsa, options.sample or 0, options.seed or 0, options.max_words or 100)
-        )
+        return Sentences.of(sample(self._fsa, options.sample or 0, options.seed or 0, options.max_words or 100))
 
     def heldout_scores(self) -> Array:
         """Return the log-probability of each sentence that a fold tests."""
@@ -129,9 +121,7 @@ class NgramTrainer:
             ratio = garbage.ratio_for(probability, counts, interleaved) if probability else None
             counts = counts + interleaved * (1 / (ratio or self._options.garbage_ratio or 1))
         ngram = estimate(counts, recipe.smoothing)
-        return ClassNgram(
-            with_floor(ngram, self._options.floor) if self._options.floor else ngram, self.classes
-        )
+        return ClassNgram(with_floor(ngram, self._options.floor) if self._options.floor else ngram, self.classes)
 
     def _interleaved(self, order: int) -> tuple[Counts, Counts | None]:
         """Return the counts of the text and of the grammar, with garbage interleaved."""
@@ -153,8 +143,6 @@ class NgramTrainer:
         if recipe.merging and grammar:
             report |= {"merge": recipe.merging.method, "balance": recipe.merging.weight}
             if recipe.merging.method == "ngrams":
-                events = count_events(
-                    self._trials.text.truncated(recipe.order), grammar.truncated(recipe.order)
-                )
+                events = count_events(self._trials.text.truncated(recipe.order), grammar.truncated(recipe.order))
                 report["events"] = events._asdict()
         return report

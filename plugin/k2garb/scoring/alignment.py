@@ -98,9 +98,7 @@ def align_texts(
     real = (ref != NOTHING) & (hyp != NOTHING)
     if real.all():
         return Alignment(edits, ref, hyp, hyp_place, starts, symbols.words)
-    return Alignment(
-        edits[real], ref[real], hyp[real], hyp_place[real], running_total(real)[starts], symbols.words
-    )
+    return Alignment(edits[real], ref[real], hyp[real], hyp_place[real], running_total(real)[starts], symbols.words)
 
 
 def align_garbage(refs: Texts, hyps: Texts, symbols: Symbols, ids: Sequence[str]) -> Alignment:

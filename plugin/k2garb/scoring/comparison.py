@@ -68,9 +68,7 @@ class Comparison:
         """The normalised references, hypotheses and, if there are any, transcripts."""
         columns = [self.hyp.texts]
         if self.has_transcript:
-            columns.append(
-                [record.get("transcript") or record.get("text") for record in self.hyp.records or ()]
-            )
+            columns.append([record.get("transcript") or record.get("text") for record in self.hyp.records or ()])
         wanted = np.where(self.transcribed, np.array(self._hyp_index, int), -1).tolist()
         sides = [([text or "" for text in self.ref.texts], self.ref.format in NIST_FORMATS)]
         for texts in columns:
@@ -154,9 +152,7 @@ def align(ref: str, hyp: str, garbage: bool = False) -> list[Step]:
 def _same_units(ref: Transcripts, hyp: Transcripts) -> tuple[Transcripts, Transcripts]:
     """Return both sides in the same utterances, where one has recordings and the other their segments."""
     if not ref.ids:
-        raise K2garbError(
-            "There are no references", ref.place(), "Give the references first, then the hypotheses"
-        )
+        raise K2garbError("There are no references", ref.place(), "Give the references first, then the hypotheses")
     if ref.format == "stm":
         if hyp.format == "ctm":
             hyp = deal_into_segments(hyp, ref)

@@ -126,9 +126,7 @@ def trace_back(ref: Array, hyp: Array, back: Array, key: Array, fragments: Any, 
             j = int(hyp[j, 1 + move])
         else:
             if move == DIAGONAL:
-                same = 0 <= key[a] == key[b] or (
-                    (kind[a] | kind[b]) != WHOLE and fragment_matches(a, b, fragments)
-                )
+                same = 0 <= key[a] == key[b] or ((kind[a] | kind[b]) != WHOLE and fragment_matches(a, b, fragments))
                 steps[count, 0] = CORRECT if same else SUBSTITUTION
             else:
                 steps[count, 0] = INSERTION if move == INSERT else DELETION

@@ -21,9 +21,7 @@ _COMMENTS = (";;", "**")
 _RECOGS_LINE = re.compile(r"(.*?):\s+(timestamp_)?(ref|hyp)=(.*)", re.IGNORECASE)
 _PLAIN_LIST = re.compile(r"\[(?:'[^'\\]*'(?:, |(?=\])))*\]")
 _NESTED_ID = re.compile(r"(.*)\(([^()]*(?:\([^()]*\)[^()]*)+)\)")
-_KALDI_HEADER = re.compile(
-    r"(?:\w*_)?id\s+(?:text|transcript\w*|ref(?:erence)?|hyp(?:othesis)?)", re.IGNORECASE
-)
+_KALDI_HEADER = re.compile(r"(?:\w*_)?id\s+(?:text|transcript\w*|ref(?:erence)?|hyp(?:othesis)?)", re.IGNORECASE)
 _SEPARATOR = re.compile("[,;|]")
 _SHAPES = {
     "json": re.compile(r'\[?\s*\{\s*"[^"]*"\s*:|\[$|"[^"]*":\s|\},?$'),

@@ -51,9 +51,7 @@ def merge_recordings(segments: Transcripts) -> Transcripts:
     recordings: dict[str, list[Record]] = {}
     for index, text in enumerate(segments.texts):
         record = segments.record(index)
-        recordings.setdefault(record.get("recording_id") or segments.ids[index], []).append(
-            {**record, "text": text}
-        )
+        recordings.setdefault(record.get("recording_id") or segments.ids[index], []).append({**record, "text": text})
     records = [{**_merge(parts), "recording_id": name} for name, parts in recordings.items()]
     texts = [record.get("text") for record in records]
     return replace(segments, ids=list(recordings), texts=texts, records=records, lines=None)
@@ -135,9 +133,7 @@ def _supervisions(cut: Record, offset: float) -> Iterator[Record]:
         yield {**_flatten(supervision), "start": offset + (supervision.get("start") or 0.0)}
     for track in cut.get("tracks") or ():
         shift = track.get("offset")
-        yield from _supervisions(
-            track.get("cut") or {}, offset + (shift if isinstance(shift, _NUMBER) else 0)
-        )
+        yield from _supervisions(track.get("cut") or {}, offset + (shift if isinstance(shift, _NUMBER) else 0))
 
 
 def _merge(parts: list[Record]) -> Record:

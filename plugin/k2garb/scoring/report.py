@@ -115,8 +115,7 @@ def score(
         figures["baseline_missing"] = rival.missing
     if subsets:
         figures["subsets"] = {
-            name: {value: measure(rows, len(rows)) for value, rows in parts.items()}
-            for name, parts in subsets.items()
+            name: {value: measure(rows, len(rows)) for value, rows in parts.items()} for name, parts in subsets.items()
         }
     return Report(comparison, figures, counts, subsets)
 

@@ -55,9 +55,7 @@ class Resampler:
         totals = (repeats @ rows)[None]
         resampled = differences(self._bootstrap(rows, repeats))
         swap = np.roll(rows, len(names), axis=1) - rows
-        swapped = differences(
-            totals + self._draw(swap, lambda rng, n: rng.binomial(repeats, 0.5, (n, len(rows))))
-        )
+        swapped = differences(totals + self._draw(swap, lambda rng, n: rng.binomial(repeats, 0.5, (n, len(rows)))))
         before = baseline.rates(totals[:, len(names) :])
         found = {}
         for name, (difference,) in differences(totals).items():
@@ -89,9 +87,7 @@ class Resampler:
         """Return a weighted sum of the rows for each sample."""
         rng = np.random.default_rng(self.settings.seed)
         batch, samples = max(1, _BATCH_CELLS // len(rows)), self.settings.samples
-        return np.vstack(
-            [weights(rng, min(batch, samples - done)) @ rows for done in range(0, samples, batch)]
-        )
+        return np.vstack([weights(rng, min(batch, samples - done)) @ rows for done in range(0, samples, batch)])
 
 
 def _interval(values: Array) -> list[float] | None:

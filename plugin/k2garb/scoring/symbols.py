@@ -66,9 +66,7 @@ class Symbols:
         ``garb`` in any case, unless the references use that word.
     """
 
-    def __init__(
-        self, sides: Sequence[tuple[Sequence[str], bool]], conventions: Conventions, exact_garb: bool
-    ) -> None:
+    def __init__(self, sides: Sequence[tuple[Sequence[str], bool]], conventions: Conventions, exact_garb: bool) -> None:
         self.conventions = conventions
         self.words = [*WRITTEN_MARKS, GARB]
         """Each symbol's word, for display."""
@@ -79,8 +77,7 @@ class Symbols:
 
         split = [_split(texts, conventions) for texts, _ in sides]
         tokens = [
-            list(map(untag, found)) if nist else found
-            for (found, _), (_, nist) in zip(split, sides, strict=True)
+            list(map(untag, found)) if nist else found for (found, _), (_, nist) in zip(split, sides, strict=True)
         ]
         self._dotless = {fold(token) for token in chain(*tokens) if "ı" in token}
         self._any_garb = not exact_garb and "garb" not in map(str.lower, tokens[0])
@@ -110,9 +107,7 @@ class Symbols:
         """Return, for each symbol, whether ``words`` are enough to say it."""
         readings = replace(self.conventions, spoken=True).readings
         known = {said for word in map(self._fold, words) for said in (word, *chain(*readings(word)))}
-        return np.array(
-            [word in known or any(map(known.issuperset, readings(word))) for word in self.spellings]
-        )
+        return np.array([word in known or any(map(known.issuperset, readings(word))) for word in self.spellings])
 
     def _encode(self, tokens: list[str], texts: Texts, reference: bool) -> Texts:
         expansions = [self._expand(token, reference) for token in tokens]
@@ -147,10 +142,7 @@ class Symbols:
 
     def _fold(self, word: str) -> str:
         """Fold a word, reading a capital I as Turkish does if that gives a word of these texts."""
-        if (
-            self._dotless
-            and (dotless := fold(unicodedata.normalize("NFC", word).replace("I", "ı"))) in self._dotless
-        ):
+        if self._dotless and (dotless := fold(unicodedata.normalize("NFC", word).replace("I", "ı"))) in self._dotless:
             return dotless
         return fold(word)
 

@@ -67,9 +67,7 @@ def tables(report: Report) -> Iterator[Table]:
     subsets = report.figures.get("subsets", {})
     for division, parts in subsets.items():
         for (totals, rates), names in families.items():
-            shown, cell = (
-                (rates, _rate) if rates else (totals, lambda figures, total: _number(figures[total]))
-            )
+            shown, cell = (rates, _rate) if rates else (totals, lambda figures, total: _number(figures[total]))
             rows = [
                 [value, name, _number(figures["utterances"]), *(cell(figures[name], key) for key in shown)]
                 for value, figures in parts.items()
@@ -78,9 +76,7 @@ def tables(report: Report) -> Iterator[Table]:
             yield Table([division, "metric", "utterances", *map(label, shown)], rows, labels=2)
 
     everything = [("all", report.figures)]
-    everything += [
-        (f"{division}: {value}", f) for division, parts in subsets.items() for value, f in parts.items()
-    ]
+    everything += [(f"{division}: {value}", f) for division, parts in subsets.items() for value, f in parts.items()]
     rows = [
         [subset, name, label(rate), percent(figures[name][rate]), *_test(test)]
         for subset, figures in everything
@@ -102,9 +98,7 @@ def as_text(report: Report) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         pads = [str.ljust if n < table.labels else str.rjust for n in range(len(widths))]
-        lines = (
-            "  ".join(pad(cell, w) for pad, cell, w in zip(pads, row, widths, strict=True)) for row in rows
-        )
+        lines = ("  ".join(pad(cell, w) for pad, cell, w in zip(pads, row, widths, strict=True)) for row in rows)
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks)
 

@@ -13,9 +13,7 @@ from k2garb.scoring.markup import CLOSE, NOTHING, OPEN, OR, parse_markup
 from k2garb.scoring.transcripts import Record, Transcripts, name_ids
 
 _TIME = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
-CTM_LINE = re.compile(
-    r"\S+\s+\S+\s+(?:\d*\.\d+\s+\d*\.\d+|\*\s+\*)\s+(?!\d+\.\d+$)\S+(?:\s+[-\d.e]+|\s+NA)?$"
-)
+CTM_LINE = re.compile(r"\S+\s+\S+\s+(?:\d*\.\d+\s+\d*\.\d+|\*\s+\*)\s+(?!\d+\.\d+$)\S+(?:\s+[-\d.e]+|\s+NA)?$")
 STM_LINE = re.compile(rf"\S+\s+\S+\s+\S+\s+{_TIME}\s+\d*\.\d+(?:\s|$)")
 _IGNORED = re.compile("IGNORE_?TIME_?SEGMENT_?IN_?SCORING", re.IGNORECASE)
 # In "<O,F> words" the first token is a list of labels, whatever it holds.

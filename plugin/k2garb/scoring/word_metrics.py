@@ -21,9 +21,7 @@ class WordErrors(Metric):
 
     def count_all(self, comparison: Comparison) -> Mapping[str, Array]:
         alignment = self.alignment(comparison)
-        correct, substitutions, deletions, insertions = (
-            alignment.count(alignment.edits == n) for n in range(4)
-        )
+        correct, substitutions, deletions, insertions = (alignment.count(alignment.edits == n) for n in range(4))
         errors = substitutions + deletions + insertions
         return {
             "sentences": comparison.transcribed,

@@ -50,9 +50,7 @@ def to_ctm(comparison: Comparison) -> str:
             lines.append((track, start, line if confidence is None else f"{line} {confidence:.4f}"))
     if untimed:
         cause = f"There are no word times for the {name_ids(untimed)}"
-        raise K2garbError(
-            cause, comparison.hyp.place(), "A ctm can be made from k2garb's results or from a ctm"
-        )
+        raise K2garbError(cause, comparison.hyp.place(), "A ctm can be made from k2garb's results or from a ctm")
     return "".join(line + "\n" for *_, line in sorted(lines, key=lambda entry: entry[:2]))
 
 

@@ -12,9 +12,7 @@ from k2garb.search.frames import Frames
 from k2garb.search.lattice import Lattice, write_nbest
 
 _ARC = np.dtype([("dst", np.uint32), ("label", np.uint32), ("cost", np.float32)], align=True)
-_TOKEN = np.dtype(
-    [("cost", np.float64), ("state", np.uint32), ("arc", np.uint32), ("before", np.uint32)], align=True
-)
+_TOKEN = np.dtype([("cost", np.float64), ("state", np.uint32), ("arc", np.uint32), ("before", np.uint32)], align=True)
 _LINK = np.dtype([("cost", np.float64), ("src", np.int32), ("dst", np.int32), ("arc", np.int32)], align=True)
 _BINS = 256
 _FULL = -1
@@ -75,9 +73,7 @@ class CpuEngine(Engine):
                 continue
             final = np.full(count, np.inf)
             final[last:] = self.fsa.final[tokens["state"][last:count]]
-            columns = (
-                np.ascontiguousarray(links[name][:num_links]) for name in ("src", "dst", "arc", "cost")
-            )
+            columns = (np.ascontiguousarray(links[name][:num_links]) for name in ("src", "dst", "arc", "cost"))
             costs = paths.costs[attempt.utterances[begin]]
             write_nbest(Lattice(*columns, final), self.words, rows, paths.arcs, costs)
             begin += 1
@@ -154,9 +150,7 @@ def _forward(
         for column in columns:  # Reading them in order first spares the loop below its cache misses.
             frame[column] = scores[row, column]
         lowest, state = tokens[best].cost, tokens[best].state
-        limit = lowest + (
-            beam if end - begin <= max_active else _narrowed(tokens[begin:end], lowest, beam, max_active)
-        )
+        limit = lowest + (beam if end - begin <= max_active else _narrowed(tokens[begin:end], lowest, beam, max_active))
         # The best token's best step bounds the new frame from the start.
         cutoff = np.inf
         for arc in range(offsets[state], offsets[state + one]):
@@ -168,9 +162,7 @@ def _forward(
             if so_far >= limit:
                 continue
             first, stop = np.uint64(offsets[state]), np.uint64(offsets[state + one])
-            if count + (stop - first) > len(tokens) or (
-                keep_links and num_links + (stop - first) > len(links)
-            ):
+            if count + (stop - first) > len(tokens) or (keep_links and num_links + (stop - first) > len(links)):
                 return _FULL, 0, 0
             for arc in range(first, stop):
                 cost = so_far + arcs[arc].cost - frame[arcs[arc].label]

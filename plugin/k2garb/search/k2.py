@@ -79,9 +79,7 @@ class K2Engine(Engine):
     def run(self, frames: Frames, attempt: Pass, paths: Paths) -> None:
         if not np.isfinite(self.fsa.final).any():
             return
-        lattices = self.intersect(
-            frames, attempt, attempt.beam if paths.costs.shape[1] > 1 else _ONE_BEST_BEAM
-        )
+        lattices = self.intersect(frames, attempt, attempt.beam if paths.costs.shape[1] > 1 else _ONE_BEST_BEAM)
         links, arc, score = map(to_numpy, (lattices.arcs.values(), lattices.arc_ids, lattices.scores))
         states, arcs = (to_numpy(lattices.arcs.shape().row_splits(axis)) for axis in (1, 2))
         for index, utterance in enumerate(attempt.utterances):
@@ -91,8 +89,6 @@ class K2Engine(Engine):
             steps, ends = own[links[own, 2] >= 0], own[links[own, 2] < 0]
             final = np.full(states[index + 1] - states[index], np.inf)
             final[links[ends, 0]] = -score[ends]
-            lattice = Lattice(
-                links[steps, 0], links[steps, 1], arc[steps], -score[steps].astype(float), final
-            )
+            lattice = Lattice(links[steps, 0], links[steps, 1], arc[steps], -score[steps].astype(float), final)
             rows = attempt.rows[attempt.bounds[index] : attempt.bounds[index + 1]]
             write_nbest(lattice, self.words, rows, paths.arcs, paths.costs[utterance])

@@ -31,9 +31,7 @@ def read_lexicon(path: Pathlike, separators: str = ',;"') -> dict[str, list[str]
         if word[0] == "#":
             continue
         if not parts:
-            raise K2garbError(
-                f"{word!r} has no spelling", Place(str(path), number), "Write it as: latte lah tay"
-            )
+            raise K2garbError(f"{word!r} has no spelling", Place(str(path), number), "Write it as: latte lah tay")
         entry = " ".join(parts)
         if "#" in entry:
             entry = re.sub(r" #(\d+| .*)$", "", entry)

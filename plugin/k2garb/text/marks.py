@@ -5,9 +5,7 @@ from collections.abc import Container
 
 from k2garb.result import GARB
 
-FILLED_PAUSES = frozenset(
-    ("ah", "eh", "ehm", "er", "erm", "hm", "hmm", "mm", "mmm", "uh", "uhh", "uhm", "um", "umm")
-)
+FILLED_PAUSES = frozenset(("ah", "eh", "ehm", "er", "erm", "hm", "hmm", "mm", "mmm", "uh", "uhh", "uhm", "um", "umm"))
 
 _UNCLEAR = r"unk|oov|unintelligible|inaudible|indistinct|unclear|foreign|spoken_noise|spn|garbage|x{1,3}|\?+"
 _SOUND = (

@@ -121,9 +121,7 @@ class Phones(Tokens):
             for end in range(start + 1, min(start + _LONGEST, len(sounds)) + 1):
                 key = " ".join(sounds[start:end])
                 if word := self._expected.get(key) or self._words.get(key):
-                    options.append(
-                        ((_EXPECTED if key in self._expected else _OTHER) + best[end][0], end, word)
-                    )
+                    options.append(((_EXPECTED if key in self._expected else _OTHER) + best[end][0], end, word))
             best[start] = min(options)
         words: list[tuple[int, str]] = []
         start, left_over = 0, False

@@ -52,9 +52,7 @@ _SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "
 def spoken_words(text: str, language: str = "en") -> list[str]:
     """Return the usual reading of written text. ``GARB`` stays as it is."""
     return [
-        word
-        for token in text.split()
-        for word in ((GARB,) if token == GARB else _token_variants(token, language)[0])
+        word for token in text.split() for word in ((GARB,) if token == GARB else _token_variants(token, language)[0])
     ]
 
 
@@ -154,9 +152,7 @@ def _foreign(text: str, language: str) -> list[Words]:
         return _combine([_foreign(digit, language) for digit in text if digit.isdigit()])
     value = float(text.replace(",", ""))
     readings = numbers.foreign_readings(int(value) if value.is_integer() else value, language)
-    return [_word(" ".join(words), language)[0] if language in UNSPACED else words for words in readings] or [
-        (text,)
-    ]
+    return [_word(" ".join(words), language)[0] if language in UNSPACED else words for words in readings] or [(text,)]
 
 
 def _number(text: str) -> list[Words]:

@@ -63,9 +63,7 @@ def read_tokens(path: Pathlike, blank: int | None = None) -> Tokens:
         names = [symbol.lower() for symbol in symbols]
         blank = next((names.index(name) for name in _BLANKS if name in names), None)
     if blank is None:
-        raise K2garbError(
-            "No token is named like a blank", place, "Name it <blk>, or give its column with --blank"
-        )
+        raise K2garbError("No token is named like a blank", place, "Name it <blk>, or give its column with --blank")
     tokens, pieces = Tokens(symbols, blank), path.with_name("bpe.model")
     if tokens.subword and pieces.exists():
         return Tokens(symbols, blank, _sentencepiece(pieces, tokens))
@@ -124,9 +122,7 @@ def _with_lexicon(tokens: Tokens, path: Path) -> Tokens:
     phones = Phones(tokens.symbols, tokens.blank, lexicon)
     used = set(" ".join(entry for word in lexicon if word[0].isalnum() for entry in lexicon[word]).split())
     if odd := [phone for phone in used if not (phones.literal([phone]) or _DISAMBIGUATION.fullmatch(phone))]:
-        raise K2garbError(
-            f"The phone {min(odd)!r} is not among the model's tokens", Place(str(path)), _SAME_TRAINING
-        )
+        raise K2garbError(f"The phone {min(odd)!r} is not among the model's tokens", Place(str(path)), _SAME_TRAINING)
     return phones
 
 

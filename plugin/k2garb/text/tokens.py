@@ -31,9 +31,7 @@ class Tokens:
         self, symbols: Sequence[str], blank: int, encode: Callable[[str], Sequence[int]] | None = None
     ) -> None:
         if not 0 <= blank < len(symbols):
-            raise K2garbError(
-                f"Blank {blank} is not a column", remedy=f"Give one from 0 to {len(symbols) - 1}"
-            )
+            raise K2garbError(f"Blank {blank} is not a column", remedy=f"Give one from 0 to {len(symbols) - 1}")
         self.symbols = tuple(symbols)
         self.blank = blank
         self._encode = encode

@@ -65,8 +65,7 @@ def prominence(turn: Turn, candidate: Candidate, around: Surroundings) -> float:
     talk = sum(
         1.0 if pause <= PHRASE_PAUSE else _FAR_WEIGHT
         for index, pause in (*around.before, *around.after, *((index, 0.0) for index in around.inside))
-        if turn.heard_texts[index] not in HARMLESS
-        and not any(turn.overlaps(index, *span) for span in wildcards)
+        if turn.heard_texts[index] not in HARMLESS and not any(turn.overlaps(index, *span) for span in wildcards)
     )
     if not talk:
         return 1.0

@@ -66,9 +66,7 @@ def _remark(turn: Turn, side: Side, ends_in_slot: bool = False) -> list[int]:
     words = [index for index, pause in side[:_CLAUSE] if pause <= _HESITATION]
     phrase = [index for index, pause in side[:_REMARK] if pause <= PHRASE_PAUSE]
     texts = turn.heard_texts
-    is_repair = any(texts[i] in CORRECTIONS for i in words[:2] + phrase) or "no" in [
-        texts[i] for i in words[:2]
-    ]
+    is_repair = any(texts[i] in CORRECTIONS for i in words[:2] + phrase) or "no" in [texts[i] for i in words[:2]]
     if len(words) <= _REMARK or is_repair:
         return words
     return phrase[:1] if ends_in_slot or (phrase and is_negation(texts[phrase[0]])) else []
@@ -100,9 +98,7 @@ def _bent_negations(turn: Turn, candidate: Candidate) -> Iterator[str]:
                 yield text
 
 
-def _modifier(
-    turn: Turn, value: Sequence[int], inside: Sequence[int], grammar: Grammar, slot: str
-) -> str | None:
+def _modifier(turn: Turn, value: Sequence[int], inside: Sequence[int], grammar: Grammar, slot: str) -> str | None:
     """Return an unknown word within a value, or before it where the slot shows that this makes another value.
 
     If "soy milk" and "milk" are values, "oat milk" is not "milk". If "iced tea" is, "iced mocha" is not "mocha".

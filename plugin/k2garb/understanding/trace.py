@@ -126,9 +126,7 @@ def _trace(
 
 
 @njit(cache=True, nogil=True)
-def _listen(
-    scores: Array, tokens: tuple[Array, Array, int], heard: Array, greedy: Array
-) -> tuple[Array, int]:
+def _listen(scores: Array, tokens: tuple[Array, Array, int], heard: Array, greedy: Array) -> tuple[Array, int]:
     """Decode greedily. Return each frame's best token, and the number of words."""
     letters, breaks, blank = tokens
     best = np.empty(len(scores), np.int32)

@@ -73,8 +73,7 @@ class Turn:
             if sum(word.cost for word in spoken) > _CLEARLY_SAID * sum(word.letters for word in spoken):
                 continue
             while (
-                last + 1 < len(words)
-                and (words[last + 1].start - words[last].end) * self.frame_shift <= PHRASE_PAUSE
+                last + 1 < len(words) and (words[last + 1].start - words[last].end) * self.frame_shift <= PHRASE_PAUSE
             ):
                 last = ends.get(last + 1, last + 1)
             if last > first:

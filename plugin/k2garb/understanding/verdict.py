@@ -68,15 +68,11 @@ def judge(id: str, turn: Turn, grammar: Grammar | None, settings: Settings) -> R
     return result
 
 
-def _rate(
-    turn: Turn, candidate: Candidate, strays: Sequence[int], confidences: Sequence[float]
-) -> tuple[Command, str]:
+def _rate(turn: Turn, candidate: Candidate, strays: Sequence[int], confidences: Sequence[float]) -> tuple[Command, str]:
     """Return the command, and the reason to give if its confidence is too low."""
     match, slots = candidate.match, {}
     for span, indices in zip(match.spans if match else (), candidate.slots, strict=True):
-        slots[span.name] = round(
-            min(slots.get(span.name, 1.0), slot_confidence(turn, indices, confidences)), 3
-        )
+        slots[span.name] = round(min(slots.get(span.name, 1.0), slot_confidence(turn, indices, confidences)), 3)
     confidence, doubt = fit(turn, candidate, confidences), "low confidence: the words do not match the speech"
     if slots and min(slots.values()) < confidence:
         name = min(slots, key=slots.__getitem__)

@@ -57,9 +57,7 @@ class _Reader(Scanner):
             if word.startswith("meta") and name == "base":
                 self.document.declare("meta base", value, place)
         elif word in ("meta", "http-equiv"):
-            raise K2garbError(
-                f"This {word} declaration is not whole", place, f'Write {word} "name" is "value";'
-            )
+            raise K2garbError(f"This {word} declaration is not whole", place, f'Write {word} "name" is "value";')
         elif word == "root":
             self.document.declare(word, self.expect("rule", "a rule's name")[1:], place)
         elif word in ("language", "mode"):
@@ -102,9 +100,7 @@ class _Reader(Scanner):
         if kind == "[":
             return optional(self.group("]"))
         if kind not in ("word", "quoted", "tag", "external", "rule"):
-            remedy = (
-                "End the rule before this one with ';'" if kind == "=" else "Remove it, or put it in quotes"
-            )
+            remedy = "End the rule before this one with ';'" if kind == "=" else "Remove it, or put it in quotes"
             if kind in ("*", "+", "?"):
                 remedy = "Write a repeat as <0->, <1-> or <0-1>, or put the sign in quotes"
             raise self.unexpected("a word or a rule", remedy)

@@ -48,9 +48,7 @@ class _Element:
 def read(text: str, unit: Unit, opener: Opener) -> None:
     top = _parse(text, unit.path)
     if top.name != "grammar":
-        raise K2garbError(
-            "This is not an SRGS grammar", top.place, f'Begin with <grammar xmlns="{NAMESPACE}" ...>'
-        )
+        raise K2garbError("This is not an SRGS grammar", top.place, f'Begin with <grammar xmlns="{NAMESPACE}" ...>')
     if top.required("version") != "1.0":
         raise K2garbError("This version of SRGS is unknown", top.place, 'Write version="1.0"')
     document = Document(unit, opener)
@@ -62,9 +60,7 @@ def read(text: str, unit: Unit, opener: Opener) -> None:
             if scope not in ("public", "private"):
                 raise K2garbError(f"There is no scope {scope!r}", child.place, "Use public or private")
             if not (items := _items(child, document)):
-                raise K2garbError(
-                    f"The rule {name} is empty", child.place, "Give it words, or an empty <item/>"
-                )
+                raise K2garbError(f"The rule {name} is empty", child.place, "Give it words, or an empty <item/>")
             document.define(name, series(items), scope == "public", child.place)
         elif child.name == "meta" and child.attributes.get("name") == "base":
             document.declare("meta base", child.required("content"), child.place)
@@ -123,9 +119,7 @@ def _one_of(element: _Element, document: Document) -> Node:
     items = [_item(option, document) for option in options]
     if not any("weight" in option.attributes for option in options):
         return choice(items)
-    return weighted(
-        items, [read_weight(o.attributes.get("weight", "1"), o.place) for o in options], element.place
-    )
+    return weighted(items, [read_weight(o.attributes.get("weight", "1"), o.place) for o in options], element.place)
 
 
 def _reference(element: _Element, document: Document) -> Node:
@@ -160,9 +154,7 @@ def _parse(text: str, path: str) -> _Element:
         siblings[-1].pieces.append(data)
 
     def entity(name: str, *details: Any) -> None:
-        raise K2garbError(
-            f"The entity {name} is not expanded", place(), "Write its text in place, or as a rule"
-        )
+        raise K2garbError(f"The entity {name} is not expanded", place(), "Write its text in place, or as a rule")
 
     parser.StartElementHandler, parser.CharacterDataHandler = start, characters
     parser.EndElementHandler = lambda name: stack.pop()

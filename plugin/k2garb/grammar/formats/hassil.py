@@ -67,10 +67,7 @@ class _File:
     def entries(self, values: Yaml) -> list[tuple[Yaml, dict[str, Yaml]]]:
         """Return each of a list's values as its text and its other fields."""
         if id(values.node) not in self.values:
-            rows = [
-                (each, {}) if each.is_scalar else (each.member("in"), each.members())
-                for each in values.items()
-            ]
+            rows = [(each, {}) if each.is_scalar else (each.member("in"), each.members()) for each in values.items()]
             self.values[id(values.node)] = rows
         return self.values[id(values.node)]
 
@@ -116,9 +113,7 @@ class _Block:
 
         def build() -> str:
             identity = (id(source.node), name, *self.needs(source))
-            return self.file.once(
-                identity, self.file.rule_name(name), source.place, lambda: self.convert(source)
-            )
+            return self.file.once(identity, self.file.rule_name(name), source.place, lambda: self.convert(source))
 
         return self.resolve(("<>", name), place, build)
 
@@ -127,9 +122,7 @@ class _Block:
             return name
         if (inline := ListReference(f"{name}:_").get_inline_range()) is not None:
             numbers = _numbers(*inline, place)
-            return self.file.once(
-                (name,), name, place, lambda: range_body(numbers, self.file.language, place)
-            )
+            return self.file.once((name,), name, place, lambda: range_body(numbers, self.file.language, place))
         if name not in self.lists:  # Home Assistant supplies such lists when it runs.
             return self.file.once((name,), name, place, lambda: VOID)
         return self.resolve(("{}", name), place, lambda: self.build_list(name, self.lists[name]))
@@ -146,9 +139,7 @@ class _Block:
             items = []
             for text, fields in self.kept(self.lists[name].member("values")) if name in self.lists else ():
                 out = fields["out"].value() if "out" in fields else None
-                spellings = (
-                    self.file.template(text).spellings() if _has_syntax(text.text()) else [text.text()]
-                )
+                spellings = self.file.template(text).spellings() if _has_syntax(text.text()) else [text.text()]
                 items += [list_item(each.strip(), out, prefix, suffix) for each in spellings]
             return Choice(tuple(items))
 
@@ -160,9 +151,7 @@ class _Block:
     def resolve(self, item: tuple[str, str], place: Place, build: Callable[[], str]) -> str:
         if item not in self.keys:
             if item in self.open or len(self.open) > MAX_NESTING // 5:
-                cause = (
-                    f"{item[0][0]}{item[1]}{item[0][1]} leads back to itself, or rules are nested too deeply"
-                )
+                cause = f"{item[0][0]}{item[1]}{item[0][1]} leads back to itself, or rules are nested too deeply"
                 raise K2garbError(cause, place, f"Use at most {MAX_NESTING // 5} levels, with no recursion")
             self.open.append(item)
             self.keys[item] = build()
@@ -184,9 +173,7 @@ class _Block:
             return once((id(source.node), name), name, source.place, lambda: self.numbers(fields["range"]))
         if "values" not in fields:
             if "wildcard" not in fields:
-                raise K2garbError(
-                    f"The list {name} has no content", source.place, "Give values, range or wildcard"
-                )
+                raise K2garbError(f"The list {name} has no content", source.place, "Give values, range or wildcard")
             return once((id(source.node), name), name, source.place, lambda: Wildcard(optional=False))
         kept = self.kept(fields["values"])
         needs = [key for text, _ in kept if _has_syntax(text.text()) for key in self.needs(text)]
@@ -195,43 +182,28 @@ class _Block:
 
     def kept(self, values: Yaml) -> list[tuple[Yaml, dict[str, Yaml]]]:
         entries = self.file.entries(values)
-        return [
-            e
-            for e in entries
-            if e[0].text().strip() and ("context" not in e[1] or self.allows(e[1]["context"]))
-        ]
+        return [e for e in entries if e[0].text().strip() and ("context" not in e[1] or self.allows(e[1]["context"]))]
 
     def allows(self, context: Yaml) -> bool:
         """Tell whether a list value suits this block. Context that only the caller can give is assumed."""
         if not self.required and not self.excluded:
             return True
         given = {key: value.value() for key, value in context.members().items()}
-        return bool(
-            check_required_context(self.required, given, True)
-            and check_excluded_context(self.excluded, given)
-        )
+        return bool(check_required_context(self.required, given, True) and check_excluded_context(self.excluded, given))
 
     def value(self, text: Yaml, fields: dict[str, Yaml]) -> Node:
-        node = (
-            self.convert(text)
-            if _has_syntax(text.text())
-            else Token(" ".join(text.text().split()), text.place)
-        )
+        node = self.convert(text) if _has_syntax(text.text()) else Token(" ".join(text.text().split()), text.place)
         out = fields["out"].value() if "out" in fields else None
         return node if out is None else Series((node, Tag(out, "literal")))
 
     def numbers(self, source: Yaml) -> Node:
         fields = source.members()
         step = int(fields["step"].number()) if "step" in fields else 1
-        numbers = _numbers(
-            int(source.member("from").number()), int(source.member("to").number()), step, source.place
-        )
+        numbers = _numbers(int(source.member("from").number()), int(source.member("to").number()), step, source.place)
         fractions = fields["fractions"].text() if "fractions" in fields else None
         if fractions and fractions not in _FRACTIONS:
             raise K2garbError(f"There are no fractions {fractions!r}", source.place, "Use halves or tenths")
-        language = (
-            language_of(fields["words_language"].text()) if "words_language" in fields else self.file.language
-        )
+        language = language_of(fields["words_language"].text()) if "words_language" in fields else self.file.language
         multiplier = repr(fields["multiplier"].number()) if "multiplier" in fields else "1"
         return range_body(numbers, language, source.place, _FRACTIONS.get(fractions or "", ()), multiplier)
 

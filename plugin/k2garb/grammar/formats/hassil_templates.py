@@ -222,11 +222,7 @@ class _Joiner:
     def word(self, text: str) -> Node:
         """Letters beside a list, as in ``{name}'s``, are joined to its names or said by themselves."""
         converter, parts = self.converter, text.split("\0")
-        pieces = [
-            self.lists[int(part)] if index % 2 else TextChunk(part)
-            for index, part in enumerate(parts)
-            if part
-        ]
+        pieces = [self.lists[int(part)] if index % 2 else TextChunk(part) for index, part in enumerate(parts) if part]
         apart = series(map(converter.node, pieces))
         if len(parts) != 3 or not any(map(str.isalpha, parts[0] + parts[2])):
             return apart

@@ -77,9 +77,7 @@ class _Reader(Scanner):
         if grammar == self.name or f"{grammar}.".startswith(BUILTIN):
             return
         if (path := self.find(grammar)) is None:
-            remedy = (
-                f"Save it as {grammar.rpartition('.')[2]}.gram beside this file, or in a folder of JSGF_PATH"
-            )
+            remedy = f"Save it as {grammar.rpartition('.')[2]}.gram beside this file, or in a folder of JSGF_PATH"
             raise K2garbError(f"Cannot find the grammar {grammar}", place, remedy)
         other = self.opener(path, f"{grammar}.", place)
         self.grammars[grammar] = self.grammars[grammar.rpartition(".")[2]] = other
@@ -145,9 +143,7 @@ class _Reader(Scanner):
         if kind == "[":
             return optional(self.group("]")), kind
         if kind != "rule":
-            remedy = (
-                "End the rule before this one with ';'" if kind == "=" else "Remove it, or put it in quotes"
-            )
+            remedy = "End the rule before this one with ';'" if kind == "=" else "Remove it, or put it in quotes"
             raise self.unexpected("a word or a rule", remedy)
         name = self.advance()[1:-1].strip()
         if name in SPECIAL:
@@ -162,9 +158,7 @@ class _Reader(Scanner):
             self.scripted = True
             return Series((node, Tag(text, "script", place)))
         if slot := re.fullmatch(r"""((?!\d)\w[\w-]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^=;"]+));?)?""", text):
-            return Slot(
-                node, slot[1], next((value for value in slot.groups()[1:] if value is not None), None)
-            )
+            return Slot(node, slot[1], next((value for value in slot.groups()[1:] if value is not None), None))
         if re.fullmatch(r"[-+]?\w[\w .:'-]*", text) and "this." not in text:
             return Series((node, Tag(text, "literal", place)))
         return Series((node, Tag(text, "opaque", place)))

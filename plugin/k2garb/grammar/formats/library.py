@@ -28,12 +28,8 @@ def read_string(text: str, path: Pathlike) -> Tree:
     library = _Library()
     main = library.read(text.removeprefix("\ufeff").replace("\r\n", "\n"), str(path), "")
     if not main.roots:
-        remedy = (
-            "Make public the rule that holds whole sentences" if main.rules else "Add a sentence or a rule"
-        )
-        raise K2garbError(
-            "The grammar has no rule at which a sentence may start", Place(str(path), 1, 1), remedy
-        )
+        remedy = "Make public the rule that holds whole sentences" if main.rules else "Add a sentence or a rule"
+        raise K2garbError("The grammar has no rule at which a sentence may start", Place(str(path), 1, 1), remedy)
     rules = {unit.prefix + name: rule for unit in library.units.values() for name, rule in unit.rules.items()}
     return Tree(rules, main.roots, main.skip_words)
 
@@ -61,15 +57,11 @@ class _Library:
         known = self.units.get(os.path.realpath(path))
         if any(known is unit for unit in self.reading[:-1]):
             circle = " -> ".join([*(unit.path for unit in self.reading), path])
-            raise K2garbError(
-                f"The imports are circular: {circle}", place, "Move the shared rules to one file"
-            )
+            raise K2garbError(f"The imports are circular: {circle}", place, "Move the shared rules to one file")
         if known:
             return known
         if len(self.reading) >= MAX_IMPORT_DEPTH:
-            raise K2garbError(
-                f"Imports are nested more than {MAX_IMPORT_DEPTH} deep", place, "Join some files"
-            )
+            raise K2garbError(f"Imports are nested more than {MAX_IMPORT_DEPTH} deep", place, "Join some files")
         text = decode_grammar(read_bytes(path), path)
         family = ("jsgf",) if self.reading[-1].format == "jsgf" else ("abnf", "xml")
         if detect_format(text) not in family:

@@ -35,9 +35,7 @@ def _expressions(expressions: Yaml) -> Choice:
 
 
 class _Reader(Scanner):
-    LEXEME = re.compile(
-        r"\s*(?:(?P<slot>\$[\w.:-]*)|(?P<macro>@[\w-]+)|(?P<word>[^\s,()\[\]{}|$@]+)|(?P<mark>\S)|\Z)"
-    )
+    LEXEME = re.compile(r"\s*(?:(?P<slot>\$[\w.:-]*)|(?P<macro>@[\w-]+)|(?P<word>[^\s,()\[\]{}|$@]+)|(?P<mark>\S)|\Z)")
     ENDS = frozenset([",", ")", "]", ""])
     SEPARATOR = ","
 

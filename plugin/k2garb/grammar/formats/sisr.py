@@ -46,9 +46,7 @@ def _mark_source(items: list[Node], statement: Statement) -> None:
         while start and not isinstance(items[start - 1], Tag):
             start -= 1
         nodes = list(walk(Series(tuple(items[start:]))))
-        if any(isinstance(node, Token) for node in nodes) and not any(
-            isinstance(n, (Ref, Slot)) for n in nodes
-        ):
+        if any(isinstance(node, Token) for node in nodes) and not any(isinstance(n, (Ref, Slot)) for n in nodes):
             value = plain(statement.value(Scope(lambda name: "")))
             items[start:] = [Slot(series(items[start:]), slot, value, scripted=True)]
     elif copy := _COPY.fullmatch(statement.source):

@@ -54,11 +54,7 @@ def read(text: str, unit: Unit, opener: Opener) -> None:
     entered = {node_at(line, "E") for line in links}
     ends = []
     for name, others in (("start", entered), ("end", leaving.keys())):
-        free = (
-            [node_at(header, name)]
-            if name in header.values
-            else [s for s in state.values() if s not in others]
-        )
+        free = [node_at(header, name)] if name in header.values else [s for s in state.values() if s not in others]
         if len(free) != 1:
             cause = f"The network has {len(free)} nodes that could be its {name}"
             raise K2garbError(cause, header.places["N"], f"Name one in the header: {name}=0")
@@ -71,9 +67,7 @@ def read(text: str, unit: Unit, opener: Opener) -> None:
         shares = [0.0 if score == -math.inf else math.exp(max(score - best, -600)) for score in scores]
         total = sum(shares) or 1.0
         targets = [(node_at(line, "E"), _word(line, unit)) for line in leaving[src]] + [(1, NULL)]
-        arcs += [
-            (src + 1, dst, share / total, item) for share, (dst, item) in zip(shares, targets, strict=False)
-        ]
+        arcs += [(src + 1, dst, share / total, item) for share, (dst, item) in zip(shares, targets, strict=False)]
     define_main(Network(tuple(arc[3] for arc in arcs), tuple(arc[:3] for arc in arcs)), header.place, unit)
 
 
@@ -88,9 +82,7 @@ def _sections(text: str, path: str) -> tuple[_Line, dict[float, _Line], list[_Li
             if found[0].startswith("#"):
                 break
             if not found[1]:
-                raise K2garbError(
-                    f"{found[0][:40]!r} is not a field", place, "Write name=value, with no spaces"
-                )
+                raise K2garbError(f"{found[0][:40]!r} is not a field", place, "Write name=value, with no spaces")
             name = _SHORT.get(found[1], found[1])
             line.values[name], line.places[name] = found[2], place
         if "J" in line.values:

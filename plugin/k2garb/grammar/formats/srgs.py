@@ -54,9 +54,7 @@ class Document:
             return token(text, place)
         keys = "".join(_KEYS.get(word, word) for word in text.split())
         if not re.fullmatch("[0-9A-D*#]+", keys):
-            raise K2garbError(
-                f"{text!r} is not a DTMF key", place, "Use 0-9, A-D, * and #, or the mode voice"
-            )
+            raise K2garbError(f"{text!r} is not a DTMF key", place, "Use 0-9, A-D, * and #, or the mode voice")
         return series(Token(key, place) for key in keys)
 
     def tag(self, text: str, place: Place) -> Tag:
@@ -78,18 +76,12 @@ class Document:
     def finish(self) -> None:
         unit = self.unit
         if unit.mode == "voice" and not self.setting("language"):
-            remedy = (
-                "Add the line 'language en-US;'"
-                if unit.format == "abnf"
-                else 'Add xml:lang="en-US" to <grammar>'
-            )
+            remedy = "Add the line 'language en-US;'" if unit.format == "abnf" else 'Add xml:lang="en-US" to <grammar>'
             raise K2garbError("The grammar declares no language", Place(unit.path, 1, 1), remedy)
         if "root" in self.declared:
             unit.root, place = self.declared["root"]
             if unit.root not in unit.rules:
-                raise K2garbError(
-                    f"The root rule {unit.root} is not defined", place, "Define it, or name another"
-                )
+                raise K2garbError(f"The root rule {unit.root} is not defined", place, "Define it, or name another")
         unit.roots = [unit.root] if unit.root else [name for name in unit.rules if name in unit.public]
         for ref, media_type in self.external:
             self._resolve(ref, media_type, ref.place or Place(unit.path))
@@ -111,9 +103,7 @@ class Document:
         path = os.path.normpath(os.path.join(os.path.dirname(self.unit.path), unquote(local)))
         other = self.opener(path, f"{os.path.basename(path)}#", place)
         if media_type and _MEDIA_TYPES.get(media_type.partition(";")[0].strip()) != other.format:
-            raise K2garbError(
-                f"{path} is not of the type {media_type}", place, "Correct the type, or drop it"
-            )
+            raise K2garbError(f"{path} is not of the type {media_type}", place, "Correct the type, or drop it")
         if other.mode != self.unit.mode:
             raise K2garbError(f"{path} has the mode {other.mode}", place, "Give both grammars the same mode")
         if not name and other.root is None:
@@ -130,9 +120,7 @@ def repeat(item: Node, count: str, chance: str | None, place: Place) -> Node:
     low = int(found[1])
     high = int(found[3]) if found[3] else None if found[2] else low
     if max(low, high or 0) > MAX_REPEAT:
-        raise K2garbError(
-            f"A repeat count is over {MAX_REPEAT}", place, "Lower it, or leave the end open: 1-"
-        )
+        raise K2garbError(f"A repeat count is over {MAX_REPEAT}", place, "Lower it, or leave the end open: 1-")
     if high is not None and high < low:
         raise K2garbError(f"The repeat {count.strip()} counts down", place, "Put the smaller number first")
     if chance is not None and not re.fullmatch(r"0*\.[0-9]+|0+\.?|0*1(\.0*)?", chance.strip()):

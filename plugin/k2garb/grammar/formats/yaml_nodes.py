@@ -71,9 +71,7 @@ class Yaml:
 
     def member(self, name: str) -> "Yaml":
         if (found := self.members().get(name)) is None:
-            raise K2garbError(
-                f"There is no {name} here", self.place, f"Add '{name}:', or check the indentation"
-            )
+            raise K2garbError(f"There is no {name} here", self.place, f"Add '{name}:', or check the indentation")
         return found
 
     def section(self, name: str) -> dict[str, "Yaml"]:
@@ -85,9 +83,7 @@ class Yaml:
         """Return the node as JSON, with YAML's own types."""
         try:
             data = yaml.constructor.SafeConstructor().construct_document(self.node)
-            return (
-                data if isinstance(data, str) else json.loads(json.dumps(data, default=str, allow_nan=False))
-            )
+            return data if isinstance(data, str) else json.loads(json.dumps(data, default=str, allow_nan=False))
         except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
             raise K2garbError("This value cannot be read", self.place, "Put quotes around it") from error
 
@@ -97,9 +93,7 @@ class Yaml:
                 return number
         except ValueError:
             pass
-        raise K2garbError(
-            f"{self.text()[:40]!r} is not a number below 10^15", self.place, "Write it in digits"
-        )
+        raise K2garbError(f"{self.text()[:40]!r} is not a number below 10^15", self.place, "Write it in digits")
 
 
 def _place(mark: Any, path: str, shift: int = 0) -> Place:
@@ -132,6 +126,4 @@ def _check_limits(text: str, path: str) -> None:
             opened[-1][2] = max(opened[-1][2], len(opened) + sizes[event.anchor][1])
         if opened[-1][2] > MAX_NESTING or total > 2 * MAX_ITEMS:
             cause = f"The YAML is over {MAX_NESTING} deep, or over {2 * MAX_ITEMS:,} nodes with its aliases"
-            raise K2garbError(
-                cause, _place(event.start_mark, path), "Flatten it, and use rules for shared parts"
-            )
+            raise K2garbError(cause, _place(event.start_mark, path), "Flatten it, and use rules for shared parts")

@@ -23,11 +23,7 @@ def clips(utterances: Iterable[Utterance], folder: Pathlike | None) -> tuple[dic
     An utterance's audio is the file in ``folder`` that is named for its recording or its id, or else the
     file that its cut names.
     """
-    files = (
-        {}
-        if folder is None
-        else {p.stem: p for p in Path(folder).rglob("*") if p.suffix.lower() in _SUFFIXES}
-    )
+    files = {} if folder is None else {p.stem: p for p in Path(folder).rglob("*") if p.suffix.lower() in _SUFFIXES}
     found = {}
     seconds, left_out = 0.0, 0
     for utterance in utterances:

@@ -49,9 +49,7 @@ def to_html(report: Report, audio: bool = True, audio_dir: Pathlike | None = Non
     sounds, left_out = clips((Utterance(comparison, n) for n in order), audio_dir) if audio else ({}, 0)
     remarks = notes(report)
     if left_out:
-        remarks.append(
-            f"Audio is left out for {left_out:,}: unreadable, or past {MOST_SECONDS // 60} minutes in all."
-        )
+        remarks.append(f"Audio is left out for {left_out:,}: unreadable, or past {MOST_SECONDS // 60} minutes in all.")
 
     missing = set(comparison.missing)
     data = {
@@ -61,9 +59,7 @@ def to_html(report: Report, audio: bool = True, audio_dir: Pathlike | None = Non
         "utterances": [_describe(u, outcomes[u.index], u.id in missing) for u in comparison],
         "worstFirst": order,
         "faults": _FAULTS,
-        "subsets": [
-            [name, list(parts), subset_numbers(parts).tolist()] for name, parts in report.subsets.items()
-        ],
+        "subsets": [[name, list(parts), subset_numbers(parts).tolist()] for name, parts in report.subsets.items()],
         "audio": sounds,
         "curve": report.figures.get("understanding", {}).get("curve", []),
     }
@@ -74,9 +70,7 @@ def to_html(report: Report, audio: bool = True, audio_dir: Pathlike | None = Non
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     return environment.from_string(template).render(
-        title=" against ".join(
-            Path(side.path).name for side in (comparison.hyp, comparison.ref) if side.path
-        ),
+        title=" against ".join(Path(side.path).name for side in (comparison.hyp, comparison.ref) if side.path),
         notes=remarks,
         headlines=_headlines(report),
         tables=list(tables(report)),

@@ -133,9 +133,7 @@ class _Job:
         attempt, device, blocks = self.attempt, self.device, len(share)
         graph, scores, rows = self._inputs
         begin, end = attempt.bounds[share], attempt.bounds[share + 1]
-        starts = (
-            np.cumsum([0, *(sizes + 1)])[self.choice[share]] for sizes in (self.num_states, self.num_arcs)
-        )
+        starts = (np.cumsum([0, *(sizes + 1)])[self.choice[share]] for sizes in (self.num_states, self.num_arcs))
         batch = Batch(scores, rows, *torch.as_tensor(np.stack([begin, end, *starts]), device=device))
         states, tokens, links = room.allocate(blocks, device)
         output = Output(
@@ -143,9 +141,7 @@ class _Job:
             torch.full((blocks,), torch.inf, dtype=torch.float64, device=device),
             torch.full((blocks, 3), OVERFLOW, dtype=torch.int32, device=device),
         )
-        threads = (
-            _SIMULATED_THREADS if runtime.simulated() else _THREADS[self.num_arcs.max().item() > _LARGE_GRAPH]
-        )
+        threads = _SIMULATED_THREADS if runtime.simulated() else _THREADS[self.num_arcs.max().item() > _LARGE_GRAPH]
         scalars = float(attempt.beam), int(attempt.max_active), self.keep_links
         runtime.launch(device, blocks, threads, (graph, batch, states, tokens, links, output), *scalars)
 
@@ -175,9 +171,7 @@ class _Job:
     def _on_cpu(self, index: int) -> None:
         """Search an utterance that the GPU has no room for. The paths are the same."""
         attempt, rows = self.attempt, self._rows(index)
-        alone = Pass(
-            attempt.utterances[[index]], rows, np.array([0, len(rows)]), attempt.beam, attempt.max_active
-        )
+        alone = Pass(attempt.utterances[[index]], rows, np.array([0, len(rows)]), attempt.beam, attempt.max_active)
         self.engines[self.choice[index]]._cpu.run(self.frames, alone, self.paths)
 
     def _rows(self, index: int) -> Array:

@@ -41,13 +41,9 @@ def search(
     bins = cuda.shared.array(_ALL_BINS, np.int32)
     block, leader = cuda.blockIdx.x, cuda.threadIdx.x == 0
     state, arc = batch.first_state[block], batch.first_arc[block]
-    graph = Graph(
-        graphs.offsets[state:], graphs.final[state:], graphs.dst[arc:], graphs.label[arc:], graphs.cost[arc:]
-    )
+    graph = Graph(graphs.offsets[state:], graphs.final[state:], graphs.dst[arc:], graphs.label[arc:], graphs.cost[arc:])
     states = States(all_states.cost[block], all_states.arc[block], all_states.token[block])
-    tokens = Tokens(
-        all_tokens.cost[block], all_tokens.state[block], all_tokens.arc[block], all_tokens.before[block]
-    )
+    tokens = Tokens(all_tokens.cost[block], all_tokens.state[block], all_tokens.arc[block], all_tokens.before[block])
     links = Links(all_links.cost[block], all_links.src[block], all_links.dst[block], all_links.arc[block])
     if leader:
         tokens.cost[0], tokens.state[0] = 0.0, 0
@@ -103,9 +99,7 @@ def search(
 
 
 @cuda.jit(device=True)
-def _narrowed(
-    tokens: Tokens, begin: int, end: int, lowest: float, max_active: int, costs: Any, bins: Any
-) -> float:
+def _narrowed(tokens: Tokens, begin: int, end: int, lowest: float, max_active: int, costs: Any, bins: Any) -> float:
     """Return the cost under which about ``max_active`` tokens lie."""
     for index in range(cuda.threadIdx.x, _ALL_BINS, cuda.blockDim.x):
         bins[index] = 0
@@ -200,9 +194,7 @@ def _make_tokens(
 
 
 @cuda.jit(device=True)
-def _trace_back(
-    graph: Graph, tokens: Tokens, begin: int, end: int, costs: Any, counts: Any, path: Any
-) -> None:
+def _trace_back(graph: Graph, tokens: Tokens, begin: int, end: int, costs: Any, counts: Any, path: Any) -> None:
     """Write the best path that ends, and leave its cost in ``costs``. The lowest state wins a tie."""
     for token in range(begin + cuda.threadIdx.x, end, cuda.blockDim.x):
         cuda.atomic.min(costs, _LOWEST, tokens.cost[token] + graph.final[tokens.state[token]])

@@ -35,9 +35,7 @@ def import_cuda() -> Any:
             remedy=f"Install {missing} on a machine that has one, or use --engine cpu",
         )
     if not cuda.is_available():
-        raise K2garbError(
-            "numba-cuda cannot find CUDA's compiler", remedy=f"{_install()}, or use --engine cpu"
-        )
+        raise K2garbError("numba-cuda cannot find CUDA's compiler", remedy=f"{_install()}, or use --engine cpu")
     return cuda
 
 
