@@ -38,6 +38,7 @@ class Language:
     :param intent: the intent of every command, where there is no grammar.
     :param written: where words outside the grammar were first written, if that is known.
     :param report: what the build chose.
+    :param tuned: for each acoustic model's name, the changes to ``settings`` that ``k2garb tune`` chose.
     """
 
     fsa: Fsa
@@ -50,6 +51,7 @@ class Language:
     intent: str | None = None
     written: Mapping[str, Place] = field(default_factory=dict)
     report: Mapping[str, Any] = field(default_factory=dict)
+    tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def from_grammar(cls, grammar: Grammar, lexicon: Lexicon | None = None) -> "Language":
@@ -66,6 +68,15 @@ class Language:
     def places(self) -> Mapping[str, Place]:
         """Where each word was first written, if that is known."""
         return {**self.written, **self.grammar.words} if self.grammar else self.written
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """The dialogue states that have a language of their own."""
+        return ()
+
+    def for_state(self, state: str | None, pen: bool = False) -> "Language":
+        """Return the language of a dialogue state: the same object each time."""
+        return self
 
     def with_lists(self, lists: Mapping[str, Sequence[str]]) -> "Language":
         """Return a copy in which the rules and classes of these names hold these values."""
@@ -117,7 +128,7 @@ class Language:
             "settings": self.settings.changes(),
             "model": self.model and model_to_json(self.model, put),
             "first_pass": self.first_pass and model_to_json(self.first_pass, put),
-            **{name: getattr(self, name) for name in ("lexicon", "rescored", "intent", "written", "report")},
+            **{name: getattr(self, name) for name in ("lexicon", "rescored", "intent", "written", "report", "tuned")},
         }
         with atomic_path(Path(folder) / FILE_NAME) as scratch:
             np.savez(scratch, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -142,6 +153,7 @@ class Language:
                     header["intent"],
                     {word: Place(*where) for word, where in header["written"].items()},
                     header["report"],
+                    header["tuned"],
                 )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             cause = f"Cannot read a language: {getattr(error, 'strerror', None) or 'the file is damaged'}"
