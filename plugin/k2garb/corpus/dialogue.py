@@ -1,0 +1,83 @@
+"""Dialogue turns in Lhotse manifests, as plain dictionaries. A turn is a supervision; docs/corpus.md has its fields.
+
+Two choices let a turn pass through Lhotse unharmed. Gestures are timed from the start of their supervision, since
+Lhotse moves supervisions but never what is in ``custom``. And no dict that Lhotse would take for one of its own
+manifests, such as slots with a ``width``, stands directly under ``custom``: see :func:`shielded`.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from k2garb.corpus.manifests import Entry
+from k2garb.errors import K2garbError, Place
+from k2garb.gestures import Gesture, read_gestures
+from k2garb.result import Seconds
+
+SCHEMA_VERSION = 1
+
+_LHOTSE_KEYS = frozenset(("width", "array", "storage_type", "sources"))
+
+
+def shielded(value: Any) -> Any:
+    """Return a value for ``custom``: as it is, or in a list of one if Lhotse would misread it."""
+    return [value] if isinstance(value, Mapping) and _LHOTSE_KEYS & value.keys() else value
+
+
+def unshielded(value: Any) -> Any:
+    """Invert :func:`shielded`."""
+    wrapped = isinstance(value, list) and len(value) == 1 and shielded(value[0]) is not value[0]
+    return value[0] if wrapped else value
+
+
+def turn_fields(gestures: Iterable[Gesture] = (), **fields: Any) -> dict[str, Any]:
+    """Return a supervision's ``custom``. Fields that are None are left out.
+
+    :param gestures: timed from the start of the supervision.
+    :param fields: ``dialogue``, ``turn``, ``state``, ``prompt``, ``expertise``, ``silent``, ``off_topic``,
+        ``intent``, ``slots``, and any others.
+    """
+    fields["gestures"] = [gesture.to_dict() for gesture in gestures] or None
+    kept = {name: shielded(value) for name, value in fields.items() if value is not None}
+    return {**kept, "dialogue_schema": SCHEMA_VERSION}
+
+
+def supervisions(entry: Entry, offset: Seconds = 0.0) -> Iterator[Entry]:
+    """Yield the supervisions of a cut of any kind, timed from the start of the cut. A supervision yields itself."""
+    if "recording_id" in entry:
+        yield entry
+    for supervision in entry.get("supervisions") or ():
+        yield {**supervision, "start": offset + supervision.get("start", 0.0)}
+    for track in entry.get("tracks") or ():
+        yield from supervisions(track["cut"], offset + track.get("offset", 0.0))
+
+
+def context(entry: Entry) -> tuple[str | None, list[Gesture]]:
+    """Return a cut's dialogue state, and its gestures timed from the start of the cut.
+
+    The cut's own ``custom`` comes first. Then comes the turn that the cut was trimmed to, which has its id; then all
+    its turns, which give a state only if they agree. Gestures outside the cut are left out.
+    """
+    place = Place(str(entry.get("id")))
+    try:
+        turns = [{**entry, "start": 0.0}] if "recording_id" in entry else list(supervisions(entry))
+        turns = [turn for turn in turns if turn.get("id") == entry.get("id")] or turns
+        own = _custom(entry, place)
+        states = {_custom(turn, place).get("state") for turn in turns} - {None}
+        state = own.get("state", states.pop() if len(states) == 1 else None)
+        gestures = read_gestures(own.get("gestures"), place) or [
+            gesture.shifted(turn["start"])
+            for turn in turns
+            for gesture in read_gestures(_custom(turn, place).get("gestures"), place)
+        ]
+        inside = [each for each in gestures if each.end >= 0 and each.start <= entry.get("duration", math.inf)]
+    except (AttributeError, KeyError, TypeError) as error:
+        raise K2garbError("The cut's turns are damaged", place, "Run k2garb corpus validate on it") from error
+    return None if state is None else str(state), read_gestures(inside)
+
+
+def _custom(entry: Entry, place: Place) -> Mapping[str, Any]:
+    custom = entry.get("custom") or {}
+    if custom.get("dialogue_schema", SCHEMA_VERSION) != SCHEMA_VERSION:
+        raise K2garbError("The turn is in a later format", place, "Upgrade k2garb")
+    return custom
