@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from k2garb.acoustic.network import Network, summary, torch_device
+from k2garb.acoustic.pauses import without_pauses
+from k2garb.acoustic.precision import speed_up
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa.ragged import Array
 from k2garb.result import Seconds
@@ -16,9 +18,12 @@ from k2garb.text.tokens import Tokens
 
 
 class HuggingFaceModel(Network):
-    """Runs one utterance at a time, because padding changes what some of these models hear."""
+    """Runs one utterance at a time, because padding changes what some of these models hear.
 
-    def __init__(self, name: str, device: str = "auto") -> None:
+    :param exact: take none of the short cuts: skipping long pauses, and the CPU's faster arithmetic.
+    """
+
+    def __init__(self, name: str, device: str = "auto", exact: bool = False) -> None:
         folder = model_folder(name)
         features = read_json(folder / "preprocessor_config.json") or read_json(folder / "processor_config.json").get(
             "feature_extractor", {}
@@ -26,7 +31,7 @@ class HuggingFaceModel(Network):
         tokens, rate = Tokens.from_model(name), features.get("sampling_rate", 16000)
         self._source = str(Path(name).resolve()) if Path(name).is_dir() else name
         super().__init__(tokens, _frame_shift(folder, features, rate), self._source, rate)
-        self._device = device
+        self._device, self.exact = device, exact
 
     def load(self) -> None:
         import torch
@@ -44,15 +49,22 @@ class HuggingFaceModel(Network):
             raise K2garbError(cause, place, "Give a whole CTC model") from error
         if missing := [key for key in report["missing_keys"] if "masked_spec_embed" not in key]:
             raise K2garbError(f"The model lacks the weights {missing[0]}", place, "Give one trained for CTC")
-        self._network = network.eval().to(device)
+        network = network.eval().to(device)
+        self._network = network if self.exact else speed_up(network)
 
     def run(self, samples: Array) -> Any:
+        if self.exact:
+            return self._run(samples)
+        hop = round(self.frame_shift * self.sampling_rate)
+        return without_pauses(self._run, samples, hop, self.frame_shift, self.tokens.blank)
+
+    def _run(self, samples: Array) -> Any:
         import torch
 
         network = self._network
         inputs = self._extractor(samples, sampling_rate=self.sampling_rate, return_tensors="pt")
         with torch.no_grad():
-            log_probs = network(**inputs.to(network.device)).logits[0].log_softmax(-1)
+            log_probs = network(**inputs.to(network.device, network.dtype)).logits[0].float().log_softmax(-1)
         if hasattr(network, "_get_subsampling_output_length"):  # Parakeet may add a frame of padding.
             log_probs = log_probs[: int(network._get_subsampling_output_length(inputs["attention_mask"].sum(-1)))]
         return log_probs

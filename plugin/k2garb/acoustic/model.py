@@ -24,6 +24,9 @@ class AcousticModel:
     :param name: recorded with stored posteriors, to tell whose they are.
     """
 
+    exact = True
+    """Whether the network hears all of the audio, at its full precision."""
+
     def __init__(
         self, tokens: Tokens, frame_shift: Seconds, name: str | None = None, sampling_rate: int = 16000
     ) -> None:

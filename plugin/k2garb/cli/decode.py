@@ -44,6 +44,7 @@ def decode(
     lexicon: str | None,
     model: str | None,
     device: str,
+    exact: bool,
     tokens: str | None,
     blank: int | None,
     frame_shift: float | None,
@@ -66,7 +67,9 @@ def decode(
     if output and Path(output).resolve() in {Path(path).resolve() for path in sources}:
         raise click.UsageError(f"-o would overwrite the input {output}.")
     language = _language(grammars, preset, lang, lists, lexicon)
-    task = Decode(partial(_recognizer, language, (model, device, tokens, blank, frame_shift), options), supervisions)
+    task = Decode(
+        partial(_recognizer, language, (model, device, tokens, blank, frame_shift, exact), options), supervisions
+    )
     show = None if output else print_table if sys.stdout.isatty() and not supervisions else print_lines
     stored = [Path(lang, "language.npz")] if lang else []
     run_and_exit(task, inputs, output, shard, dask, show, trusted=trust_manifest, depends_on=stored)

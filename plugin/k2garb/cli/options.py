@@ -58,6 +58,7 @@ input_options = _together(
 model_options = _together(
     click.option("--model", metavar="NAME", help="A CTC model's name or folder.  [default: nvidia/parakeet-ctc-0.6b]"),
     click.option("--device", default="auto", help="Where the model runs: auto, cpu, cuda, cuda:1..."),
+    click.option("--exact", is_flag=True, help="Run the model in float32 on all of the audio, which is slower."),
 )
 
 token_options = _together(
@@ -73,6 +74,7 @@ def chosen_model(
     tokens: str | None = None,
     blank: int | None = None,
     frame_shift: float | None = None,
+    exact: bool = False,
 ) -> "AcousticModel":
     """Return the model that ``model_options`` and ``token_options`` describe."""
     from k2garb.acoustic import AcousticModel, load_model
@@ -81,7 +83,7 @@ def chosen_model(
     if tokens is None:
         if blank is not None or frame_shift is not None:
             raise click.UsageError("--blank and --frame-shift go with --tokens.")
-        return load_model(model, rank_device(device))
+        return load_model(model, rank_device(device), exact)
     if model is not None or frame_shift is None:
         raise click.UsageError("--tokens needs --frame-shift, and stands in place of --model.")
     return AcousticModel(Tokens.from_file(tokens, blank), frame_shift)

@@ -21,6 +21,7 @@ def posteriors(
     trust_manifest: bool,
     model: str | None,
     device: str,
+    exact: bool,
     output: Path,
 ) -> None:
     """Run the model on audio files, folders or cuts, and store its log-probs on Lhotse cuts.
@@ -33,5 +34,5 @@ def posteriors(
     manifest = output / (f"cuts.{shard.first}-of-{shard.total}.jsonl.gz" if is_part else "cuts.jsonl.gz")
     if manifest.resolve() in {Path(path).resolve() for path in inputs}:
         raise click.UsageError(f"-o would overwrite the input {manifest}. Give another folder.")
-    task = Posteriors(partial(chosen_model, model, device), output.resolve() / "posteriors")
+    task = Posteriors(partial(chosen_model, model, device, exact=exact), output.resolve() / "posteriors")
     run_and_exit(task, inputs, manifest, shard, dask, trusted=trust_manifest)
