@@ -1,0 +1,30 @@
+"""Write SCOUT's training text, and the script of the turns to voice."""
+
+import random
+from pathlib import Path
+
+import click
+
+from k2garb.corpus.manifests import write_manifest
+from k2garb.corpus.scout import prepare_scout
+
+VOICED = {"dev": 100, "test": 280}
+
+
+@click.command()
+@click.argument("corpus", type=Path)
+@click.argument("data", type=Path)
+def main(corpus: Path, data: Path) -> None:
+    """Each voiced part is a random sample of the turns that the transcribers could make out."""
+    parts = prepare_scout(corpus)
+    write_manifest(data / "train.jsonl.gz", parts["train"])
+    script = []
+    for part, size in VOICED.items():
+        clear = [turn for turn in parts[part] if "[unintelligible]" not in turn["text"]]
+        for turn in random.Random(0).sample(clear, size):
+            script.append({"id": turn["id"], "speaker": turn["speaker"], "text": turn["text"], "part": part})
+    write_manifest(data / "script.jsonl", sorted(script, key=lambda turn: turn["id"]))
+
+
+if __name__ == "__main__":
+    main()
