@@ -22,3 +22,15 @@ def shared():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("k2"):
         pytest.importorskip("k2", reason="needs k2")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="a selected test that skips fails")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
