@@ -32,7 +32,7 @@ TOKENS = Tokens(["<blk>", "|", *string.ascii_lowercase], 0)
 FRAME_SHIFT = 0.02
 UTTERANCES = 100
 BEAMS = (4, 6, 8, 10, 12, 14, 16, 18, 20, 25)
-SETTINGS = Settings(garbage=False, multiple_commands=False, sound_alikes=False, word_bonus=2.5, separator_penalty=8.0)
+SETTINGS = Settings(garbage=False, multiple_commands=False, word_bonus=2.5, separator_penalty=8.0)
 
 
 @dataclass

@@ -17,4 +17,10 @@ def spread(begin: Array, end: Array) -> tuple[Array, Array]:
 
 def join(keys: Array, table: Array) -> tuple[Array, Array]:
     """Return every ``(i, j)`` with ``keys[i] == table[j]``. ``table`` is sorted."""
+    if len(keys) and len(table) and min(table[0], keys.min()) >= 0:
+        size = int(max(table[-1], keys.max())) + 1
+        if size <= 4 * (len(keys) + len(table)):  # Small numbers, such as states, are looked up directly.
+            counts = np.bincount(table, minlength=size)
+            end = np.cumsum(counts)[keys]
+            return spread(end - counts[keys], end)
     return spread(np.searchsorted(table, keys), np.searchsorted(table, keys, side="right"))

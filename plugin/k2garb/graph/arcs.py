@@ -102,11 +102,19 @@ def _closure(epsilons: Arcs, num_states: int) -> tuple[Array, Array, Array]:
         known, moves = len(key), new_src != new_dst
         key = np.concatenate([key, new_src[moves].astype(np.int64) * num_states + new_dst[moves]])
         cost = np.concatenate([cost, new_cost[moves]])
-        order = np.lexsort((cost, key))
-        best = order[np.diff(key[order], prepend=-1) != 0]
+        best = _cheapest(key, cost)
         improved = best[best >= known]
         path, step = join(key[improved] % num_states, epsilons.src)
         new_src, new_dst = key[improved][path] // num_states, epsilons.dst[step]
         new_cost = cost[improved][path] + epsilons.cost[step]
         key, cost = key[best], cost[best]
     return (key // num_states).astype(np.int32), (key % num_states).astype(np.int32), cost
+
+
+def _cheapest(key: Array, cost: Array) -> Array:
+    """Return the first of the cheapest rows of each key, in the keys' order."""
+    order = np.argsort(key, kind="stable")
+    new, cost = np.diff(key[order], prepend=-1) != 0, cost[order]
+    group = np.cumsum(new) - 1
+    lowest = np.flatnonzero(cost == np.minimum.reduceat(cost, np.flatnonzero(new))[group])
+    return order[lowest[np.diff(group[lowest], prepend=-1) != 0]]

@@ -50,6 +50,8 @@ class Tokens:
         self._longest = max(map(len, self._columns), default=1)
         self._cased = any(len(columns) > 1 for columns in self._columns.values())
         self._upper = not self._cased and any(symbols[c[0]].isupper() for c in self._columns.values())
+        one_way = self._longest == 1 and not (self._cased or self.subword)
+        self._letters = {letter: columns[0] for letter, columns in self._columns.items()} if one_way else {}
 
     @staticmethod
     def from_model(name: str) -> "Tokens":
@@ -122,6 +124,9 @@ class Tokens:
             forms = (word, word.capitalize()) if self._cased else (word.upper() if self._upper else word,)
             encoded = dict.fromkeys(tuple(self._encode(form)) for form in forms)
             return [ids for ids in encoded if max(ids, default=0) < len(self) and self.text(ids) == word]
+        if self._letters:
+            spelling = tuple(map(self._letters.get, word))
+            return [] if None in spelling else [spelling]  # type: ignore[list-item]
         return self._segment(WORD_START + word if self.subword else word)
 
     def _segment(self, text: str) -> list[Spelling]:
