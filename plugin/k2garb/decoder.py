@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from k2garb.acoustic import AcousticModel
+from k2garb.errors import K2garbError, Place
 from k2garb.garbage.models import GarbageModel
 from k2garb.graph.compile import compile_graph
 from k2garb.graph.language import Language
@@ -48,6 +49,17 @@ class Decoder:
             else:
                 results += self._decode([one.item.id for one in inputs], [one.log_probs for one in inputs], settings)
         return results
+
+    def lattices(self, batch: Sequence[Loaded], settings: Settings, output_beam: float) -> Any:
+        """Return a ``k2.Fsa`` vector with a lattice for each input. It has no place for errors, so they are raised."""
+        if not hasattr(self.engine, "lattices"):
+            raise K2garbError("Only the k2 engine makes lattices", remedy='Give Recognizer engine="k2"')
+        if not batch:
+            raise K2garbError("There is nothing to make lattices of", remedy="Give at least one input")
+        for one in batch:
+            if one.error:
+                raise K2garbError(one.error.cause, one.error.place or Place(one.item.id), one.error.remedy)
+        return self.engine.lattices([one.log_probs for one in batch], self.graph.garbage, settings, output_beam)
 
     def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
         graph, language = self.graph, self.language

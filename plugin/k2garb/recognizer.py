@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from k2garb.loading import Loaded, hear, read
 from k2garb.result import Result
 from k2garb.search import engine_class
 from k2garb.text.lexicon import Lexicon, read_lexicon
+
+if TYPE_CHECKING:
+    from k2garb.live import Stream, TurnResult
 
 Lists = Mapping[str, Sequence[str]]
 
@@ -52,7 +55,7 @@ class Recognizer:
             settings["garbage_model"] = garbage_model
         self.language = language
         self.settings = language.settings.updated(settings)
-        self.model = model if isinstance(model, AcousticModel) else load_model(model and os.fspath(model), device)
+        self.model = model if isinstance(model, AcousticModel) else load_model(os.fspath(model or ""), device)
         self.garbage_model = (
             garbage_model
             if isinstance(garbage_model, GarbageModel)
@@ -96,7 +99,7 @@ class Recognizer:
         A list, a ``CutSet`` or a mapping from ids gives a list of results. ``options`` are those of
         :meth:`recognize_all`.
         """
-        if isinstance(audio, Iterable) and not isinstance(audio, str | bytes) and not hasattr(audio, "shape"):
+        if _is_many(audio):
             return list(self.recognize_all(audio, **options))
         return next(self.recognize_all([audio], **options))
 
@@ -115,10 +118,33 @@ class Recognizer:
         """
         decoder = self._with_lists(_frozen(lists)) if lists else self._decoder
         settings = self.settings.updated({"nbest": nbest}) if nbest else self.settings
-        pairs = items.items() if isinstance(items, Mapping) else ((None, item) for item in items)
-        inputs = (as_input(item, index, sampling_rate, id) for index, (id, item) in enumerate(pairs))
-        for batch in self._batches(inputs):
+        for batch in self._batches(_inputs(items, sampling_rate)):
             yield from decoder.decode(batch, settings)
+
+    def stream(self, **options: Any) -> "Stream":
+        """Return a :class:`~k2garb.live.Stream`, which cuts live audio or log-probs into turns."""
+        from k2garb.live import Stream
+
+        return Stream(self, **options)
+
+    def turns(self, audio: Any, **options: Any) -> "list[TurnResult]":
+        """Return a result for each turn of one long recording. See :func:`~k2garb.live.cut_into_turns`."""
+        from k2garb.live import cut_into_turns
+
+        return cut_into_turns(self, audio, **options)
+
+    def language_for(self, state: str | None = None, lists: Lists | None = None, pen: bool = False) -> Language:
+        """Return the language that is searched in this context, once its graph is compiled."""
+        return (self._with_lists(_frozen(lists)) if lists else self._decoder).language
+
+    def lattices(self, audio: Any, *, sampling_rate: int | None = None, output_beam: float = 8.0) -> Any:
+        """Return a ``k2.Fsa`` vector with the lattice of each input. It needs ``engine="k2"``.
+
+        Its labels are those of :meth:`Graph.to_k2`, and its ``aux_labels`` index ``graph.fsa.symbols``.
+        """
+        inputs = _inputs(audio if _is_many(audio) else [audio], sampling_rate)
+        batch = [hear(read(item, self.model), self.model) for item in inputs]
+        return self._decoder.lattices(batch, self.settings, output_beam)
 
     def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
         """Decode inputs that the caller has read and passed through the model, as jobs do in other threads."""
@@ -141,6 +167,15 @@ class Recognizer:
                 yield batch
                 batch, size = [], 0
         yield batch
+
+
+def _is_many(audio: Any) -> bool:
+    return isinstance(audio, Iterable) and not isinstance(audio, str | bytes) and not hasattr(audio, "shape")
+
+
+def _inputs(items: Iterable[Any] | Mapping[str, Any], sampling_rate: int | None) -> Iterator[Input]:
+    pairs = items.items() if isinstance(items, Mapping) else ((None, item) for item in items)
+    return (as_input(item, index, sampling_rate, id) for index, (id, item) in enumerate(pairs))
 
 
 def _frozen(lists: Lists) -> tuple[Any, ...]:

@@ -180,7 +180,7 @@ def open_archive(path: Path) -> Any:
 
 @lru_cache(maxsize=4)
 def _open_archive(path: Path, modified: int) -> Any:
-    return np.lib.npyio.NpzFile(os.fspath(path))
+    return np.lib.npyio.NpzFile(os.fspath(path))  # type: ignore[arg-type]
 
 
 def _on_disk(fields: Entry) -> Entry:

@@ -80,6 +80,7 @@ def compile_graph(
 
     used = np.unique(spoken.word).tolist()
     spellings = spell_words([symbols[word] for word in used], tokens, lexicon or {}, places or {})
+    tokens = tokens.expecting([symbols[word] for word in used], lexicon or {})
     by_word = dict(zip(used, spellings, strict=True))
     spelt, num_states = spell_arcs(
         spoken._replace(dst=spoken.dst + twin, cost=spoken.cost - np.float32(settings.word_bonus)),
