@@ -11,7 +11,7 @@ from itertools import cycle, islice, pairwise
 from pathlib import Path
 from unittest.mock import patch
 
-import lm_data
+import lm_tasks
 import numpy as np
 import torch
 from timing import best_times, print_section
@@ -29,7 +29,7 @@ TOY = simulated()
 DEVICE = "cpu" if TOY else "cuda"
 UTTERANCES, REPEATS = (2, 1) if TOY else (2000, 5)
 JOB_UTTERANCES, JOB_FRAMES = (2, 4) if TOY else (200, None)
-BIGRAM = {"words": 30, "text": 3000} if TOY else {}
+BIGRAM = {"vocabulary": 30, "text": 3000} if TOY else {}
 NETWORK = {"hidden_size": 48, "num_hidden_layers": 1, "conv_dim": [8] * 7} if TOY else {}
 
 
@@ -81,10 +81,10 @@ def coffee(data: Path) -> Task:
 
 def bigram() -> Task:
     rng = np.random.default_rng(0)
-    task = lm_data.dictation(rng, **BIGRAM)
+    task = lm_tasks.dictation(rng, **BIGRAM)
     sentences = sorted(task.sentences, key=len) if TOY else task.sentences
-    matrices = [lm_data.spoken(sentence, rng) for sentence in islice(cycle(sentences), UTTERANCES)]
-    return Task("20,000-word bigram", task.compile(), lm_data.SETTINGS, on_device(matrices))
+    matrices = [lm_tasks.spoken(sentence, rng) for sentence in islice(cycle(sentences), UTTERANCES)]
+    return Task("20,000-word bigram", task.compile(), lm_tasks.SETTINGS, on_device(matrices))
 
 
 def search_rows(task: Task, with_peer: bool) -> list[list[object]]:

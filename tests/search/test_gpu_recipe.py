@@ -13,7 +13,7 @@ from tests.builders import character_model, speak
 from tests.engines import SIMULATED
 
 pytestmark = pytest.mark.cuda
-ABSENT = ["k2", "lhotse", "kaldifst", "lark", "hassil", "num2words", "soundfile"]
+ABSENT = ["k2", "lhotse", "kaldifst", "hassil", "unicode_rbnf", "soundfile", "sentencepiece", "railroad"]
 
 
 @pytest.mark.skipif(not SIMULATED, reason="run.sh runs the benchmark itself")
