@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from k2garb.errors import K2garbError, Place
 from k2garb.result import Seconds, Word
@@ -85,7 +85,7 @@ def pair(gestures: Iterable[Gesture], words: Sequence[Word]) -> list[dict[str, A
 
 
 def _seconds(value: Any, name: str, place: Place | None) -> Seconds:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < _LATEST:
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(cast(float, value)) < _LATEST:
         cause = f"A gesture has no {name}" if value is None else f"A gesture's {name} is {value!r:.40}, not a number"
         raise K2garbError(cause, place, _REMEDY)
     return float(value)
