@@ -5,6 +5,7 @@ Needs ``pip install piper-tts onnx``. A speaker is one of two voices, with a pit
 
 import json
 import random
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -47,7 +48,7 @@ def phrase(voice: PiperVoice, words: list[str], pitch: float, tempo: float) -> t
     ends = np.cumsum([phone.num_samples for phone in said.phoneme_alignments]) / rate
     breaks = [ends[0], *(end for end, phone in zip(ends, said.phoneme_alignments, strict=True) if phone.phoneme == " ")]
     # eSpeak joins some words and splits others, so count its words in what comes before each of ours.
-    before = ("".join(sum(voice.phonemize(" ".join(words[:index])), [])).split() for index in range(len(words)))
+    before = ("".join(chain(*voice.phonemize(" ".join(words[:index])))).split() for index in range(len(words)))
     starts = [float(breaks[min(len(each), len(breaks) - 1)]) for each in before]
     return array_samples(said.audio_float_array, rate, RATE), starts
 

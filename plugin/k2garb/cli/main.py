@@ -11,6 +11,7 @@ from k2garb.errors import K2garbError
 COMMANDS = {
     "build": "Compile grammars and text into a stored language.",
     "corpus": "Prepare, validate or describe a dialogue corpus.",
+    "compare": "Build, decode and score several systems, for tables and plots.",
     "decode": "Recognise audio or stored posteriors.",
     "export": "Write a language as a k2 or OpenFst graph, or as ARPA.",
     "grammar": "Check, match, sample, count or draw a grammar.",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from k2garb.corpus.dialogue import unshielded
 from k2garb.errors import K2garbError, Place
 from k2garb.scoring.transcripts import Record, Transcripts
 
@@ -102,6 +103,7 @@ def _check(entry: Record) -> None:
     for name, value in entry.items():
         if value is None or name not in _TYPES:
             continue
+        value = unshielded(value) if name == "slots" else value
         wanted, types = _TYPES[name]
         if not isinstance(value, types):
             raise TypeError(f"{name} is not {wanted}")
@@ -123,6 +125,10 @@ def _check_list(name: str, items: list[Any]) -> None:
 def _flatten(entry: Record) -> Record:
     """Return an entry's fields with those under ``custom``, and for a cut those of its supervisions."""
     record = {**(entry.get("custom") or {}), **entry}
+    if "slots" in record:
+        record["slots"] = unshielded(record["slots"])
+    if record.get("off_topic") is True:
+        record.setdefault("intent", None)
     if "supervisions" in entry or "tracks" in entry:
         return {**_merge(list(_supervisions(entry, 0.0))), **record}
     return record

@@ -34,16 +34,19 @@ def by_field(name: str, comparison: Comparison) -> Divider:
     raise K2garbError(f"No utterance has the field {name!r}", comparison.ref.place(), remedy)
 
 
-def by_coverage(grammar: "Grammar", conventions: Conventions) -> Divider:
-    """Divide by whether the whole reference, in its usual reading, is a sentence of the grammar."""
+def is_sentence(text: str, grammar: "Grammar", conventions: Conventions) -> bool:
+    """Whether a whole reference, in its usual reading, is a sentence of the grammar."""
     from k2garb.text.spoken import spoken_words
+
+    return bool(grammar.match(spoken_words(conventions.without_sounds(text), conventions.language)))
+
+
+def by_coverage(grammar: "Grammar", conventions: Conventions) -> Divider:
+    """Divide by whether the reference is a sentence of the grammar."""
 
     @cache
     def subset(text: str | None) -> str | None:
-        if text is None:
-            return None
-        words = spoken_words(conventions.without_sounds(text), conventions.language)
-        return "in" if grammar.match(words) else "out"
+        return None if text is None else "in" if is_sentence(text, grammar, conventions) else "out"
 
     return lambda utterance: subset(utterance.written)
 

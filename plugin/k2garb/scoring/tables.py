@@ -11,6 +11,7 @@ from k2garb.scoring.report import Report
 from k2garb.scoring.transcripts import name_ids
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_MARKUP = re.compile(r"[\\|<*`&]|(?<=])\(")
 
 
 class Table(NamedTuple):
@@ -93,14 +94,25 @@ def tables(report: Report) -> Iterator[Table]:
 def as_text(report: Report) -> str:
     """Return the notes and the tables, in aligned columns."""
     blocks = ["\n".join(notes(report))]
-    for table in tables(report):
-        rows = [[_CONTROL.sub(" ", cell) for cell in row] for row in (table.header, *table.rows)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        rows.insert(1, ["-" * width for width in widths])
-        pads = [str.ljust if n < table.labels else str.rjust for n in range(len(widths))]
-        lines = ("  ".join(pad(cell, w) for pad, cell, w in zip(pads, row, widths, strict=True)) for row in rows)
-        blocks.append("\n".join(lines))
+    blocks += ["\n".join(map("  ".join, _aligned(table))) for table in tables(report)]
     return "\n\n".join(blocks)
+
+
+def as_markdown(table: Table) -> str:
+    """Return a table in Markdown that is also readable as it stands. No cell can become markup."""
+    header, *rows = ([_MARKUP.sub(r"\\\g<0>", cell) for cell in row] for row in (table.header, *table.rows))
+    lines = _aligned(Table(header, rows, table.labels), least=3)
+    lines[1][table.labels :] = [rule[1:] + ":" for rule in lines[1][table.labels :]]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _aligned(table: Table, least: int = 0) -> list[list[str]]:
+    """Return the header, a rule and the rows, with each column's cells padded to one width."""
+    rows = [[_CONTROL.sub(" ", cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(least, *map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    pads = [str.ljust if n < table.labels else str.rjust for n in range(len(widths))]
+    return [[pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)] for row in rows]
 
 
 def _number(total: float | None) -> str:

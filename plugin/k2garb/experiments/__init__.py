@@ -1,0 +1,1 @@
+"""Tuning, and comparisons of systems."""

@@ -1,0 +1,177 @@
+"""The work behind a comparison. Each language is built, and each system decoded, once and only if asked for."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from k2garb.building.build import build_language
+from k2garb.building.models import state_scores
+from k2garb.corpus.dialogue import context
+from k2garb.corpus.manifests import Entry, read_manifest
+from k2garb.errors import K2garbError, Place
+from k2garb.experiments.plan import ALL, Conditions, Plan, Variant, listed, one_of
+from k2garb.experiments.posteriors import Posteriors
+from k2garb.fsa.ragged import Array
+from k2garb.graph.language import Language
+from k2garb.plugins import find_plugin
+from k2garb.scoring import Comparison, Conventions, Metric, Resampling
+from k2garb.scoring.metric import Counts, Figures
+from k2garb.scoring.records import from_objects
+from k2garb.scoring.report import BUILTIN, GROUP
+from k2garb.scoring.significance import Resampler
+from k2garb.scoring.subsets import is_sentence
+
+COVERAGE = "coverage"
+_COVERAGE_VALUES = ("in", "out", "silent")
+
+
+class TextScores(Metric):
+    """What a language makes of the references. Unknown words are left out of the perplexity."""
+
+    name = "text"
+    COUNTS = ("log_prob", "words", "oov", "impossible")
+
+    def rates(self, totals: Mapping[str, Array]) -> Mapping[str, Array]:
+        perplexity = np.exp(-totals["log_prob"] / (totals["words"] - totals["oov"]))
+        return {
+            "perplexity": np.where(totals["impossible"], np.nan, perplexity),
+            "oov_rate": totals["oov"] / totals["words"],
+        }
+
+
+class Experiment:
+    """A plan's test turns, languages, results and counts.
+
+    :param progress: is told of each slow step.
+    """
+
+    def __init__(self, plan: Plan, progress: Callable[[str], None] = lambda step: None) -> None:
+        self.plan, self.systems, self.progress = plan, plan.systems, progress
+        self.decoded: dict[tuple[str, Variant], list[Entry]] = {}
+        self.language = cache(self._language)
+        self.counts = cache(self._counts)
+        self.rows = cache(self._rows)
+        self._stored = cache(lambda model: Posteriors.from_yaml(plan.models[model]))
+        self._posteriors = cache(lambda model: self._stored(model).of(self.turns))
+        self._comparison = cache(self._compare)
+
+        self.turns = list(read_manifest(plan.test) if plan.test else self._stored(next(iter(plan.models))).cuts)
+        self.references = from_objects(self.turns)
+        if plan.where:
+            self.turns = [self.turns[row] for row in self._matching(plan.where)]
+            self.references = from_objects(self.turns)
+            vars(self).pop("_coverage", None)
+        if not self.turns:
+            place = next((value.place for value in plan.where.values()), plan.test and Place(str(plan.test)))
+            raise K2garbError("There are no turns to test on", place, "Check the test set, and 'where'")
+        self.references.positions()  # Refuses a duplicate id.
+
+    def measure(self, counts: Counts, subset: str = ALL, baseline: Counts | None = None) -> Figures:
+        """Return a subset's totals, rates and ``intervals`` and, against a baseline, its ``paired`` tests."""
+        rows = self.rows(subset)
+        figures = counts.figures(rows)
+        if len(rows):
+            resampler = Resampler(Resampling(), rows, self._blocks)
+            figures["intervals"] = resampler.intervals(counts)
+            figures["paired"] = resampler.paired(counts, baseline) if baseline and baseline.names else {}
+        return figures
+
+    def results(self, model: str, variant: Variant) -> list[Entry]:
+        """Return a system's result for each turn."""
+        if (model, variant) not in self.decoded:
+            posteriors, language = self._posteriors(model), self.language(variant)
+            self.progress(f"Decoding {variant} with {model}")
+            with _blamed(variant):
+                found = posteriors.decode(language, variant.config.settings) if variant.config else posteriors.greedy()
+            self.decoded[model, variant] = found
+        return self.decoded[model, variant]
+
+    def _language(self, variant: Variant) -> Language | None:
+        if variant.config is None:
+            return None
+        self.progress(f"Building {variant}")
+        with _blamed(variant):
+            return Language.load(variant.lang) if variant.lang else build_language(variant.config)
+
+    def _counts(self, metric: str, model: str, variant: Variant) -> Counts:
+        """Return a row of counts for each turn. There are no columns if the metric does not apply to the system."""
+        if metric != TextScores.name:
+            return Counts.of(find_plugin(GROUP, metric, BUILTIN), self._comparison(model, variant))
+        language, texts = self.language(variant), self.references.texts
+        if language is None:
+            return Counts(TextScores(), [], np.zeros((len(texts), 0)))
+        with _blamed(variant):
+            scores, words, oov = state_scores(language, [text or "" for text in texts], self._contexts())
+        possible, said = np.isfinite(scores), np.array([bool(text and text.strip()) for text in texts])
+        table = np.column_stack([np.where(possible, scores, 0), words, oov, ~possible]) * said[:, None]
+        return Counts(TextScores(), list(TextScores.COUNTS), table)
+
+    def _compare(self, model: str, variant: Variant) -> Comparison:
+        language = self.language(variant)
+        spoken_in = language.grammar.main_rule.language if language and language.grammar else "en"
+        vocabulary = language and language.fsa.symbols[1:]
+        return Comparison(self.references, self.results(model, variant), Conventions(language=spoken_in), vocabulary)
+
+    def _contexts(self) -> list[tuple[str | None, bool]]:
+        return [(state, bool(gestures)) for state, gestures in map(context, self.turns)]
+
+    def _rows(self, subset: str) -> Array:
+        """Return the indices of a subset's turns."""
+        return self._matching(self.plan.subsets[subset])
+
+    def _matching(self, conditions: Conditions) -> Array:
+        kept = np.ones(len(self.turns), bool)
+        for name, wanted in conditions.items():
+            values = self._field(name, wanted.place)
+            known = {*values, *(_COVERAGE_VALUES if name == COVERAGE else ())}
+            chosen = {one_of(each.text().casefold(), known, name, each.place) for each in listed(wanted)}
+            kept &= [value in chosen for value in values]
+        return np.flatnonzero(kept)
+
+    def _field(self, name: str, place: Place) -> Sequence[str]:
+        """Return each turn's value as text. A turn without the field has the value ``false``."""
+        if name == COVERAGE and self.plan.coverage:
+            return self._coverage
+        records = self.references.records or ()
+        if not any(name in record for record in records):
+            if name == COVERAGE:
+                raise K2garbError("No grammar tells coverage", place, "Name a system with one: coverage: NAME")
+            one_of(name, {key for record in records for key in record}, "field", place)
+        return [_as_text(record.get(name)) for record in records]
+
+    @cached_property
+    def _coverage(self) -> list[str]:
+        variant = next(iter(self.systems[self.plan.coverage or ""].variants.values()))
+        language, found = self.language(variant), []
+        for text, (state, pen) in zip(self.references.texts, self._contexts(), strict=True):
+            grammar = language and language.for_state(state, pen).grammar
+            if not grammar:
+                raise K2garbError(f"{variant} has no grammar to tell coverage by", variant.place, "Name another system")
+            conventions = Conventions(language=grammar.main_rule.language)
+            silent = text is not None and not conventions.without_sounds(text).strip()
+            found.append("silent" if silent else "in" if text and is_sentence(text, grammar, conventions) else "out")
+        return found
+
+    @cached_property
+    def _blocks(self) -> Array | None:
+        by = self.plan.resample_by
+        return np.unique(self._field(by.text(), by.place), return_inverse=True)[1] if by else None
+
+
+def _as_text(value: Any) -> str:
+    return value.casefold() if isinstance(value, str) else json.dumps(False if value is None else value)
+
+
+@contextmanager
+def _blamed(variant: Variant) -> Iterator[None]:
+    """Point an error that has no place of its own at the system's line."""
+    try:
+        yield
+    except K2garbError as error:
+        if error.place:
+            raise
+        raise K2garbError(error.cause, variant.place, error.remedy) from error
