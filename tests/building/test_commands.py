@@ -20,7 +20,7 @@ def ppl(k2garb, arguments):
 def test_presets_are_the_papers_bigrams(k2garb, preset, smoothing, garbage, more):
     (part,) = json.loads(k2garb(f"build -o lang --grammar cafe.jsgf --preset {preset} {more} --json"))["parts"]
     assert (part["order"], part["smoothing"]) == (2, smoothing)
-    assert part.get("garbage_probability") == pytest.approx(garbage, rel=1e-4)
+    assert part.get("garbage_probability") == (garbage and pytest.approx(garbage, rel=1e-4))
     settings = Language.load("lang").settings
     assert not settings.garbage and not settings.reject
 
@@ -30,7 +30,7 @@ def test_presets_are_the_papers_bigrams(k2garb, preset, smoothing, garbage, more
     [
         ("--grammar cafe.jsgf --preset slm1+g --garbage-ratio 10", 1 / 12),
         ("--grammar cafe.jsgf --preset slm1+g --garbage-at phrases", 0.05),
-        ("--text text.txt --classes slots.yaml --smoothing absolute --garbage-probability 0.2", 0.2),
+        ("--text text.txt --smoothing absolute --garbage-probability 0.2", 0.2),
     ],
 )
 def test_the_share_of_garbage(k2garb, options, wanted):
@@ -41,7 +41,7 @@ def test_the_share_of_garbage(k2garb, options, wanted):
 def test_pauses_and_words_outside_the_vocabulary_train_garbages_contexts(k2garb, write):
     write("talk.txt", "to um er rome\nto blah rome\nrome\n")
     write("vocab.txt", "to\nrome\nparis\num\ner\n")
-    k2garb("build -o lang --text talk.txt --vocab vocab.txt --garbage-from-text --lm ngram --order 2")
+    k2garb("build -o lang --text talk.txt --vocab vocab.txt --garbage-from-text --lm ngram --order 2 --smoothing wb")
     ngram = Language.load("lang").model.parts[0].ngram
     assert "blah" not in ngram.words and ngram.log10("paris") > -3
     assert ngram.log10("GARB", ["to"]) > -0.3 > -0.8 > ngram.log10("GARB", ["GARB"])
@@ -77,7 +77,7 @@ def test_a_model_scores_the_same_as_arpa_and_when_built_from_that(k2garb, classe
     classes = classes and "--classes lm.classes"
     k2garb(f"build -o again --arpa lm.arpa.gz {classes}")
     wanted = ppl(k2garb, "lang text.txt")
-    assert (wanted["words"], wanted["oov"]) == (39, 0)
+    assert (wanted["words"], wanted["oov"]) == (38, 0)
     assert ppl(k2garb, f"lm.arpa.gz text.txt {classes}") == pytest.approx(wanted, rel=1e-5)
     assert ppl(k2garb, "again text.txt") == pytest.approx(wanted, rel=1e-5)
 

@@ -36,12 +36,13 @@ def either(first, second, lean):
     [MIXTURE, f"{CLASSES} --lm ngram --two-pass --rescore 3", "--grammar cafe.jsgf --preset slm1+g"],
 )
 def test_every_kind_of_model_decodes_on_every_engine(built, engine, options):
-    result = built(options, subword_model(), engine=engine, search_beam=10).recognize(speak(subword_model(), "a tea"))
-    assert (result.text, result.intent, result.slots["drink"].lower()) == ("a tea", "order", "tea")
+    recognizer = built(options, subword_model(), engine=engine, search_beam=10)
+    result = recognizer.recognize(speak(subword_model(), "i want a tea"))
+    assert (result.text, result.intent, result.slots["drink"].lower()) == ("i want a tea", "order", "tea")
 
 
 def test_the_score_in_the_graph_is_the_models(built):
-    recognizer = built(f"{CLASSES} --lm ngram --order 2 --no-garbage --word-bonus 0 --nbest 2")
+    recognizer = built(f"{CLASSES} --lm ngram --order 2 --no-garbage --word-bonus 0 --blank-penalty 0 --nbest 2")
     text = "bring a iced mocha large"
     log_probs = speak(MODEL, text)
     score = recognizer.recognize(log_probs).alternatives[0]["score"] - log_probs.max(axis=1).sum()

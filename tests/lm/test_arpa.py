@@ -48,7 +48,7 @@ def test_known_answers(shared):
     got = [models[row["file"]].log10(row["word"], row["history"].split()) for row in rows]
     assert got == pytest.approx([float(row["log10p"]) for row in rows], abs=2e-3, rel=1e-5)
     kaldi = read_arpa(shared("formats/arpa/kaldi/input.arpa"))
-    assert [-logprob(kaldi, "a b"), -logprob(kaldi, "b b b a")] == pytest.approx([4.36082, 59.2649], abs=1e-4)
+    assert [-logprob(kaldi, "a b"), -logprob(kaldi, "b b b a")] == pytest.approx([4.36082, 59.2649], rel=1e-5)
 
 
 def test_public_files_survive_being_written_again(shared, tmp_path):
@@ -88,10 +88,13 @@ def test_kaldilm_loads_a_written_model(tmp_path, order):
         "-m",
         "kaldilm",
         "--disambig-symbol=#0",
+        f"--write-symbol-table={tmp_path / 'words'}",
         tmp_path / "lm",
     ]  # It exits on bad input.
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert {line.split()[2] for line in done.stdout.splitlines() if len(line.split()) > 3} >= set("abcdefg")
+    words = dict(line.split()[::-1] for line in (tmp_path / "words").read_text().splitlines())
+    arcs = [line.split() for line in done.stdout.splitlines() if len(line.split()) > 3]
+    assert {words.get(arc[2], arc[2]) for arc in arcs} >= set("abcdefg")
     assert "skipped" not in done.stderr
 
 

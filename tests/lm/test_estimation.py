@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from k2garb.errors import K2garbError
+from k2garb.lm.adaptation import Adaptation, adapt
 from k2garb.lm.counts import Counts
 from k2garb.lm.floor import with_floor
 from k2garb.lm.index import NgramIndex, _sorted
@@ -95,3 +96,18 @@ def test_a_floor_lifts_rare_words_and_keeps_the_others_in_proportion():
 def test_the_papers_floor_is_refused_for_fifty_words():
     with pytest.raises(K2garbError, match="each of 51 words"):
         with_floor(estimate(counted([[f"w{i}" for i in range(50)]], 2), Smoothing("absolute")), 0.02)
+
+
+@pytest.mark.parametrize(("method", "order", "tilt"), list(product(METHODS, [1, 3], [0, 0.5, 1])))
+def test_an_adapted_model_sums_to_one_and_moves_towards_its_counts(method, order, tilt):
+    general = estimate(counted(random_text(0), order), Smoothing(method))
+    own = Sentences.of(random_text(1, 10, "abc"))
+    model = adapt(general, Counts.of_text(own, order), Adaptation(tilt=tilt))
+    assert distributions(model).sum(1) == pytest.approx(1, abs=1e-4) and distributions(model).min() > 0
+    assert model.score_tokens(model.encode(own)).sum() > general.score_tokens(general.encode(own)).sum()
+
+
+def test_adapting_to_nothing_changes_nothing():
+    general = estimate(counted(random_text(0), 3), Smoothing())
+    model = adapt(general, counted([], 3), Adaptation())
+    assert distributions(model) == pytest.approx(distributions(general), abs=1e-5)

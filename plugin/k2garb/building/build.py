@@ -1,14 +1,16 @@
 """Building a language from a configuration."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from k2garb.building.class_files import read_classes
 from k2garb.building.config import Config
-from k2garb.building.texts import TextReader, read_vocabulary
+from k2garb.building.states import Roots, read_grammars, with_labels
+from k2garb.building.texts import TextReader, Turns, read_vocabulary
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar import Grammar, load_grammar
+from k2garb.grammar import Grammar
 from k2garb.graph.import_g import import_g
 from k2garb.graph.language import Language
 from k2garb.lm.arpa import read_arpa
@@ -19,9 +21,9 @@ from k2garb.lm.garbage import without_runs
 from k2garb.lm.material import Material
 from k2garb.lm.options import Options
 from k2garb.lm.sentences import vocabulary
+from k2garb.lm.states import State
 from k2garb.lm.train import train
 from k2garb.result import GARB
-from k2garb.settings import Settings
 from k2garb.text.lexicon import read_lexicon
 
 
@@ -31,15 +33,17 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
     :param grammar: one that is already loaded, beside any that the configuration names.
     """
     options, settings = config.resolved()
-    grammar = _grammar(config, grammar)
+    grammar, roots = read_grammars(config, grammar)
+    roots = {} if options.by_state is False else roots
     _check(config, options, grammar)
     lexicon = read_lexicon(config.lexicon) if config.lexicon else {}
     if config.g:
         return replace(import_g(config.g, config.words, lexicon), settings=settings)
     if options.lm == "grammar" and grammar:
-        return replace(Language.from_grammar(grammar, lexicon), settings=settings)
-    material, places = read_material(config, grammar, settings)
-    model, first_pass, report = train(material, options)
+        dialogue = {name: State(own) for name, own in roots.items()}
+        return replace(Language.from_grammar(grammar, lexicon), settings=settings, dialogue=dialogue)
+    material, places = read_material(config, grammar, roots)
+    model, first_pass, report, dialogue = train(material, options)
     return Language.from_model(
         model,
         first_pass,
@@ -50,6 +54,7 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
         intent=config.intent,
         written=places,
         report=report,
+        dialogue=dialogue,
     )
 
 
@@ -58,13 +63,20 @@ def preset_language(grammar: Grammar, preset: str) -> Language:
     return build_language(Config(preset=preset), grammar)
 
 
-def read_material(config: Config, grammar: Grammar | None, settings: Settings) -> tuple[Material, dict[str, Place]]:
+def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tuple[Material, dict[str, Place]]:
     """Return what the model is trained from, and where its unusual words were written."""
+    options, settings = config.resolved()
     language = grammar.main_rule.language if grammar else "en"
     classes = Classes([*_rule_classes(config, grammar).values(), *read_classes(config.classes, language).values()])
     names = [*(each.name for each in classes.values()), *(grammar.rule_names if grammar else ())]
     reader = TextReader(names, language, bool(config.garbage_from_text), config.group)
-    text, heldout = reader.read(config.text), reader.read(config.heldout)
+    scopes: list[tuple[str | None, Any]] = [(None, config), *config.states.items()]
+    text, labels = Turns.joined(reader.turns(scope.text, name) for name, scope in scopes).first(options.first)
+    heldout, more = Turns.joined(reader.turns(scope.heldout, name) for name, scope in scopes)
+    if options.by_state or (options.by_state is None and (roots or options.lm != "ngram") and not config.group):
+        roots = with_labels(roots, labels)
+    if options.by_state and not roots:
+        raise K2garbError("There are no dialogue states", remedy="Give supervisions with a custom 'state', or 'states'")
     if grammar:  # A rule that the text names is a class.
         named = [word[1:-1] for word in text.words[2:] + heldout.words[2:] if word[0] == "<" and word not in classes]
         classes = Classes([*classes.values(), *(rule_class(grammar, name) for name in named)])
@@ -76,19 +88,8 @@ def read_material(config: Config, grammar: Grammar | None, settings: Settings) -
         unknown = GARB if settings.garbage or config.garbage_from_text else None
         text, heldout = text.over(known, unknown), heldout.over(known, unknown)
     given = as_spoken(read_arpa(config.arpa), classes, Place(str(config.arpa)), language) if config.arpa else None
-    material = Material(without_runs(text), grammar, classes, without_runs(heldout) or None, words, given)
-    return material, reader.places
-
-
-def _grammar(config: Config, loaded: Grammar | None) -> Grammar | None:
-    grammars = [*([loaded] if loaded else ()), *map(load_grammar, config.grammar)]
-    grammar = Grammar.union(grammars) if grammars else None
-    for name, weights, place in config.lists:
-        if grammar is None or name not in grammar.rule_names:
-            remedy = "Name one of its rules, or put the list under 'classes'"
-            raise K2garbError(f"No grammar has a rule or list named {name!r}", place, remedy)
-        grammar = grammar.with_lists({name: [member for member, weight in weights.items() if weight]})
-    return grammar
+    text, heldout = without_runs(text), without_runs(heldout)
+    return Material(text, grammar, classes, heldout or None, words, given, roots, labels + more), reader.places
 
 
 def _rule_classes(config: Config, grammar: Grammar | None) -> Classes:
@@ -106,7 +107,9 @@ def _rule_classes(config: Config, grammar: Grammar | None) -> Classes:
 def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
     """Refuse what would be ignored."""
     named = {name for name, value in vars(config).items() if value} - {"options", "settings", "lexicon"}
-    named = (named | options.given().keys() | ({"grammar"} if grammar else set())) - {"lm"}
+    named |= {name for scope in config.states.values() for name in ("text", "heldout") if getattr(scope, name)}
+    named = (named | options.given().keys() | ({"grammar"} if grammar else set())) - {"lm", "global_"}
+    named -= set() if options.by_state else {"by_state"}
     if not named & {"grammar", "text", "arpa", "g", "classes", "vocab"}:
         raise K2garbError("There is nothing to build from", remedy="Give --grammar, --text or --arpa")
     if options.lm == "grammar" and not grammar:
@@ -115,7 +118,7 @@ def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
     garbage = options.garbage_ratio or options.garbage_probability
     for what, applies, unused in (
         ("A finished G", config.g, named - {"g", "words"}),
-        ("A strict grammar", options.lm == "grammar", named - {"grammar", "lists", "preset"}),
+        ("A strict grammar", options.lm == "grammar", named - {"grammar", "lists", "preset", "states", "by_state"}),
         (
             "An ARPA model alone",
             arpa_alone,
@@ -124,7 +127,8 @@ def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
         ("A build without --g", not config.g, {"words"}),
         ("A model without a grammar", not grammar, {"merge", "balance", "grammar_weight", "sample"}),
         ("A model with a grammar, whose rules name the intents,", grammar, {"intent"}),
-        ("A model without text", not named & {"text", "heldout"}, {"group", "garbage_from_text"}),
+        ("A model without text", not named & {"text", "heldout"}, {"group", "garbage_from_text", "first"}),
+        ("A model with dialogue states", options.by_state is not False and named & {"states", "by_state"}, {"floor"}),
         ("One n-gram", options.lm == "ngram", {"grammar_weight"}),
         ("A model without --sample", not options.sample, {"max_words", "seed"}),
         ("A model without a garbage ratio or probability", not garbage, {"garbage_at"}),

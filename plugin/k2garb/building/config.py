@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from k2garb.building.class_files import Members, from_yaml, is_mapping, read_list
+from k2garb.building.class_files import Members, bare_name, from_yaml, is_mapping, read_list
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.grammar.formats.yaml_nodes import Yaml
@@ -32,11 +32,25 @@ Unlike a grammar it may drop a word to save its cost, or spell one word as sever
 """
 
 _SYNONYMS = {"grammars": "grammar", "texts": "text", "vocabulary": "vocab", "class_rule": "class_rules"}
+_SYNONYMS |= {"global": "global_", "globals": "global_", "global_commands": "global_", "rule": "rules"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one dialogue state has of its own, or the global commands.
+
+    :param rules: rules of any of the configuration's grammars, each with the place that names it, if any.
+    """
+
+    grammar: tuple[Pathlike, ...] = ()
+    rules: Mapping[str, Place | None] = field(default_factory=dict)
+    text: tuple[Pathlike, ...] = ()
+    heldout: tuple[Pathlike, ...] = ()
 
 
 @dataclass(frozen=True)
 class Config:
-    """Everything that a build reads. docs/building.md describes each field.
+    """Everything that a build reads. docs/language-models.md describes each field.
 
     :param class_rules: the grammar's rules to make classes, each with the place that names it, if any.
     :param options: fields of :class:`Options`, which override the preset's.
@@ -58,6 +72,8 @@ class Config:
     intent: str | None = None
     garbage_from_text: bool | None = None
     preset: str | None = None
+    states: Mapping[str, Scope] = field(default_factory=dict)
+    global_: Scope | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -100,8 +116,7 @@ def config_from_yaml(section: Yaml) -> Config:
     own, option_names, setting_names = ([each.name for each in fields(c)] for c in (Config, Options, Settings))
     pairs = list(section.members().items())
     for key, value in pairs:
-        name = key.lower().replace("-", "_")
-        name = _SYNONYMS.get(name, name)
+        name = _name(key)
         if name in ("options", "settings"):
             pairs += value.members().items()
         elif name in option_names:
@@ -113,14 +128,38 @@ def config_from_yaml(section: Yaml) -> Config:
         elif name in own:
             found[name] = _field(name, value)
         else:
-            near = get_close_matches(name, [*own, *option_names, *setting_names], 3, 0)
+            near = get_close_matches(name, [*(each.rstrip("_") for each in own), *option_names, *setting_names], 3, 0)
             raise K2garbError(f"Unknown key {key!r}", value.place, f"The closest are {', '.join(near)}")
     return Config(**found, options=options, settings=settings)
+
+
+def _name(key: str) -> str:
+    name = key.lower().replace("-", "_")
+    return _SYNONYMS.get(name, name)
+
+
+def _scope(value: Yaml, keys: tuple[str, ...]) -> Scope:
+    """Read a mapping with some of these keys, or just grammar files."""
+    if not is_mapping(value):
+        return Scope(_field("grammar", value))
+    found = {}
+    for key, each in value.members().items():
+        if _name(key) not in keys:
+            raise K2garbError(
+                f"{key!r} has no meaning here", each.place, f"Use {', '.join(keys)}, or move it to the top"
+            )
+        found[_name(key)] = _field("class_rules" if _name(key) == "rules" else _name(key), each)
+    return Scope(**found)
 
 
 def _field(name: str, value: Yaml) -> Any:
     if value.is_scalar and value.value() is None:
         return getattr(Config(), name)
+    if name == "states":
+        keys = tuple(each.name for each in fields(Scope))
+        return {state: _scope(each, keys) for state, each in value.members().items()}
+    if name == "global_":
+        return _scope(value, ("grammar", "rules"))
     items = [value] if value.is_scalar or is_mapping(value) else value.items()
     if name in ("grammar", "text", "heldout"):
         return tuple(map(_path, items))
@@ -129,7 +168,7 @@ def _field(name: str, value: Yaml) -> Any:
     if name == "lists":
         return _lists(value)
     if name == "class_rules":
-        return {item.text(): item.place for item in items}
+        return {bare_name(item.text()): item.place for item in items}
     if name in ("arpa", "vocab", "lexicon", "g", "words"):
         return _path(value)
     if name == "garbage_from_text":

@@ -3,53 +3,68 @@
 import json
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from k2garb.building.texts import TextReader
+from k2garb.building.models import Models
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.lm.rescoring import Rescorer
+from k2garb.lm.states import state_name
 
 Hypothesis = dict[str, Any]
 
 _REMEDY = 'Write "ID SCORE WORDS" lines, or {"id": "a", "alternatives": [{"text": "hi", "score": -3}]}'
 
 
-def read_nbest(path: Pathlike) -> dict[str, list[Hypothesis]]:
-    """Return each utterance's hypotheses, which have at least ``text`` and ``score``. Higher is better."""
-    lists: dict[str, list[Hypothesis]] = {}
+class Nbest(NamedTuple):
+    """An utterance's dialogue state, and its hypotheses: each has at least ``text`` and ``score``."""
+
+    state: str | None
+    hypotheses: list[Hypothesis]
+
+
+def read_nbest(path: Pathlike, state: str | None = None) -> dict[str, Nbest]:
+    """Read each utterance's list. A higher score is better. ``state`` overrides the file's."""
+    lists: dict[str, Nbest] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
-            for id, hypotheses in _entries(line.strip()):
+            for id, (own, hypotheses) in _entries(line.strip()):
                 if not all(isinstance(each["text"], str) and math.isfinite(each["score"]) for each in hypotheses):
                     raise ValueError
-                lists.setdefault(id, []).extend(hypotheses)
+                lists.setdefault(id, Nbest(state or own, [])).hypotheses.extend(hypotheses)
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             cause = "Expected an id, and hypotheses with text and a finite score"
             raise K2garbError(cause, Place(str(path), number), _REMEDY) from error
-    if not any(lists.values()):
+    if not any(each.hypotheses for each in lists.values()):
         raise K2garbError("There are no hypotheses", Place(str(path)), _REMEDY)
     return lists
 
 
-def _entries(line: str) -> Iterator[tuple[str, list[Hypothesis]]]:
+def _entries(line: str) -> Iterator[tuple[str, Nbest]]:
     if line.startswith("{"):
         entry = json.loads(line)
-        yield str(entry["id"]), entry.get("alternatives", entry.get("nbest", [entry]))
+        entry = {**(entry.get("custom") or {}), **entry}
+        state = None if entry.get("state") is None else state_name(str(entry["state"]), bool(entry.get("gestures")))
+        yield str(entry["id"]), Nbest(state, entry.get("alternatives", entry.get("nbest", [entry])))
     elif line and not line.startswith("# "):
         id, score, *words = line.split()
-        yield id, [{"text": " ".join(words), "score": float(score.replace(",", "."))}]
+        yield id, Nbest(None, [{"text": " ".join(words), "score": float(score.replace(",", "."))}])
 
 
 def rescore_lists(
-    lists: dict[str, list[Hypothesis]], rescorer: Rescorer, reader: TextReader, top: int
+    lists: dict[str, Nbest], models: Models, first_pass: Models | None, top: int, **weights: float
 ) -> list[dict[str, Any]]:
-    """Rescore the ``top`` best of each list. Return its ``id``, best ``text`` and ``alternatives``."""
-    lists = {id: sorted(each, key=lambda hypothesis: -hypothesis["score"])[:top] for id, each in lists.items()}
-    texts = [hypothesis["text"] for each in lists.values() for hypothesis in each]
-    gains = iter(rescorer.gains(reader.sentences(texts)).tolist())
+    """Rescore the ``top`` best of each list. Return its ``id``, best ``text`` and ``alternatives``.
+
+    :param weights: those of :class:`Rescorer`.
+    """
+    kept = {id: sorted(each.hypotheses, key=lambda one: -one["score"])[:top] for id, each in lists.items()}
+    texts = [hypothesis["text"] for each in kept.values() for hypothesis in each]
+    states = [lists[id].state for id, each in kept.items() for _ in each]
+    rescorer = Rescorer(models.in_states(states), first_pass and first_pass.in_states(states), **weights)
+    gains = iter(rescorer.gains(models.reader.sentences(texts)).tolist())
     results = []
-    for id, each in lists.items():
+    for id, each in kept.items():
         ranked = [{**old, "score": round(old["score"] + next(gains), 4), "old_score": old["score"]} for old in each]
         ranked.sort(key=lambda hypothesis: -hypothesis["score"])
         results.append({"id": id, "text": ranked[0]["text"] if ranked else "", "alternatives": ranked})

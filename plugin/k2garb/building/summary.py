@@ -14,10 +14,21 @@ def summary(language: Language) -> str:
     if "heldout_perplexity" in report:
         how = "on the held-out text" if report["heldout"] else "by cross-validation"
         lines.append(f"{report['sentences']:,} sentences; chosen {how}: perplexity {report['heldout_perplexity']:.4g}")
+    lines += (_state(name, report.get("states", {}).get(name, {"grammar": True})) for name in language.states)
     if language.first_pass:
         lines.append(f"a smaller model searches, and this one rescores its {language.rescored} best")
     lines.append(f"{len(fsa.symbols) - 1:,} words, {fsa.num_states:,} states, {fsa.num_arcs:,} arcs")
     return "\n".join(lines)
+
+
+def _state(name: str, state: dict[str, Any]) -> str:
+    facts = ["a grammar"] if state["grammar"] else []
+    facts += [f"{state['sentences']:,} sentences"] if state.get("sentences") else []
+    if len(state.get("weights", ())) > 1:
+        facts.append("weights " + " ".join(f"{weight:.2f}" for weight in state["weights"]))
+    if "heldout_perplexity" in state:
+        facts.append(f"perplexity {state['heldout_perplexity']:.4g}")
+    return f"state {name}: {'; '.join(facts) or 'the general model'}"
 
 
 def _part(part: dict[str, Any]) -> str:

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from k2garb.corpus.dialogue import context
 from k2garb.corpus.manifests import read_manifest
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.lm.classes import class_token
 from k2garb.lm.sentences import Sentences
+from k2garb.lm.states import state_name
 from k2garb.result import GARB
 from k2garb.text.marks import MARK_SIGNS, pauses_as_garbage, without_marks
 from k2garb.text.spoken import spoken_words
@@ -24,6 +26,22 @@ _IDS = (
     re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)"),  # Kaldi: "id words".
 )
 _SAMPLE = 200
+
+
+class Turns(NamedTuple):
+    """Sentences, and the dialogue state of each: None, ``STATE``, or ``STATE+pen`` if it has a gesture."""
+
+    text: Sentences
+    states: list[str | None]
+
+    @classmethod
+    def joined(cls, parts: Iterable["Turns"]) -> "Turns":
+        parts = list(parts)
+        text = reduce(add, (part.text for part in parts), Sentences.of([]))
+        return cls(text, [state for part in parts for state in part.states])
+
+    def first(self, count: int | None) -> "Turns":
+        return Turns(self.text.select(np.arange(len(self.text))[:count]), self.states[:count])
 
 
 @dataclass(frozen=True)
@@ -46,25 +64,32 @@ class TextReader:
 
     def read(self, paths: Iterable[Pathlike]) -> Sentences:
         """Read a sentence a line, or a supervision. A file with no words is an error."""
-        return reduce(add, map(self._read, paths), Sentences.of([]))
+        return self.turns(paths).text
 
-    def _read(self, path: Pathlike) -> Sentences:
+    def turns(self, paths: Iterable[Pathlike], state: str | None = None) -> Turns:
+        """As :meth:`read`, with each sentence's dialogue state: ``state`` if it is given, or the supervision's."""
+        return Turns.joined(self._read(path, state) for path in paths)
+
+    def _read(self, path: Pathlike, state: str | None) -> Turns:
         manifest = str(path).lower().removesuffix(".gz").endswith((".jsonl", ".json"))
-        lines = list(self._supervisions(path)) if manifest else _without_ids(read_text(path).split("\n"))
+        said = list(self._supervisions(path, state)) if manifest else []
+        lines = [line for line, _ in said] if manifest else _without_ids(read_text(path).split("\n"))
         text = self.sentences(lines, lambda row: Place(str(path), None if manifest else row + 1))
-        text = text.select(np.flatnonzero(np.diff(text.bounds) > 2))
-        if not text:
-            state = f" in the state {self.group!r}" if self.group and manifest else ""
+        rows = np.flatnonzero(np.diff(text.bounds) > 2)
+        if not len(rows):
+            where = f" in the state {self.group!r}" if self.group and manifest else ""
             remedy = "Give supervisions or cuts that have text" if manifest else "Write a sentence a line"
-            raise K2garbError(f"There is no text{state}", Place(str(path)), remedy)
-        return text
+            raise K2garbError(f"There is no text{where}", Place(str(path)), remedy)
+        return Turns(text.select(rows), [said[row][1] for row in rows] if manifest else [state] * len(rows))
 
-    def _supervisions(self, path: Pathlike) -> Iterator[str]:
+    def _supervisions(self, path: Pathlike, given: str | None) -> Iterator[tuple[str, str | None]]:
         for entry in read_manifest(path):
             for supervision in _supervisions_in(entry):
-                state = (supervision.get("custom") or {}).get("state")
-                if isinstance(supervision.get("text"), str) and self.group in (None, state):
-                    yield supervision["text"]
+                if isinstance(supervision.get("text"), str):
+                    state, gestures = context({"recording_id": "", **supervision})
+                    state = given or state or (None if supervision is entry else context(entry)[0])
+                    if self.group in (None, state):
+                        yield supervision["text"], state_name(state, bool(gestures))
 
     def sentences(self, lines: Sequence[str], place: Callable[[int], Place | None] = lambda row: None) -> Sentences:
         """Return one sentence for each line, even an empty one. ``place`` tells where a line is."""

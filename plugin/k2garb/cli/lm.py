@@ -9,6 +9,7 @@ import click
 from k2garb.errors import K2garbError
 
 _classes = click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
+_state = click.option("--state", metavar="NAME", help="The dialogue state of everything, whatever the file says.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -22,16 +23,26 @@ def lm() -> None:
 @click.argument("text", nargs=-1, required=True)
 @_classes
 @click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
+@_state
 @_json
-def ppl(model_path: str, text: tuple[str, ...], classes: tuple[str, ...], group: str | None, as_json: bool) -> None:
-    """Print the perplexity of TEXT. It counts </s>, and leaves out words that the model does not know."""
+def ppl(
+    model_path: str,
+    text: tuple[str, ...],
+    classes: tuple[str, ...],
+    group: str | None,
+    state: str | None,
+    as_json: bool,
+) -> None:
+    """Print the perplexity of TEXT. It counts </s>, and leaves out words that the model does not know.
+
+    Each supervision is scored in its own dialogue state.
+    """
     from dataclasses import replace
 
-    from k2garb.building.models import load_model
-    from k2garb.lm.evaluation import perplexity
+    from k2garb.building.models import Models
 
-    model, reader = load_model(model_path, classes)
-    result = perplexity(model, replace(reader, group=group).read(text))
+    models = Models.load(model_path, classes)
+    result = models.perplexity(replace(models.reader, group=group).turns(text, state))
     value = (
         f"{result.perplexity:.6g}"
         if result.perplexity
@@ -60,7 +71,7 @@ def coverage(
 ) -> None:
     """Show how much of TRAIN and TEST the most frequent normalised utterances of TRAIN cover."""
     from k2garb.building.class_files import read_classes
-    from k2garb.building.models import load_model
+    from k2garb.building.models import Models
     from k2garb.building.summary import coverage_table
     from k2garb.building.texts import TextReader
     from k2garb.files import write_text
@@ -68,7 +79,7 @@ def coverage(
 
     if (seen or unseen) and not test:
         raise K2garbError("Only a test text has seen and unseen parts", remedy="Give TEST after TRAIN")
-    defined = load_model(lang, classes)[0].classes if lang else read_classes(classes)
+    defined = Models.load(lang, classes).general.classes if lang else read_classes(classes)
     reader = TextReader([each.name for each in defined.values()])
     tested = reader.read([test] if test else [])
     result = evaluation.coverage(reader.read([train]), tested, defined)
@@ -84,6 +95,7 @@ def coverage(
 @click.argument("model_path", metavar="DIR_OR_ARPA")
 @click.argument("nbest")
 @_classes
+@_state
 @click.option("--first-pass", metavar="DIR_OR_ARPA", help="The model to take out of the old scores.")
 @click.option("--lm-scale", default=1.0, type=click.FloatRange(0, 1e6), help="Weight of the model's natural logs.")
 @click.option("--word-bonus", default=0.0, type=click.FloatRange(-1e6, 1e6), help="Reward for each word.")
@@ -94,6 +106,7 @@ def rescore(
     model_path: str,
     nbest: str,
     classes: tuple[str, ...],
+    state: str | None,
     first_pass: str | None,
     top: int,
     output: str | None,
@@ -102,16 +115,14 @@ def rescore(
     """Rescore a recogniser's n-best lists, and print a JSON line for each.
 
     NBEST has lines of "ID SCORE WORDS", or JSON lines with "id" and "alternatives", each with "text" and
-    "score". A higher score is better.
+    "score", and perhaps a dialogue "state". A higher score is better.
     """
-    from k2garb.building.models import load_model
+    from k2garb.building.models import Models
     from k2garb.building.nbest_files import read_nbest, rescore_lists
     from k2garb.files import write_text
-    from k2garb.lm.rescoring import Rescorer
 
-    model, reader = load_model(model_path, classes)
-    rescorer = Rescorer(model, load_model(first_pass, classes)[0] if first_pass else None, **weights)
-    results = rescore_lists(read_nbest(nbest), rescorer, reader, top)
+    models, earlier = Models.load(model_path, classes), Models.load(first_pass, classes) if first_pass else None
+    results = rescore_lists(read_nbest(nbest, state), models, earlier, top, **weights)
     lines = "".join(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
     if output:
         write_text(output, lines)
@@ -122,12 +133,16 @@ def rescore(
 @lm.command()
 @click.argument("lang", metavar="DIR")
 @click.option("-o", "--output", metavar="FILE", required=True, help="The ARPA file; .gz packs it.")
-def arpa(lang: str, output: str) -> None:
+@click.option("--state", metavar="NAME", help="Write this dialogue state's n-gram.")
+def arpa(lang: str, output: str, state: str | None) -> None:
     """Write a language's n-gram as ARPA, and any classes beside it in SRILM's format."""
     from k2garb.building.models import export_arpa
     from k2garb.graph.language import Language
 
     language = Language.load(lang)
+    if state is not None and state not in language.states:
+        raise K2garbError(f"There is no state {state!r}", remedy=f"Use one of: {', '.join(language.states) or 'none'}")
+    language = language.for_state(state)
     click.echo("\n".join(map(str, export_arpa(language, output))))
     if language.model and len(language.model.parts) > 1:
         click.echo("ARPA cannot hold a mixture: this is its first n-gram. --lm ngram builds only that.", err=True)

@@ -17,10 +17,11 @@ from k2garb.fsa.ragged import Array
 from k2garb.grammar import Grammar
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.lm.from_grammar import renewed_classes
-from k2garb.lm.model import LanguageModel
-from k2garb.lm.parsing import Interpreter, Parse
+from k2garb.lm.model import GrammarModel, LanguageModel
+from k2garb.lm.parsing import Interpreter, Parse, best_parse
 from k2garb.lm.rescoring import Rescorer
-from k2garb.lm.stored import fsa_from_json, fsa_to_json, model_from_json, model_to_json
+from k2garb.lm.states import State, known_state, state_name
+from k2garb.lm.stored import fsa_from_json, fsa_to_json, model_from_json, model_to_json, state_from_json, state_to_json
 from k2garb.settings import Settings
 from k2garb.text.lexicon import Lexicon
 
@@ -39,6 +40,8 @@ class Language:
     :param written: where words outside the grammar were first written, if that is known.
     :param report: what the build chose.
     :param tuned: for each acoustic model's name, the changes to ``settings`` that ``k2garb tune`` chose.
+    :param dialogue: what each dialogue state adds.
+    :param roots: in a state's model, the grammar's rules that have the first claim to a sentence.
     """
 
     fsa: Fsa
@@ -52,6 +55,9 @@ class Language:
     written: Mapping[str, Place] = field(default_factory=dict)
     report: Mapping[str, Any] = field(default_factory=dict)
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    dialogue: Mapping[str, State] = field(default_factory=dict)
+    roots: Sequence[str] = ()
+    _made: dict[str, "Language"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def from_grammar(cls, grammar: Grammar, lexicon: Lexicon | None = None) -> "Language":
@@ -72,14 +78,32 @@ class Language:
     @property
     def states(self) -> tuple[str, ...]:
         """The dialogue states that have a language of their own."""
-        return ()
+        return tuple(self.dialogue)
 
     def for_state(self, state: str | None, pen: bool = False) -> "Language":
-        """Return the language of a dialogue state: the same object each time."""
-        return self
+        """Return the language of a dialogue state, made once: the same object each time.
+
+        With ``pen`` it is that of ``STATE+pen``, if there is one. For an unknown state it is this language.
+        """
+        name = known_state(state_name(state, pen), self.dialogue)
+        if name is None:
+            return self
+        return self._made.get(name) or self._made.setdefault(name, self._of_state(self.dialogue[name]))
+
+    def _of_state(self, state: State) -> "Language":
+        if self.model is None:
+            assert self.grammar
+            grammar = self.grammar.with_roots(state.roots) if state.roots else self.grammar
+            return replace(self, fsa=optimize(grammar.to_fsa()), grammar=grammar, dialogue={})
+        first_pass = self.first_pass and state.model(self.first_pass, self.grammar)
+        return self._with_model(state.model(self.model, self.grammar), first_pass, roots=state.roots, dialogue={})
+
+    def _with_model(self, model: LanguageModel, first_pass: LanguageModel | None, **changes: Any) -> "Language":
+        new = self.from_model(model, first_pass)
+        return replace(self, fsa=new.fsa, model=new.model, first_pass=new.first_pass, **changes)
 
     def with_lists(self, lists: Mapping[str, Sequence[str]]) -> "Language":
-        """Return a copy in which the rules and classes of these names hold these values."""
+        """Return a copy in which the rules and classes of these names hold these values, in every state."""
         if self.model is None:
             if self.grammar is None:
                 raise K2garbError("This language has no lists to replace", remedy="Build it with a grammar")
@@ -87,21 +111,24 @@ class Language:
             return replace(self, fsa=optimize(grammar.to_fsa()), grammar=grammar)
         rules = {n: values for n, values in lists.items() if self.grammar and n in self.grammar.rule_names}
         changed = self.grammar.with_lists(rules) if self.grammar and rules else None
-        parts = renewed_classes(self.model.classes, lists, changed), changed.to_fsa() if changed else None
-        new = self.from_model(self.model.with_parts(*parts), self.first_pass and self.first_pass.with_parts(*parts))
-        return replace(self, fsa=new.fsa, grammar=changed or self.grammar, model=new.model, first_pass=new.first_pass)
+        mixed = any(isinstance(part, GrammarModel) for part in self.model.parts)
+        parts = renewed_classes(self.model.classes, lists, changed, mixed), changed
+        first_pass = self.first_pass and self.first_pass.with_parts(*parts)
+        return self._with_model(self.model.with_parts(*parts), first_pass, grammar=changed or self.grammar)
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
         """Return the commands in recognised words. ``heard`` has, beside each ``GARB``, the text under it."""
         if self.model:
-            return self._interpreter.parse(words, heard)
+            return best_parse(self._interpreters, words, heard)
         commands = self.grammar.segment(words, heard) if self.grammar else None
         return Parse(commands or (), commands is not None)
 
     @cached_property
-    def _interpreter(self) -> Interpreter:
+    def _interpreters(self) -> list[Interpreter]:
         main = self.model.parts[0] if self.model else None
-        return Interpreter(self.grammar, main if isinstance(main, ClassNgram) else None, self.intent)
+        own = [self.grammar.with_roots(self.roots)] if self.grammar and self.roots else []
+        ngram = main if isinstance(main, ClassNgram) else None
+        return [Interpreter(grammar, ngram, self.intent) for grammar in (*own, self.grammar)]
 
     def nbest_needed(self) -> int:
         """Return how many hypotheses :meth:`rescore` wants."""
@@ -128,6 +155,8 @@ class Language:
             "settings": self.settings.changes(),
             "model": self.model and model_to_json(self.model, put),
             "first_pass": self.first_pass and model_to_json(self.first_pass, put),
+            "dialogue": {name: state_to_json(state, put) for name, state in self.dialogue.items()},
+            "roots": self.roots,
             **{name: getattr(self, name) for name in ("lexicon", "rescored", "intent", "written", "report", "tuned")},
         }
         with atomic_path(Path(folder) / FILE_NAME) as scratch:
@@ -154,6 +183,8 @@ class Language:
                     {word: Place(*where) for word, where in header["written"].items()},
                     header["report"],
                     header["tuned"],
+                    {name: state_from_json(state, stored.__getitem__) for name, state in header["dialogue"].items()},
+                    header["roots"],
                 )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             cause = f"Cannot read a language: {getattr(error, 'strerror', None) or 'the file is damaged'}"

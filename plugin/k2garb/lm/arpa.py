@@ -136,7 +136,11 @@ def _numbers(section: _Section, fields: Array, offsets: Array) -> Array:
 
 
 def _vocabulary(section: _Section, unigrams: _Entries) -> tuple[tuple[str, ...], dict[bytes, int]]:
-    names = {word.decode(): word for word in unigrams.words[:, 0]}
+    names: dict[str, bytes] = {}
+    for word, offset in zip(unigrams.words[:, 0], unigrams.offsets.tolist(), strict=True):
+        if word.decode() in names:
+            raise section.error("This word is listed twice", offset, "Keep one")
+        names[word.decode()] = word
     for name, others in _SPELLINGS.items():
         spelling = next((each for each in (name, *others) if each in names), None)
         if spelling:

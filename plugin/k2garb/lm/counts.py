@@ -61,6 +61,11 @@ class Counts:
         index = self.index.truncated(order)
         return Counts(index, self.values[: len(index)])
 
+    def over(self, index: NgramIndex) -> "Counts":
+        """Return the counts of another index's n-grams."""
+        both, (wanted, own) = NgramIndex.union([index, self.index])
+        return Counts(index, np.bincount(own, self.values, len(both))[wanted])
+
     def pruned(self, least: float) -> "Counts":
         """Return the counts without the n-grams, longer than bigrams, that are rarer than ``least``."""
         wanted = self.values >= least

@@ -1,8 +1,9 @@
 """Choosing order, smoothing and weights by how well they predict sentences that they were not trained on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ LARGE_TEXT = 300_000
 _FOLDS = 5
 _COST_OF_AN_ORDER = 0.003  # A token, in nats: a larger graph must lower the perplexity by 0.3%.
 _PRIOR_WEIGHTS = (np.inf, 10, 3, 1, 0.3, 0.1, 0.03)  # In tokens for each member of a class.
+
+_T = TypeVar("_T")
 
 
 class Folds(NamedTuple):
@@ -78,45 +81,60 @@ class Trials:
             index, (own, theirs) = NgramIndex.union([index, grammar.index])
             self._nodes = own[self._nodes]
             self.grammar = Counts(index, np.bincount(theirs, grammar.values, len(index)))
-        self._sentence, self._folds = text.sentence_of, folds
-        self.text = self._count(index, folds.trains[self._sentence])
-        self._parts: list[tuple[Counts, Array]] = []
+        self.sentence, self.folds = text.sentence_of, folds
+        self.text = self._count(index, folds.trains[self.sentence])
         self._scores: dict[Recipe, Array] = {}
 
     def _count(self, index: NgramIndex, tokens: Array) -> Counts:
         return Counts.of_events(index, np.bincount(self._nodes[tokens], minlength=len(index)))
 
+    @cached_property
+    def parts(self) -> list[tuple[Counts, Array, Array]]:
+        """For each fold: the counts to train on, the mask of their tokens, and the positions of those to test."""
+        return [
+            (self._count(self.text.index, train), train, np.flatnonzero(test & (self._nodes != START)))
+            for train, test in self.folds.each(self.sentence)
+        ]
+
+    def nodes_at(self, order: int, tokens: Array | slice = slice(None)) -> Array:
+        """Return the longest n-gram, up to an order, that ends at each of these tokens."""
+        index, nodes = self.text.index, self._nodes[tokens]
+        for _ in range(order, index.order):
+            nodes = np.where(nodes < index.bounds[order + 1], nodes, index.suffix[nodes])
+        return nodes
+
     def scores(self, recipe: Recipe) -> Array:
         """Return each sentence's log-probability when it is held out; 0 if it never is."""
-        index = self.text.index
-        self._parts = self._parts or [
-            (self._count(index, train), np.flatnonzero(test & (self._nodes != START)))
-            for train, test in self._folds.each(self._sentence)
-        ]
         if recipe not in self._scores:
-            total = np.zeros(len(self._folds.fold))
-            for counts, tested in self._parts:
+            total = np.zeros(len(self.folds.fold))
+            for counts, _, tested in self.parts:
                 prob = probabilities(recipe.counts(counts, self.grammar), recipe.smoothing)[0]
-                nodes = self._nodes[tested]
-                for _ in range(recipe.order, index.order):
-                    nodes = np.where(nodes < len(prob), nodes, index.suffix[nodes])
-                total += np.bincount(self._sentence[tested], np.log(prob[nodes]), len(total))
+                total += np.bincount(
+                    self.sentence[tested], np.log(prob[self.nodes_at(recipe.order, tested)]), len(total)
+                )
             self._scores[recipe] = total
         return self._scores[recipe]
 
     def best(self, start: Recipe, candidates: Mapping[str, Sequence[Any]]) -> Recipe:
-        """Improve one field of the recipe at a time, until no candidate is better."""
-        tokens = self._folds.tested[self._sentence].sum()
+        """Return the recipe that best predicts held-out sentences, among those near ``start``."""
+        tokens = self.folds.tested[self.sentence].sum()
 
         def cost(recipe: Recipe) -> float:
             return float(_COST_OF_AN_ORDER * recipe.order - self.scores(recipe).sum() / tokens)
 
-        before, recipe = None, start
-        while tokens and recipe != before and any(len(values) > 1 for values in candidates.values()):
-            before = recipe
-            for name, values in candidates.items():
-                recipe = min([recipe, *(replace(recipe, **{name: value}) for value in values)], key=cost)
-        return recipe
+        return descend(start, candidates, cost, replace) if tokens else start
+
+
+def descend(
+    start: _T, candidates: Mapping[str, Sequence[Any]], cost: Callable[[_T], float], changed: Callable[..., _T]
+) -> _T:
+    """Change one field at a time, with ``changed(best, field=value)``, until no candidate costs less."""
+    before, best = None, start
+    while best != before and any(len(values) > 1 for values in candidates.values()):
+        before = best
+        for name, values in candidates.items():
+            best = min([best, *(changed(best, **{name: value}) for value in values)], key=cost)
+    return best
 
 
 def weigh_members(classes: Classes, text: Sentences, folds: Folds, learn: bool) -> tuple[Classes, Array]:
@@ -162,14 +180,16 @@ def _weighed(
     return word_class, heldout(weight)
 
 
-def mixture_weights(scores: Array) -> tuple[Array, float]:
+def mixture_weights(scores: Array, prior: Array | None = None) -> tuple[Array, float]:
     """Return the best weights for parts with these rows of sentence scores, and the total that they give.
 
-    Each part is credited with one more sentence, so that none is ruled out by a short text.
+    :param prior: the further sentences that each part is credited with, so that none is ruled out by a short
+        text; one by default.
     """
+    prior = np.ones(len(scores)) if prior is None else prior
     peak = scores.max(axis=0)
     likelihood = np.exp(scores - peak)
     weights = np.full(len(scores), 1 / len(scores))
     for _ in range(200 if len(scores) > 1 else 0):
-        weights = (1 + weights * (likelihood @ (1 / (weights @ likelihood)))) / sum(scores.shape)
+        weights = (prior + weights * (likelihood @ (1 / (weights @ likelihood)))) / (prior.sum() + len(peak))
     return weights, float((np.log(weights @ likelihood) + peak).sum())

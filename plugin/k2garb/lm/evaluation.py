@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from k2garb.lm.classes import Classes
-from k2garb.lm.model import LanguageModel
+from k2garb.lm.model import Scorer
 from k2garb.lm.sentences import Sentences
 
 
@@ -30,7 +30,7 @@ class Perplexity:
     log10prob: float
 
 
-def perplexity(model: LanguageModel, text: Sentences) -> Perplexity:
+def perplexity(model: Scorer, text: Sentences) -> Perplexity:
     """Score a text that has at least one sentence."""
     scores, unknown = model.score(text)
     possible = np.isfinite(scores)

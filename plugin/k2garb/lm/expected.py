@@ -33,7 +33,7 @@ def expected_counts(fsa: Fsa, order: int) -> Counts:
 
     # Ending is one more arc, which reads </s> and enters a new last state.
     ends = np.flatnonzero(final)
-    src = np.append(fsa.src, ends)
+    src: Array = np.append(fsa.src, ends)
     arcs: Array = np.argsort(src, kind="stable")
     offsets: Array = np.searchsorted(src[arcs], np.arange(len(finish) + 1))
     dst: Array = np.append(fsa.dst, np.full(len(ends), fsa.num_states))[arcs]

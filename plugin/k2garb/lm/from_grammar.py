@@ -1,6 +1,6 @@
 """What an n-gram takes from a grammar: classes from its rules, and its phrase boundaries."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -38,26 +38,32 @@ def list_classes(grammar: Grammar) -> list[WordClass]:
     program, rules = grammar.program, grammar.tree.rules
     reached = list(program.reached(grammar.tree.roots))
     fillers = {slot.item.key for key in reached for slot in program.outlines[key].slots if isinstance(slot.item, Ref)}
-    namesakes = Counter(rule.name for rule in rules.values())
-    classes = []
+    namesakes = defaultdict(list)
+    for key, rule in rules.items():
+        namesakes[rule.name].append(key)
+    classes = {}
     for key in reached:
         body, name = rules[key].body, rules[key].name
         long = isinstance(body, Choice) and len(body.items) >= LONG_LIST and not program.uses(key)
-        if (
-            (long or key in fillers or isinstance(body, Slot))
-            and namesakes[name] == 1
-            and key not in grammar.tree.roots
-        ):
-            fsa = grammar.rule_fsa(name)
-            if not np.isfinite(fsa.final[0]) and GARB not in fsa.symbols:
-                classes.append(WordClass(name, fsa))
-    return classes
+        wanted = long or key in fillers or isinstance(body, Slot)
+        if wanted and name not in classes and set(namesakes[name]).isdisjoint(grammar.tree.roots):
+            fsa, *others = map(grammar.rule_fsa, namesakes[name])
+            if not np.isfinite(fsa.final[0]) and GARB not in fsa.symbols and all(_same(fsa, each) for each in others):
+                classes[name] = WordClass(name, fsa)
+    return list(classes.values())
 
 
-def renewed_classes(classes: Classes, lists: Mapping[str, Entries], grammar: Grammar | None) -> Classes:
+def _same(fsa: Fsa, other: Fsa) -> bool:
+    """Whether two rules of one name, as in the grammars of two dialogue states, were written alike."""
+    names = ("symbols", "src", "dst", "label", "cost", "final")
+    return all(np.array_equal(getattr(fsa, name), getattr(other, name)) for name in names)
+
+
+def renewed_classes(classes: Classes, lists: Mapping[str, Entries], grammar: Grammar | None, mixed: bool) -> Classes:
     """Return the classes that new lists change.
 
     :param grammar: if it has rules with their names, the grammar that already holds them.
+    :param mixed: whether the grammar is itself a part of the model, so that a rule need not be a class.
     """
     names = [each.name for each in classes.values()]
     rules = {rule.name: key for key, rule in grammar.tree.rules.items()} if grammar else {}
@@ -76,7 +82,7 @@ def renewed_classes(classes: Classes, lists: Mapping[str, Entries], grammar: Gra
                 each = replace(each, values=values)
             renewed.append(each)
             reached.add(name)
-    for name in lists.keys() - reached:
+    for name in lists.keys() - reached - (rules.keys() if mixed else set()):
         remedy = f"Name one of its classes ({', '.join(names) or 'it has none'}), or build with --class-rule"
         raise K2garbError(f"The language has no class {name!r} to replace", remedy=remedy)
     return Classes(renewed)

@@ -1,6 +1,6 @@
 """What a model is trained from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from k2garb.grammar import Grammar
@@ -17,6 +17,8 @@ class Material:
     :param heldout: text for choosing weights on, in place of cross-validation.
     :param words: more words for the vocabulary.
     :param given: a model trained elsewhere.
+    :param states: the dialogue states, each with the grammar's rules that are its sentences, if it has any.
+    :param labels: the state of each sentence of ``text`` and then of ``heldout``, if any has one.
     """
 
     text: Sentences = field(default_factory=lambda: Sentences.of([]))
@@ -25,3 +27,5 @@ class Material:
     heldout: Sentences | None = None
     words: Sequence[str] = ()
     given: ClassNgram | None = None
+    states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    labels: Sequence[str | None] = ()

@@ -39,6 +39,8 @@ class Options:
     garbage_ratio: float | None = _option(float, "Add a copy with GARB interleaved, at this ratio to 1.", 1e-6)
     garbage_probability: float | None = _option(float, "Choose that ratio to give GARB this share.", 1e-9, 0.5)
     garbage_at: str | None = _option(("words", "phrases"), "Interleave GARB between all words, or phrases.")
+    by_state: bool | None = _option(bool, "Adapt the model to each dialogue state of the text; by default, for auto.")
+    first: int | None = _option(int, "Train on only this many sentences, from the start of the text.", 1)
     two_pass: bool | None = _option(bool, "Search with a bigram, and rescore the best with the whole model.")
     rescore: int | None = _option(int, "How many hypotheses the second pass takes; 25 by default.", 2, 1000)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from k2garb.grammar import Grammar, Match, SlotSpan
 from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.negations import is_negation
 from k2garb.lm.subsequence import SentenceFinder
 from k2garb.result import GARB
 from k2garb.text.marks import FILLED_PAUSES
@@ -51,7 +52,10 @@ class Interpreter:
             spoken = [i for i, word in enumerate(words) if word != GARB]
             spans = self._class_values(words)
             commands = [(spoken[0], spoken[-1] + 1, _match(self._intent, spans))] if spoken else []
-            return Parse(commands if spans or (self._intent and not self._has_slots) else [], False)
+            # Only a grammar can say what a negation beside a value means, so it is left for the guards to find.
+            valued = {i for span in spans for i in range(span.start, span.end)}
+            skipped = {i for i, word in enumerate(words) if spans and i not in valued and is_negation(word)}
+            return Parse(commands if spans or (self._intent and not self._has_slots) else [], False, skipped)
         if (whole := self._grammar.segment(words, heard)) is not None:
             return Parse(whole, True)
         found = self._finder.find(words)
@@ -149,6 +153,16 @@ class Interpreter:
             for each, start, end in self._ngram.members(words)
             if each.values
         ]
+
+
+def best_parse(interpreters: Sequence[Interpreter], words: Sequence[str], heard: Sequence[str | None]) -> Parse:
+    """Return the first parse that is in its grammar, or else the first of those that skip fewest words."""
+    parses = []
+    for interpreter in interpreters:
+        parses.append(interpreter.parse(words, heard))
+        if parses[-1].in_grammar:
+            return parses[-1]
+    return min(parses, key=lambda parse: sum(i in parse.skipped for i in range(len(words))))
 
 
 def _longest(spans: list[SlotSpan], weaker: list[SlotSpan]) -> list[list[SlotSpan]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from k2garb.fsa.ragged import Array
-from k2garb.lm.model import LanguageModel
+from k2garb.lm.model import Scorer
 from k2garb.lm.sentences import Sentences
 
 _IMPOSSIBLE = -1000.0  # For a sentence outside a strict grammar: it loses to any inside, yet has a score.
@@ -20,8 +20,8 @@ class Rescorer:
     :param oov_penalty: the cost of a word that a model does not know.
     """
 
-    model: LanguageModel
-    first_pass: LanguageModel | None = None
+    model: Scorer
+    first_pass: Scorer | None = None
     lm_scale: float = 1.0
     word_bonus: float = 0.0
     oov_penalty: float = 16.0
@@ -34,7 +34,7 @@ class Rescorer:
             change -= self._logprobs(self.first_pass, text)
         return self.lm_scale * change + self.word_bonus * (np.diff(text.bounds) - 2)
 
-    def _logprobs(self, model: LanguageModel, text: Sentences) -> Array:
+    def _logprobs(self, model: Scorer, text: Sentences) -> Array:
         scores, unknown = model.score(text)
         scores = np.where(np.isfinite(scores), scores, _IMPOSSIBLE)
         return scores - self.oov_penalty * np.bincount(text.sentence_of, unknown, len(text))

@@ -143,13 +143,18 @@ def _katz(counts: Counts, length: int, discount: float | None) -> _Shares:
     return _Shares(kept, values, np.clip(values - cutoff, 0, 1))
 
 
-def _kneser_ney(counts: Counts, length: int, discount: float | None) -> _Shares:
+def continuation_counts(counts: Counts, length: int) -> Array:
+    """Return Kneser and Ney's counts of one length: below the order, how many words each n-gram follows."""
     index = counts.index
     at, above = index.level(length), index.level(length + 1)
-    values = counts.values[at]
-    if length < index.order:
-        extensions = np.bincount(index.suffix[above], np.minimum(counts.values[above], 1), at.stop)[at]
-        values = np.where(index.initial[at], values, extensions)
+    if length == index.order:
+        return counts.values[at]
+    extensions = np.bincount(index.suffix[above], np.minimum(counts.values[above], 1), at.stop)[at]
+    return np.where(index.initial[at], counts.values[at], extensions)
+
+
+def _kneser_ney(counts: Counts, length: int, discount: float | None) -> _Shares:
+    values = continuation_counts(counts, length)
     discounts = (discount,) * 3 if discount else _kneser_ney_discounts(counts_of_counts(values, 4))
     return _Shares(values - np.interp(values, (0, 1, 2, 3), (0, *discounts)), values)
 

@@ -11,17 +11,13 @@ from k2garb.lm.classes import Classes
 from k2garb.lm.crossval import Folds, mixture_weights
 from k2garb.lm.from_grammar import list_classes
 from k2garb.lm.material import Material
-from k2garb.lm.model import GrammarModel, LanguageModel, Part
+from k2garb.lm.model import GRAMMAR_WEIGHT, GrammarModel, LanguageModel, Part, with_share
 from k2garb.lm.options import Options
 from k2garb.lm.sentences import Sentences
+from k2garb.lm.states import State
 from k2garb.lm.train_ngram import NgramTrainer
+from k2garb.lm.train_states import train_states
 from k2garb.result import GARB
-
-GRAMMAR_WEIGHT = 0.9
-"""The grammar's share where no text can tell, and the most that a text can give it.
-
-A grammar is usually written from the text at hand, which therefore cannot show how often users will leave it.
-"""
 
 MAX_SEARCHED_NGRAMS = 1_000_000
 """With more, a mixture is searched as a bigram and then rescored."""
@@ -30,11 +26,12 @@ _WORTH_A_PART = 0.005  # A token, in nats: a second n-gram must lower the perple
 
 
 class Trained(NamedTuple):
-    """A model, any smaller one that the search is to use in its place, and what was chosen."""
+    """A model, any smaller one that the search is to use in its place, what was chosen, and the states."""
 
     model: LanguageModel
     first_pass: LanguageModel | None
     report: dict[str, Any]
+    states: dict[str, State]
 
 
 def train(material: Material, options: Options) -> Trained:
@@ -46,7 +43,7 @@ def train(material: Material, options: Options) -> Trained:
     """
     auto, given = options.lm != "ngram", material.given
     if given and not (auto and (material.grammar or material.text)):
-        return Trained(LanguageModel((given,)), None, {"parts": [_describe(given, 1.0, None)]})
+        return Trained(LanguageModel((given,)), None, {"parts": [_describe(given, 1.0, None)]}, {})
     text = material.text + material.heldout if material.heldout else material.text
     folds = Folds.of(text, len(material.heldout or ()))
     classes = material.classes
@@ -63,7 +60,7 @@ def train(material: Material, options: Options) -> Trained:
     trainers = [NgramTrainer(material, classes, text, folds, options)]
     others: list[Part] = [given] if given else []
     if auto and material.grammar:
-        others.append(GrammarModel(material.grammar.to_fsa()))
+        others.append(GrammarModel.of(material.grammar))
     weights = np.ones(1 + len(others))
     report: dict[str, Any] = {"sentences": len(material.text), "heldout": bool(material.heldout)}
     if auto and folds.tested.any():
@@ -71,8 +68,7 @@ def train(material: Material, options: Options) -> Trained:
     weights /= weights.sum()
     if auto and material.grammar:
         learnt = min(weights[-1], GRAMMAR_WEIGHT) if folds.tested.any() else GRAMMAR_WEIGHT
-        share = options.grammar_weight or learnt
-        weights = np.append(weights[:-1] / weights[:-1].sum() * (1 - share), share)
+        weights = with_share(weights, 1, options.grammar_weight or learnt)
 
     def mixture(order: int | None = None) -> LanguageModel:
         ngrams = (trainer.model(order) for trainer in trainers)
@@ -84,7 +80,8 @@ def train(material: Material, options: Options) -> Trained:
     ]
     large = auto and report["parts"][0]["ngrams"] > MAX_SEARCHED_NGRAMS
     two_pass = (large if options.two_pass is None else options.two_pass) and report["parts"][0]["order"] > 2
-    return Trained(model, mixture(2) if two_pass else None, report)
+    states, about = train_states(material, model, trainers, text, folds, options) if material.states else ({}, {})
+    return Trained(model, mixture(2) if two_pass else None, report | about, states)
 
 
 def _mix(

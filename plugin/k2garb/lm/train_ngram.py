@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from k2garb.errors import K2garbError
-from k2garb.fsa import Fsa, sample
+from k2garb.fsa import sample
 from k2garb.fsa.ragged import Array
 from k2garb.lm import garbage
 from k2garb.lm.class_ngram import ClassNgram
@@ -26,6 +26,8 @@ from k2garb.lm.smoothing import METHODS, Smoothing, estimate
 _FALLBACK_SENTENCES = 100.0  # What a grammar counts for in a mixture's n-gram, if no text can tell.
 _RARE = 1e-5  # A mixture leaves out the grammar's longer n-grams that fewer of its sentences have.
 
+Roots = tuple[str, ...]
+
 
 class NgramTrainer:
     """Chooses what the options leave open, and estimates.
@@ -38,8 +40,9 @@ class NgramTrainer:
         self._grammar = material.grammar
         names = set(self._grammar.rule_names) if self._grammar else ()
         self._class_rules = [each.name for each in classes.values() if each.name in names]
-        self.classes, self._member_scores = weigh_members(classes, text, folds, learn=self._auto)
+        self.classes, self.member_scores = weigh_members(classes, text, folds, learn=self._auto)
         self._normalised = classes.normalise(text)
+        self._phrases = self.classes if options.garbage_at == "phrases" else None
 
         # A member of one word has its probability from its class. Any other word needs the n-gram's.
         members = set().union(*(each.single_words() for each in classes.values()))
@@ -50,20 +53,15 @@ class NgramTrainer:
         order = max(candidates["order"])
         while True:
             try:
-                expected = self._grammar_counts(self._fsa, order) if self._grammar else None
+                expected = self.grammar_counts(order) if self._grammar else None
                 break
             except TooManyNgrams:
                 order -= 1
                 if order not in candidates["order"]:
                     raise
         candidates["order"] = [each for each in candidates["order"] if each <= order]
-        self._trials = Trials(self._normalised, expected, order, folds)
-        self.recipe = self._trials.best(replace(start, order=min(start.order, order)), candidates)
-
-    @cached_property
-    def _fsa(self) -> Fsa:
-        assert self._grammar
-        return self._grammar.to_fsa(self._class_rules)
+        self.trials = Trials(self._normalised, expected, order, folds)
+        self.recipe = self.trials.best(replace(start, order=min(start.order, order)), candidates)
 
     def _candidates(self, large: bool) -> tuple[dict[str, list[Any]], Recipe]:
         """Return the values that each field of the recipe may take, and the recipe to start from."""
@@ -90,59 +88,74 @@ class NgramTrainer:
         }
         return candidates, Recipe(**{name: values[0] for name, values in candidates.items()})
 
-    def _grammar_counts(self, fsa: Fsa, order: int) -> Counts:
-        """Return the counts of one sentence, on average."""
-        options = self._options
+    def grammar_counts(self, order: int, roots: Roots = (), interleaved: bool = False) -> Counts:
+        """Return the counts of one sentence of the grammar, or of some of its rules, on average."""
+        assert self._grammar
+        options, grammar = self._options, self._grammar.with_roots(roots) if roots else self._grammar
+        phrases = self._phrases if interleaved else None
+        fsa = grammar.to_fsa(self._class_rules) if phrases is None else fsa_with_boundaries(grammar, self._class_rules)
         if not np.isfinite(fsa.final).any():
-            assert self._grammar
-            raise K2garbError("The grammar has no sentence", self._grammar.main_rule.place, "Fill its empty lists")
-        if options.sample:
-            counts = Counts.of_text(self._sampled, order) * (1 / options.sample)
-            return counts + expected_counts(fsa, 1) * 0  # Words that were never drawn stay in the vocabulary.
+            raise K2garbError("The grammar has no sentence", grammar.main_rule.place, "Fill its empty lists")
+        if options.sample and phrases is None:
+            text = Sentences.of(sample(fsa, options.sample, options.seed or 0, options.max_words or 100))
+            counts = Counts.of_text(garbage.interleaved_text(text) if interleaved else text, order)
+            # Words that were never drawn stay in the vocabulary.
+            return counts * (1 / options.sample) + expected_counts(fsa, 1) * 0
+        if interleaved:
+            return expected_counts(garbage.interleaved_fsa(fsa, phrases), order)
         counts = expected_counts(fsa, order)
         return counts.pruned(_RARE) if self._auto else counts
 
-    @cached_property
-    def _sampled(self) -> Sentences:
-        options = self._options
-        return Sentences.of(sample(self._fsa, options.sample or 0, options.seed or 0, options.max_words or 100))
-
     def heldout_scores(self) -> Array:
         """Return the log-probability of each sentence that a fold tests."""
-        return (self._trials.scores(self.recipe) + self._member_scores)[self._folds.tested]
+        return (self.trials.scores(self.recipe) + self.member_scores)[self._folds.tested]
 
     def model(self, order: int | None = None) -> ClassNgram:
         """Estimate from all the training material, at the chosen order or a lower one."""
         recipe = replace(self.recipe, order=min(order or self.recipe.order, self.recipe.order))
-        counts = recipe.counts(self._trials.text, self._trials.grammar)
-        if self._options.garbage_ratio or self._options.garbage_probability:
-            interleaved = recipe.counts(*self._interleaved(recipe.order))
-            probability = self._options.garbage_probability
-            ratio = garbage.ratio_for(probability, counts, interleaved) if probability else None
-            counts = counts + interleaved * (1 / (ratio or self._options.garbage_ratio or 1))
+        counts = recipe.counts(self.trials.text, self.trials.grammar)
+        if self._garbage:
+            interleaved, ratio = self._garbage
+            counts += recipe.counts(*interleaved) * (1 / ratio)
         ngram = estimate(counts, recipe.smoothing)
         return ClassNgram(with_floor(ngram, self._options.floor) if self._options.floor else ngram, self.classes)
 
-    def _interleaved(self, order: int) -> tuple[Counts, Counts | None]:
-        """Return the counts of the text and of the grammar, with garbage interleaved."""
-        phrases = self.classes if self._options.garbage_at == "phrases" else None
-        text = self._normalised.select(np.flatnonzero(self._folds.trains))
-        counts = Counts.of_text(garbage.interleaved_text(text, phrases), order)
-        if not self._grammar:
-            return counts, None
-        if self._options.sample and phrases is None:
-            sampled = Counts.of_text(garbage.interleaved_text(self._sampled), order)
-            return counts, sampled * (1 / self._options.sample)
-        fsa = self._fsa if phrases is None else fsa_with_boundaries(self._grammar, self._class_rules)
-        return counts, expected_counts(garbage.interleaved_fsa(fsa, phrases), order)
+    def state_counts(self, rows: Array, roots: Roots, sentences: float) -> Counts:
+        """Return the counts of some of the training sentences, and of ``sentences`` from some of the rules."""
+
+        def total(interleaved: bool) -> Counts:
+            counts = self._text_counts(rows & self._folds.trains, interleaved)
+            if roots and self._grammar:
+                counts += self.grammar_counts(self.recipe.order, roots, interleaved) * sentences
+            return counts
+
+        return total(False) + total(True) * (1 / self._garbage[1]) if self._garbage else total(False)
+
+    def _text_counts(self, rows: Array, interleaved: bool) -> Counts:
+        text = self._normalised.select(np.flatnonzero(rows))
+        text = text.over(vocabulary(text.used_words()))
+        return Counts.of_text(garbage.interleaved_text(text, self._phrases) if interleaved else text, self.recipe.order)
+
+    @cached_property
+    def _garbage(self) -> tuple[tuple[Counts, Counts | None], float] | None:
+        """The counts of the text and of the grammar with garbage interleaved, and the plain ones' ratio to them."""
+        options, recipe = self._options, self.recipe
+        if not (options.garbage_ratio or options.garbage_probability):
+            return None
+        grammar = self.grammar_counts(recipe.order, interleaved=True) if self._grammar else None
+        copy = self._text_counts(self._folds.trains, True), grammar
+        plain = recipe.counts(self.trials.text, self.trials.grammar)
+        if options.garbage_probability:
+            return copy, garbage.ratio_for(options.garbage_probability, plain, recipe.counts(*copy))
+        return copy, options.garbage_ratio or 1
 
     def report(self) -> dict[str, Any]:
         """Return what was chosen."""
-        recipe, grammar = self.recipe, self._trials.grammar
+        recipe, grammar = self.recipe, self.trials.grammar
         report: dict[str, Any] = {"order": recipe.order, "smoothing": str(recipe.smoothing)}
         if recipe.merging and grammar:
             report |= {"merge": recipe.merging.method, "balance": recipe.merging.weight}
             if recipe.merging.method == "ngrams":
-                events = count_events(self._trials.text.truncated(recipe.order), grammar.truncated(recipe.order))
+                events = count_events(self.trials.text.truncated(recipe.order), grammar.truncated(recipe.order))
                 report["events"] = events._asdict()
         return report

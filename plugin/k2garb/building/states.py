@@ -1,0 +1,71 @@
+"""A configuration's grammars as one, and the dialogue states that own its sentences."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from k2garb.building.config import Config, Scope
+from k2garb.errors import K2garbError, Place
+from k2garb.grammar import Grammar, load_grammar
+from k2garb.lm.states import PEN
+
+Roots = Mapping[str, tuple[str, ...]]
+"""For each state, the rules at which its sentences and the global commands start; none if it has no grammar."""
+
+MAX_STATES = 1000
+_PEN_TURNS = 5  # A state's text makes a pen variant if it has this many turns with a gesture, and some without.
+
+
+def read_grammars(config: Config, loaded: Grammar | None) -> tuple[Grammar | None, Roots]:
+    """Return the grammar of all sentences, with the configuration's lists in it, and each state's part of it."""
+    commands = config.global_ or Scope()
+    sources = [*config.grammar, *(path for scope in (*config.states.values(), commands) for path in scope.grammar)]
+    files = {Path(path).resolve(): path for path in sources}
+    parts = [*([loaded] if loaded else ()), *map(load_grammar, files.values())]
+    grammar = Grammar.union(parts) if parts else None
+    keys = iter(grammar.tree.roots if grammar else ())
+    owned = [[next(keys) for _ in part.tree.roots] for part in parts]
+    by_file = dict(zip(files, owned[bool(loaded) :], strict=True))
+
+    def roots_of(scope: Scope) -> list[str]:
+        named = [_rule(grammar, name, place) for name, place in scope.rules.items()]
+        return [*(key for path in scope.grammar for key in by_file[Path(path).resolve()]), *named]
+
+    own, always = {name: roots_of(scope) for name, scope in config.states.items()}, roots_of(commands)
+    own = {name: [*keys, *own.get(name.removesuffix(PEN), ())] for name, keys in own.items()}
+    if grammar:
+        every = dict.fromkeys([*grammar.tree.roots, *(key for keys in own.values() for key in keys), *always])
+        grammar = grammar.with_roots(every) if len(every) > len(grammar.tree.roots) else grammar
+    for name, weights, place in config.lists:
+        if grammar is None or name not in grammar.rule_names:
+            remedy = "Name one of its rules, or put the list under 'classes'"
+            raise K2garbError(f"No grammar has a rule or list named {name!r}", place, remedy)
+        grammar = grammar.with_lists({name: [member for member, weight in weights.items() if weight]})
+    return grammar, {name: tuple(dict.fromkeys([*keys, *always])) if keys else () for name, keys in own.items()}
+
+
+def _rule(grammar: Grammar | None, name: str, place: Place | None) -> str:
+    rules = grammar.tree.rules if grammar else {}
+    keys = [key for key, rule in rules.items() if name in (key, rule.name)]
+    if not keys:
+        raise K2garbError(f"No grammar has a rule named {name!r}", place, "Name a rule of a file under 'grammar'")
+    if len(keys) > 1:
+        places = " and ".join(str(rules[key].place) for key in keys[:2])
+        raise K2garbError(f"The rule {name} is defined at {places}", place, "Rename one, or name its file instead")
+    return keys[0]
+
+
+def with_labels(roots: Roots, labels: Sequence[str | None]) -> Roots:
+    """Add the states that label the training sentences. A new pen variant takes its state's grammar."""
+    turns, states = Counter(labels), dict(roots)
+    for label in sorted(filter(None, turns)):
+        state = label.removesuffix(PEN)
+        states.setdefault(state, ())
+        if turns[label] >= _PEN_TURNS and turns[state]:
+            states.setdefault(label, states[state])
+    if len(states) > MAX_STATES:
+        raise K2garbError(
+            f"There are {len(states):,} dialogue states; the limit is {MAX_STATES:,}",
+            remedy="Give turns that follow the same question the same state, or use --no-by-state",
+        )
+    return states
