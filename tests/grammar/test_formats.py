@@ -219,3 +219,19 @@ def test_rhino_builtin_slots_and_yaml_words():
         "context:\n  expressions:\n    s: ['$s:s (to, at) $pv.Percent:p $pv.Alphabetic:c']\n  slots:\n    s: [on, no]"
     )
     assert slots(grammar, "no to fifty percent b") == {"s": "no", "p": 50, "c": "b"}
+
+
+def test_htk_variables_name_slots_and_intents():
+    grammar = Grammar.from_text("""
+        $slot.size = $builtin.length;  $slot.thing.big = bath;  $slot.thing.small = tap;
+        $intent.resize = make the ($slot.thing.big | $slot.thing.small) $slot.size;
+        $intent.quit = quit;
+        ( SENT-START [SIL] ( $intent.resize | $intent.quit | hello ) SENT-END )""")
+    meanings = [grammar.match_text(text) for text in ("make the bath two meters", "quit", "hello")]
+    assert [(each.intent, each.slots) for each in meanings] == [
+        ("resize", {"thing": "bath", "size": 2}),
+        ("quit", {}),
+        (None, {}),
+    ]
+    with pytest.raises(K2garbError, match=r"1:30: \$intent\.go is only part"):
+        Grammar.from_text("$intent.go = go; ( please    $intent.go )")

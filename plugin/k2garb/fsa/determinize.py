@@ -1,14 +1,13 @@
 """Determinising and minimising word automata, within a budget.
 
 OpenFst's determiniser cannot be bounded in work or interrupted, so the subset construction is done here, a
-whole layer of states at a time. OpenFst merges the equivalent states.
+whole layer of states at a time. Equivalent states are then merged by hashing their futures.
 """
 
 import numpy as np
 
 from k2garb.fsa.fsa import Fsa
 from k2garb.fsa.groups import run_starts
-from k2garb.fsa.openfst import from_openfst, to_openfst
 from k2garb.fsa.ragged import Array, spread
 from k2garb.fsa.trim import trim
 
@@ -55,8 +54,11 @@ def determinize(fsa: Fsa, max_work: int) -> Fsa | None:
         best = np.minimum.reduceat(cost, starts)
         cost -= best[group]
         known = len(numbers)
-        prints = np.add.reduceat(_fingerprint(dst, cost), starts).tolist()
-        target = np.array([numbers.setdefault(mark, len(numbers) + 1) for mark in prints], np.int64)
+        prints, where, which = np.unique(np.add.reduceat(_fingerprint(dst, cost), starts), True, True)
+        order = np.argsort(where)
+        target = np.empty(len(order), np.int64)
+        target[order] = [numbers.setdefault(mark, len(numbers) + 1) for mark in prints[order].tolist()]
+        target = target[which]
         arcs.append((key[starts] >> 32, target, key[starts] & 0xFFFFFFFF, best))
         new = (target > np.maximum.accumulate(np.concatenate([[known], target]))[:-1])[group]
         owner, state, owed = target[group[new]], dst[new], cost[new]
@@ -64,38 +66,46 @@ def determinize(fsa: Fsa, max_work: int) -> Fsa | None:
     return Fsa.from_arrays(src, dst, label, cost, np.concatenate(finals), fsa.symbols)
 
 
-def _fingerprint(state: Array, owed: Array) -> Array:
+def _fingerprint(number: Array, cost: Array) -> Array:
     """Hash rows to 64 bits, well enough that the sum over a set's rows identifies the set."""
-    bits: Array = (state.astype(np.uint64) + np.uint64(1)) << np.uint64(32) ^ np.rint(owed / _DELTA).astype(np.uint64)
+    steps = np.rint(cost / _DELTA).astype(np.int64).view(np.uint64)
+    return _mix((number.astype(np.uint64) + np.uint64(1)) << np.uint64(32) ^ steps & np.uint64(0xFFFFFFFF))
+
+
+def _mix(bits: Array) -> Array:
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93):
         bits = (bits ^ bits >> np.uint64(31)) * np.uint64(factor)
     return bits ^ bits >> np.uint64(31)
 
 
 def _minimize(fsa: Fsa) -> Fsa:
-    import kaldifst
-
     ahead = _best_completions(fsa)
     if ahead is None or not fsa.num_arcs:
         return fsa
     ahead[0] = 0
-    # Each distinct word and cost becomes one label. Ending becomes a word that leads to one last state.
-    ends = np.flatnonzero(np.isfinite(fsa.final))
-    src = np.concatenate([fsa.src, ends])
-    dst = np.concatenate([fsa.dst, np.full(len(ends), fsa.num_states)])
-    label = np.concatenate([fsa.label, np.full(len(ends), -1)]).astype(np.int64)
-    cost = np.concatenate([fsa.cost + ahead[fsa.dst], fsa.final[ends]]) - ahead[src]
-    keys = (label << 32) + np.rint(cost / _DELTA).astype(np.int64)
-    _, example, code = np.unique(keys, return_index=True, return_inverse=True)
-    final = np.append(np.full(fsa.num_states, np.inf), 0)
-    coded = to_openfst(Fsa.from_arrays(src, dst, code + 1, np.zeros(len(src)), final))
-    kaldifst.minimize(coded)
-    small = from_openfst(coded, fsa.symbols)
-    label, cost = label[example[small.label - 1]], cost[example[small.label - 1]]
-    final = np.full(small.num_states, np.inf)
-    final[small.src[label < 0]] = cost[label < 0]
-    word = label >= 0
-    return trim(Fsa.from_arrays(small.src[word], small.dst[word], label[word], cost[word], final, fsa.symbols))
+    cost, final = fsa.cost + ahead[fsa.dst] - ahead[fsa.src], fsa.final - ahead
+    first = _first_equivalents(fsa, cost, final)
+    if first is None:
+        return fsa
+    stays = first == np.arange(fsa.num_states)
+    number, kept = (np.cumsum(stays) - 1)[first], stays[fsa.src]
+    src, dst = number[fsa.src[kept]], number[fsa.dst[kept]]
+    return Fsa.from_arrays(src, dst, fsa.label[kept], cost[kept], final[stays], fsa.symbols)
+
+
+def _first_equivalents(fsa: Fsa, cost: Array, final: Array) -> Array | None:
+    """Return the first state with the same future as each, by Moore's refinement; None for too much work."""
+    starts = np.flatnonzero(run_starts(fsa.src))
+    states, arcs, ends = fsa.src[starts], _fingerprint(fsa.label, cost), np.isfinite(final)
+    future, count = _fingerprint(ends, np.where(ends, final, 0)), 0
+    for _ in range(_MAX_RELAXATIONS // (2 * fsa.num_arcs + 10_000)):
+        future[states] += np.add.reduceat(_mix(arcs + future[fsa.dst]), starts)
+        future = _mix(future)
+        before, count = count, run_starts(np.sort(future)).sum()
+        if count in (before, fsa.num_states):
+            _, first, which = np.unique(future, return_index=True, return_inverse=True)
+            return first[which]
+    return None
 
 
 def _best_completions(fsa: Fsa) -> Array | None:

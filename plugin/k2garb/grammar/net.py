@@ -7,6 +7,7 @@ are in order of preference.
 import math
 from collections.abc import Container
 from enum import IntEnum
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from k2garb.errors import Place
@@ -37,6 +38,8 @@ class Event(IntEnum):
     RELEASE = 9
     LEAVE_LOOP = 10
 
+
+_TOKEN = Event.TOKEN  # Looking up a member is slow.
 
 Mark = tuple[int, Any, int]
 """An event, its subject, and its word position. On an arc, that is counted from the end of the arc."""
@@ -132,12 +135,12 @@ class _Builder:
 
     def _choice(self, node: Choice, src: int, dst: int, cost: float, alone: bool) -> None:
         weights = node.weights or (1.0,) * len(node.items)
-        total = sum(weights)
+        cost += math.log(sum(weights) or 1)
         trie: _Trie = {}
-        for weight, item in sorted(zip(weights, node.items, strict=True), key=lambda pair: -pair[0]):
+        for weight, item in sorted(zip(weights, node.items, strict=True), key=itemgetter(0), reverse=True):
             if weight <= 0:
                 continue
-            price = cost + math.log(total) - math.log(weight)
+            price = cost - math.log(weight)
             if readings := self._readings(item):
                 self._phrases(readings, src, dst, price, trie)
             else:
@@ -181,7 +184,7 @@ class _Builder:
             for words in variants:
                 for word in words:
                     places.setdefault(word, place)
-                mark = (Event.TOKEN, (node.text, words), 0)
+                mark = (_TOKEN, (node.text, words), 0)
                 readings.append((words, (mark,), math.log(len(variants))))
             return readings
         if isinstance(node, Tag):

@@ -46,6 +46,7 @@ _PIECE = re.compile(
     | (?P<symbol>[&%+@=°$£€]|\#|^\*$)""",
     re.VERBOSE,
 )
+_CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{2,6}")
 _SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "−": "-", "İ": "I", "\xad": None})
 
 
@@ -77,6 +78,8 @@ def in_capitals(texts: Iterable[str]) -> bool:
 def _combine(parts: Sequence[Sequence[Words]]) -> list[Words]:
     if len(parts) == 1:
         return list(parts[0])
+    if len(parts) == 2 and len(parts[0]) == 1 == len(parts[1]):  # Most names in long lists.
+        return [parts[0][0] + parts[1][0]]
     readings = (tuple(chain.from_iterable(choice)) for choice in product(*parts))
     return list(dict.fromkeys(islice(readings, MAX_VARIANTS)))
 
@@ -187,11 +190,10 @@ def _word(text: str, language: str) -> list[Words]:
     if word in ABBREVIATIONS:
         return _split(ABBREVIATIONS[word])
     stem = word.removesuffix("'s")
-    letters = (*stem[:-1], word[len(stem) - 1 :])
-    if stem in INITIALISMS or re.fullmatch("[b-df-hj-np-tv-xz]{2,6}", stem):
-        return [letters, (word,)]
+    if stem in INITIALISMS or _CONSONANTS.fullmatch(stem):
+        return [(*stem[:-1], word[len(stem) - 1 :]), (word,)]
     if text.isupper() and len(word) <= 4 and word.isalpha():
-        return [(word,), letters]
+        return [(word,), tuple(word)]
     if text[1:] != word[1:] and not text.isupper():
         humps = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z']+", text)
         if len(humps) > 1 and humps[0] not in ("Mc", "Mac") and "'" not in text:

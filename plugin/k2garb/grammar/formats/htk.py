@@ -1,16 +1,17 @@
-"""HTK's HParse notation."""
+"""HTK's HParse notation. It has no tags, so variables named ``$slot.NAME`` and ``$intent.NAME`` carry meaning."""
 
 import re
 
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.formats.scanner import Scanner, builtin_slot, token
 from k2garb.grammar.formats.unit import Opener, Unit
-from k2garb.grammar.tree import BUILTIN, NULL, Node, Ref, Repeat, Rule, optional
+from k2garb.grammar.tree import BUILTIN, NULL, Choice, Node, Ref, Repeat, Rule, Series, Slot, choice, optional
 
 _SILENT = re.compile(
     r"!(NULL|ENTER|EXIT)|!?SENT[-_](START|END)|(START|END)[-_]SIL|!?SIL|</?s>|<sil>|\[\w+\]|\+\+\w+\+\+",
     re.IGNORECASE,
 )
+_SLOT, _INTENT = "slot.", "intent."
 
 
 def read(text: str, unit: Unit, opener: Opener) -> None:
@@ -35,6 +36,17 @@ def define_main(body: Node, place: Place, unit: Unit) -> None:
     unit.roots.append(name)
 
 
+def _options(node: Node) -> list[Node]:
+    """Return a sentence's alternatives, without the silences around them."""
+    if isinstance(node, Choice):
+        return [option for item in node.items for option in _options(item)]
+    if isinstance(node, Series):
+        said = [item for item in node.items if (item.item if isinstance(item, Repeat) else item) is not NULL]
+        if len(said) == 1:
+            return _options(said[0])
+    return [node]
+
+
 class _Reader(Scanner):
     LEXEME = re.compile(
         r"""\s*(?: /\*.*?\*/ | (?P<unclosed>/\*) | (?P<context><<)
@@ -47,19 +59,38 @@ class _Reader(Scanner):
     def __init__(self, text: str, unit: Unit) -> None:
         super().__init__(text, Place(unit.path))
         self.unit = unit
+        self.intents: list[Ref] = []
+        self.defining = ""
 
     def read(self) -> None:
         while self.kind == "rule":
             place, name = self.place(), self.advance()[1:]
             self.expect("=")
+            self.defining = name
             self.unit.rules[name] = Rule(name, self.alternatives(), place)  # In HTK the last definition wins.
             self.expect(";")
-        place = self.place()
+        place, self.defining = self.place(), ""
         if self.kind != "(":
             raise self.unexpected("$name = ...; or the sentence", "End the file with the sentence in ( )")
-        define_main(self.group(")"), place, self.unit)
+        self.sentence(self.group(")"), place)
         if self.kind:
             raise self.unexpected("the end of the file", "Remove what follows the sentence's closing bracket")
+
+    def sentence(self, body: Node, place: Place) -> None:
+        """Start sentences at each ``$intent.NAME`` that is a whole alternative, and at one rule of the others."""
+        rules, others = self.unit.rules, []
+        for option in _options(body):
+            if isinstance(option, Ref) and option.key.startswith(_INTENT) and option.key in rules:
+                rules[option.key].intent = option.key.split(".")[1]
+                self.unit.roots += [] if option.key in self.unit.roots else [option.key]
+            else:
+                others.append(option)
+        if others:
+            define_main(choice(others) if self.unit.roots else body, place, self.unit)
+        for ref in self.intents:
+            if ref.key in rules and ref.key not in self.unit.roots:
+                cause = f"${ref.key} is only part of a sentence, so it would give no intent"
+                raise K2garbError(cause, ref.place, "Make it a whole alternative of the final sentence, or rename it")
 
     def item(self) -> Node:
         place, kind = self.place(), self.kind
@@ -67,7 +98,12 @@ class _Reader(Scanner):
             return word_node(re.sub(r"\\(.)", r"\1", self.advance()), place, self.unit)
         if kind == "rule":
             name = self.advance()[1:]
-            return builtin_slot(name, place) if name.startswith(BUILTIN) else Ref(name, place)
+            ref = Ref(name, place)
+            if name.startswith(BUILTIN):
+                return ref if self.defining.startswith(_SLOT) else builtin_slot(name, place)
+            if name.startswith(_INTENT):
+                self.intents.append(ref)
+            return Slot(ref, name.split(".")[1]) if name.startswith(_SLOT) and name.split(".")[1] else ref
         if kind == "(":
             return self.group(")")
         if kind == "[":
