@@ -1,9 +1,10 @@
 """Pen and pointing events, and the words that were spoken during each."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from numbers import Real
-from typing import Any, cast
+from typing import Any
 
 from k2garb.errors import K2garbError, Place
 from k2garb.result import Seconds, Word
@@ -13,7 +14,6 @@ REACH: Seconds = 0.3
 
 _REMEDY = 'Write it as {"start": 0.4, "end": 0.9, "target": "door"}, with times in seconds'
 _OWN_KEYS = ("start", "time", "end", "duration", "target", "type")
-_LATEST = 1e15
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,8 @@ def pair(gestures: Iterable[Gesture], words: Sequence[Word]) -> list[dict[str, A
 
 
 def _seconds(value: Any, name: str, place: Place | None) -> Seconds:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(cast(float, value)) < _LATEST:
-        cause = f"A gesture has no {name}" if value is None else f"A gesture's {name} is {value!r:.40}, not a number"
-        raise K2garbError(cause, place, _REMEDY)
-    return float(value)
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(seconds := float(value)) and not isinstance(value, bool):
+            return seconds
+    cause = f"A gesture has no {name}" if value is None else f"A gesture's {name} is {value!r:.40}, not a number"
+    raise K2garbError(cause, place, _REMEDY)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,7 +26,7 @@ def name_in(row: Row, column: str) -> str | None:
     value = row.cells.get(column)
     if isinstance(value, dict | list):
         raise K2garbError(f"The {column} is {json.dumps(value):.40}", row.place, "Write it as text")
-    return None if value is None else " ".join(str(value).split()) or None
+    return None if value is None else " ".join(unicodedata.normalize("NFC", str(value)).split()) or None
 
 
 def _filled(row: Row, column: str) -> str | None:
@@ -86,6 +87,8 @@ class Clock:
     def span(self, row: Row) -> tuple[Seconds | None, Seconds | None]:
         """Return a row's start and end, each if it is given."""
         start, end, duration = (self._seconds(row, column) for column in TIME_COLUMNS[:3])
+        if start is None and (end, duration) != (None, None) and {"start", "start_ms"} & row.cells.keys():
+            raise K2garbError("The row has an end but no start", row.place, "Fill it in")
         return start, end if end is not None or duration is None else round((start or 0.0) + duration, 6)
 
     def _seconds(self, row: Row, column: str) -> Seconds | None:

@@ -72,6 +72,7 @@ class _TableReader:
         self.corpus = Corpus(path.name.split(".")[0])
         self._rows = rows = self._read(path, TURN_COLUMNS)
         self._clock = Clock(rows)
+        self._has_text = any(row.cells.get("text") for row in rows)
         columns = dict.fromkeys(name for row in rows for name in row.cells)
         if rows and not {"audio", "text"} & columns.keys() and not (options.audio_dir and "id" in columns):
             raise K2garbError("The table has no audio or text column", Place(str(path)), "Add a heading for one")
@@ -164,7 +165,7 @@ class _TableReader:
             channel = recording["channel_ids"] if recording and len(recording["channel_ids"]) > 1 else 0
         silent = self._try(flag_in, row, "silent")
         text = self._try(name_in, row, "text")
-        if text is None and (silent or (silent is None and row.cells.get("text") is not None)):
+        if text is None and (silent or (silent is None and self._has_text and row.cells.get("text") is not None)):
             text = ""
         others = {name: row.cells[name] for name in self._others if row.cells.get(name) not in ("", None)}
         custom = others | names("dialogue", "state", "prompt", "expertise", "intent", "database", "part")

@@ -14,7 +14,9 @@ MAX_NESTING = 20
 
 _SLOT_COLUMN = re.compile(r"slots?[ ._:]+(.+)", re.IGNORECASE)
 _UNIT = re.compile(r"(.+?)(?:_in)?_(?:s|secs?|seconds|(ms|msec|milliseconds))")
-_JSON_START = re.compile(r"\s*(?:\{|\[\s*[{\]])")
+_COMMENT = r"(?:#|//|```)[^\n]*(?![^\n])"
+_JSON_START = re.compile(rf"(?:\s|{_COMMENT})*(?:\{{|\[\s*[{{\]])")
+_BETWEEN_ROWS = re.compile(rf"(?:[\s,\[\]]|{_COMMENT})*")
 _TIMES = ("start", "end", "duration")
 
 
@@ -52,8 +54,8 @@ def is_json(text: str) -> bool:
 
 def json_rows(text: str, path: str) -> Iterator[Row | K2garbError]:
     """Yield the objects of JSON Lines or of one JSON array, with the line on which each starts."""
-    between, position, line = re.compile(r"[\s,\[\]]*"), 0, 1
-    while (start := between.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+    position, line = 0, 1
+    while (start := _BETWEEN_ROWS.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", position, start)
         try:
             cells, position = _DECODER.raw_decode(text, start)
@@ -150,7 +152,7 @@ def _delimited_rows(text: str, path: str, names: Mapping[str, str]) -> Iterator[
     while not header[-1]:
         header = header[:-1]
     for place, cells in records[1:]:
-        is_comment = not any(cells[1:]) and len(header) > 1 and "".join(cells).startswith("#")
+        is_comment = not any(cells[1:]) and len(header) > 1 and re.match(_COMMENT, "".join(cells))
         if not any(cells) or is_comment or cells[: len(header)] == header:
             continue
         if any(cells[len(header) :]):

@@ -1,6 +1,8 @@
 """Everything that is wrong with a corpus, each with its row."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
 from difflib import get_close_matches
 from functools import cache
@@ -17,14 +19,14 @@ def find_problems(
 ) -> list[K2garbError]:
     """Return the problems in order of their rows.
 
-    :param states: the dialogue states that exist; None leaves states unchecked.
+    :param states: the dialogue states that exist; with None, states are only compared with each other.
     :param allow_overlap: let turns share a stretch of one channel.
     """
     turns = corpus.turns
     found = [*corpus.problems, *_missing_files(turns), *_duplicates(turns, _id), *_duplicates(turns, _position)]
     found += [K2garbError(cause, turn.place, remedy) for turn in turns for cause, remedy in _out_of_range(turn)]
     found += () if allow_overlap else _overlaps(turns)
-    found += () if states is None else _unknown_states(turns, states)
+    found += _respelt_states(turns) if states is None else _unknown_states(turns, states)
     return sorted(found, key=lambda error: (error.place.path, error.place.line or 0) if error.place else ("", 0))
 
 
@@ -101,6 +103,20 @@ def _overlaps(turns: list[Turn]) -> Iterator[K2garbError]:
                 f"from {clash.start:g} to {clash.end:g} s"
             )
             yield K2garbError(cause, turn.place, "Correct the times or, if people spoke at once, give --allow-overlap")
+
+
+def _respelt_states(turns: list[Turn]) -> Iterator[K2garbError]:
+    """Find states that differ from a commoner one only in case or punctuation."""
+    states = [(turn, str(turn.get("state"))) for turn in turns if turn.get("state") is not None]
+    usual: dict[str, str] = {}
+    commonest_first = Counter(state for _, state in states).most_common()
+    meant = {
+        state: usual.setdefault(re.sub(r"[\s._-]+", " ", state.casefold()).strip(), state)
+        for state, _ in commonest_first
+    }
+    for turn, state in states:
+        if meant[state] != state:
+            yield K2garbError(f"The state {state!r} is elsewhere {meant[state]!r}", turn.place, "Spell it one way")
 
 
 def _unknown_states(turns: list[Turn], states: Collection[str]) -> Iterator[K2garbError]:
