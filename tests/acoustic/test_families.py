@@ -63,7 +63,6 @@ def test_hugging_face_folder(tmp_path):
         load_model(str(tmp_path), "cpu").prepare()
 
 
-@pytest.mark.torchaudio
 def test_torchaudio_bundle(tmp_path, monkeypatch):
     torchaudio = pytest.importorskip("torchaudio", reason="needs torchaudio")
     real = torchaudio.pipelines.WAV2VEC2_ASR_BASE_960H

@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from k2garb import K2garbError
-from k2garb.corpus.audio import array_samples
+from k2garb.corpus.audio import array_samples, file_recording
 from k2garb.corpus.inputs import as_input
 
 
@@ -55,3 +55,12 @@ def test_arrays_may_be_pcm_with_channels_on_either_axis():
     stereo = np.tile((tone(16000) * 32767).astype(np.int16), (2, 1))
     for form in (stereo, stereo.T):
         np.testing.assert_allclose(array_samples(form, 16000, 16000), tone(16000), atol=1e-3)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg"])
+def test_a_files_recording_is_the_one_that_lhotse_makes(tmp_path, suffix):
+    from lhotse import Recording
+
+    path = tmp_path / f"two.channels.{suffix}"
+    soundfile.write(path, np.zeros((1234, 2)), 8000)
+    assert file_recording(path) == Recording.from_file(path).to_dict()

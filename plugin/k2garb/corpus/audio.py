@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.corpus.manifests import Entry
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa.ragged import Array
 from k2garb.result import Seconds
@@ -18,25 +19,48 @@ _OPEN_ENDED = 0x7F000000  # Programs that stream to a file leave a huge size in 
 _UNFINISHED_OGG = "lacks an end-of-stream"
 
 
-def file_cut(path: Path) -> Any:
-    """Return a whole audio file as a cut."""
+def file_recording(path: Path) -> Entry:
+    """Return an audio file's line of a recording manifest. Lhotse is imported only for what libsndfile cannot read."""
     import soundfile
-    from lhotse import Recording
 
     place = Place(str(path))
     if not path.is_file():
         raise K2garbError("There is no such file", place, "Check its name")
     try:
-        log = soundfile.info(path).extra_info
-    except RuntimeError:
-        log = ""  # Lhotse has other readers.
+        info = soundfile.info(path)
+    except (RuntimeError, UnicodeError):
+        return _through_lhotse(path)
+    log = info.extra_info
     short = any(int(actual) < int(declared) < _OPEN_ENDED for declared, actual in _SHORT_CHUNK.findall(log))
     if short or _UNFINISHED_OGG in log:
         raise K2garbError("The audio file is truncated", place, "Copy or record it again")
+    if info.format not in ("WAV", "WAVEX", "FLAC"):  # For others, Lhotse may choose a reader that counts otherwise.
+        return _through_lhotse(path)
+    channels = list(range(info.channels))
+    return {
+        "id": path.stem,
+        "sources": [{"type": "file", "channels": channels, "source": str(path.absolute())}],
+        "sampling_rate": info.samplerate,
+        "num_samples": info.frames,
+        "duration": info.duration,
+        "channel_ids": channels,
+    }
+
+
+def _through_lhotse(path: Path) -> Entry:
+    from lhotse import Recording
+
     try:
-        return Recording.from_file(path.absolute()).to_cut()
+        return dict(Recording.from_file(path.absolute()).to_dict())
     except Exception as error:  # Each of Lhotse's readers fails in its own way.
-        raise K2garbError("Cannot read this as audio", place, "Convert it to WAV or FLAC") from error
+        raise K2garbError("Cannot read this as audio", Place(str(path)), "Convert it to WAV or FLAC") from error
+
+
+def file_cut(path: Path) -> Any:
+    """Return a whole audio file as a cut."""
+    from lhotse import Recording
+
+    return Recording.from_dict(file_recording(path)).to_cut()
 
 
 def cut_samples(cut: Any, sampling_rate: int, place: Place) -> Array:

@@ -46,5 +46,5 @@ def _parse(line: bytes, place: Place) -> Entry | K2garbError:
 def write_manifest(path: Pathlike, entries: Iterable[Entry]) -> None:
     """Write JSON Lines atomically, packed if the name ends in ``.gz``."""
     opener = gzip.open if str(path).endswith(".gz") else open
-    with atomic_path(path) as scratch, opener(scratch, "wt", encoding="utf-8") as out:
+    with atomic_path(path) as scratch, opener(scratch, "wt", encoding="utf-8", errors="backslashreplace") as out:
         out.writelines(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)

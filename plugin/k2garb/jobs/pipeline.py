@@ -1,10 +1,10 @@
 """Reading, the acoustic model and the caller's own work, each in its own thread."""
 
+import math
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from queue import Empty, Queue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from k2garb.acoustic import AcousticModel
 from k2garb.corpus.inputs import Input
@@ -14,46 +14,62 @@ T = TypeVar("T")
 
 _READ_AHEAD = 8
 _HEARD_AHEAD = 64
-_END = object()
+_BYTES_AHEAD = 64 << 20
 
 
 def heard_batches(inputs: Iterable[Input], model: AcousticModel) -> Iterator[list[Loaded]]:
     """Yield the inputs' log-probs in order. A batch is whatever became ready while the caller was busy."""
-    loaded = chain.from_iterable(ahead((read(item, model) for item in inputs), _READ_AHEAD))
-    return ahead((hear(one, model) for one in loaded), _HEARD_AHEAD)
+    loaded = chain.from_iterable(ahead((read(item, model) for item in inputs), _READ_AHEAD, _bytes))
+    return ahead((hear(one, model) for one in loaded), _HEARD_AHEAD, _bytes)
 
 
-def ahead(items: Iterable[T], limit: int) -> Iterator[list[T]]:
-    """Take up to ``limit`` items ahead in another thread, and yield those that wait. Its errors come here."""
-    queue: Queue[Any] = Queue(limit)
-    stopped = threading.Event()
+def ahead(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item: 0) -> Iterator[list[T]]:
+    """Take up to ``limit`` items ahead in another thread, and yield those that wait. Its errors come here.
+
+    :param size: an item's bytes. Of large ones, fewer are taken.
+    """
+    changed = threading.Condition()
+    waiting: list[T] = []
     errors: list[BaseException] = []
+    held, ended, stopped = 0, False, False
+
+    def may_go_on() -> bool:
+        return stopped or (len(waiting) < limit and held < _BYTES_AHEAD)
 
     def produce() -> None:
+        nonlocal held, ended
         try:
             for item in items:
-                queue.put(item)
-                if stopped.is_set():
-                    return
+                with changed:
+                    waiting.append(item)
+                    held += size(item)
+                    changed.notify()
+                    changed.wait_for(may_go_on)
+                if stopped:
+                    break
         except BaseException as error:
             errors.append(error)
-        queue.put(_END)
+        with changed:
+            ended = True
+            changed.notify()
 
     threading.Thread(target=produce, daemon=True).start()
     try:
         while True:
-            batch = [queue.get() for _ in range(max(1, queue.qsize()))]
-            ended = batch[-1] is _END
-            if ready := batch[: len(batch) - ended]:
-                yield ready
-            if ended:
+            with changed:
+                changed.wait_for(lambda: waiting or ended)
+                batch, waiting[:], held = waiting[:], [], 0
+                changed.notify()
+            if not batch:
                 break
+            yield batch
     finally:
-        stopped.set()
-        try:
-            while True:
-                queue.get_nowait()  # Frees a producer that waits for room.
-        except Empty:
-            pass
+        with changed:
+            stopped = True
+            changed.notify()
     if errors:
         raise errors[0]
+
+
+def _bytes(loaded: Loaded) -> int:
+    return sum(4 * math.prod(data.shape) for data in (loaded.samples, loaded.log_probs) if data is not None)

@@ -56,7 +56,7 @@ def run_job(
     if target.is_dir():
         raise K2garbError("This is a folder", Place(str(target)), "Give the name of a file")
     if target.exists() and not target.is_file():  # A pipe or a device has no place beside it for a journal.
-        with target.open("w", encoding="utf-8") as stream:
+        with target.open("w", encoding="utf-8", errors="backslashreplace") as stream:
             for entry in chain.from_iterable(run(0)):
                 print(json.dumps(entry, ensure_ascii=False), file=stream)
                 yield entry

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
@@ -118,4 +119,7 @@ class Posteriors(Task):
 
 
 def _model_identity(model: AcousticModel) -> Any:
-    return [model.name, model.tokens.symbols, model.tokens.blank, model.frame_shift]
+    """A model in a folder may be trained further under the same name, so its files' times count too."""
+    files = sorted(Path(model.name).iterdir()) if model.name and os.path.isdir(model.name) else []
+    saved = [file.stat().st_mtime_ns for file in files if file.suffix in (".safetensors", ".bin", ".json")]
+    return [model.name, saved, model.exact, model.tokens.symbols, model.tokens.blank, model.frame_shift]
