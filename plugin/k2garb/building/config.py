@@ -162,15 +162,15 @@ def _field(name: str, value: Yaml) -> Any:
         return _scope(value, ("grammar", "rules"))
     items = [value] if value.is_scalar or is_mapping(value) else value.items()
     if name in ("grammar", "text", "heldout"):
-        return tuple(map(_path, items))
+        return tuple(map(existing_path, items))
     if name == "classes":
-        return tuple(each for item in items for each in (_lists(item) if is_mapping(item) else [_path(item)]))
+        return tuple(each for item in items for each in (_lists(item) if is_mapping(item) else [existing_path(item)]))
     if name == "lists":
         return _lists(value)
     if name == "class_rules":
         return {bare_name(item.text()): item.place for item in items}
     if name in ("arpa", "vocab", "lexicon", "g", "words"):
-        return _path(value)
+        return existing_path(value)
     if name == "garbage_from_text":
         if not isinstance(value.value(), bool):
             raise K2garbError(f"{name} cannot be {value.text()!r}", value.place, "Give true or false")
@@ -185,7 +185,8 @@ def _typed(value: Yaml) -> Any:
     return value.number() if re.fullmatch(r"[-+\d.]+e[-+]?\d+", value.text().lower()) else value.value()
 
 
-def _path(value: Yaml) -> Path:
+def existing_path(value: Yaml) -> Path:
+    """Return the path that a value gives from its own file's folder."""
     path = Path(value.path).parent / os.path.expanduser(value.text().replace("\\", "/"))
     if not os.path.exists(path):
         raise K2garbError(f"There is no file {path}", value.place, "Give its path from this file's folder")
@@ -195,6 +196,6 @@ def _path(value: Yaml) -> Path:
 def _lists(value: Yaml) -> tuple[Members, ...]:
     """Read ``name: file`` and ``name: [members]``."""
     return tuple(
-        read_list(name, _path(members)) if members.is_scalar and members.text() else from_yaml(name, members)
+        read_list(name, existing_path(members)) if members.is_scalar and members.text() else from_yaml(name, members)
         for name, members in value.members().items()
     )

@@ -82,11 +82,17 @@ def state_scores(
     """Score written texts, each in its dialogue state and with or without the pen.
 
     Return each one's natural-log probability, its number of words with ``</s>``, and how many are unknown.
+    A text with no words counts for nothing, as in training.
     """
     models = Models.of(language)
     text = models.reader.sentences(texts)
     scores, unknown = models.in_states([state_name(*each) for each in contexts]).score(text)
-    return scores, np.diff(text.bounds) - 1, np.bincount(text.sentence_of[unknown], minlength=len(text))
+    words = np.diff(text.bounds) - 1
+    return (
+        np.where(words > 1, scores, 0),
+        np.where(words > 1, words, 0),
+        np.bincount(text.sentence_of[unknown], minlength=len(text)),
+    )
 
 
 class _ByState(NamedTuple):

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from k2garb.building.models import Models
@@ -26,29 +27,39 @@ class Nbest(NamedTuple):
 def read_nbest(path: Pathlike, state: str | None = None) -> dict[str, Nbest]:
     """Read each utterance's list. A higher score is better. ``state`` overrides the file's."""
     lists: dict[str, Nbest] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        try:
-            for id, (own, hypotheses) in _entries(line.strip()):
-                if not all(isinstance(each["text"], str) and math.isfinite(each["score"]) for each in hypotheses):
-                    raise ValueError
-                lists.setdefault(id, Nbest(state or own, [])).hypotheses.extend(hypotheses)
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            cause = "Expected an id, and hypotheses with text and a finite score"
-            raise K2garbError(cause, Place(str(path), number), _REMEDY) from error
+    for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
+        if line and not line.startswith("# "):
+            place = Place(str(path), number)
+            with _refused(place):
+                entry = json.loads(line) if line.startswith("{") else _row(*line.split())
+                id, (own, hypotheses) = str(entry["id"]), nbest_of(entry, place)
+            lists.setdefault(id, Nbest(state or own, [])).hypotheses.extend(hypotheses)
     if not any(each.hypotheses for each in lists.values()):
         raise K2garbError("There are no hypotheses", Place(str(path)), _REMEDY)
     return lists
 
 
-def _entries(line: str) -> Iterator[tuple[str, Nbest]]:
-    if line.startswith("{"):
-        entry = json.loads(line)
+def nbest_of(entry: dict[str, Any], place: Place) -> Nbest:
+    """Return the list of a result, of a supervision with a custom ``nbest``, or of one hypothesis."""
+    with _refused(place):
         entry = {**(entry.get("custom") or {}), **entry}
         state = None if entry.get("state") is None else state_name(str(entry["state"]), bool(entry.get("gestures")))
-        yield str(entry["id"]), Nbest(state, entry.get("alternatives", entry.get("nbest", [entry])))
-    elif line and not line.startswith("# "):
-        id, score, *words = line.split()
-        yield id, Nbest(None, [{"text": " ".join(words), "score": float(score.replace(",", "."))}])
+        hypotheses = entry.get("alternatives", entry.get("nbest", [entry]))
+        if not all(isinstance(each["text"], str) and math.isfinite(each["score"]) for each in hypotheses):
+            raise ValueError
+    return Nbest(state, hypotheses)
+
+
+def _row(id: str, score: str, *words: str) -> dict[str, Any]:
+    return {"id": id, "text": " ".join(words), "score": float(score.replace(",", "."))}
+
+
+@contextmanager
+def _refused(place: Place) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise K2garbError("Expected an id, and hypotheses with text and a finite score", place, _REMEDY) from error
 
 
 def rescore_lists(
@@ -61,7 +72,7 @@ def rescore_lists(
     kept = {id: sorted(each.hypotheses, key=lambda one: -one["score"])[:top] for id, each in lists.items()}
     texts = [hypothesis["text"] for each in kept.values() for hypothesis in each]
     states = [lists[id].state for id, each in kept.items() for _ in each]
-    rescorer = Rescorer(models.in_states(states), first_pass and first_pass.in_states(states), **weights)
+    rescorer = Rescorer(models.in_states(states), first_pass.in_states(states) if first_pass else None, **weights)
     gains = iter(rescorer.gains(models.reader.sentences(texts)).tolist())
     results = []
     for id, each in kept.items():

@@ -13,9 +13,10 @@ from k2garb.corpus.dialogue import context
 from k2garb.corpus.manifests import read_manifest
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
+from k2garb.fsa.ragged import Array
 from k2garb.lm.classes import class_token
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.states import state_name
+from k2garb.lm.states import known_state, state_name
 from k2garb.result import GARB
 from k2garb.text.marks import MARK_SIGNS, pauses_as_garbage, without_marks
 from k2garb.text.spoken import spoken_words
@@ -41,7 +42,17 @@ class Turns(NamedTuple):
         return cls(text, [state for part in parts for state in part.states])
 
     def first(self, count: int | None) -> "Turns":
-        return Turns(self.text.select(np.arange(len(self.text))[:count]), self.states[:count])
+        return self._select(np.arange(len(self.text))[:count])
+
+    def spoken(self) -> "Turns":
+        """Return the turns that have words."""
+        return self._select(np.flatnonzero(np.diff(self.text.bounds) > 2))
+
+    def of_state(self, state: str) -> "Turns":
+        return self._select(np.flatnonzero([known_state(each, [state]) for each in self.states]))
+
+    def _select(self, rows: Array) -> "Turns":
+        return Turns(self.text.select(rows), [self.states[row] for row in rows.tolist()])
 
 
 @dataclass(frozen=True)
@@ -75,12 +86,12 @@ class TextReader:
         said = list(self._supervisions(path, state)) if manifest else []
         lines = [line for line, _ in said] if manifest else _without_ids(read_text(path).split("\n"))
         text = self.sentences(lines, lambda row: Place(str(path), None if manifest else row + 1))
-        rows = np.flatnonzero(np.diff(text.bounds) > 2)
-        if not len(rows):
+        turns = Turns(text, [own for _, own in said] if manifest else [state] * len(text)).spoken()
+        if not turns.text:
             where = f" in the state {self.group!r}" if self.group and manifest else ""
             remedy = "Give supervisions or cuts that have text" if manifest else "Write a sentence a line"
             raise K2garbError(f"There is no text{where}", Place(str(path)), remedy)
-        return Turns(text.select(rows), [said[row][1] for row in rows] if manifest else [state] * len(rows))
+        return turns
 
     def _supervisions(self, path: Pathlike, given: str | None) -> Iterator[tuple[str, str | None]]:
         for entry in read_manifest(path):

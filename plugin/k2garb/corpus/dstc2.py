@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from k2garb.corpus.dialogue import turn_fields
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_bytes
 
@@ -27,7 +28,8 @@ class Turn:
     :param text: the transcript, with sounds in square brackets.
     :param acts: the system's dialogue acts before the turn.
     :param semantics: the labelled acts of the turn itself.
-    :param nbest: the live recogniser's ``(text, log score)`` pairs, best first.
+    :param nbest: the live recogniser's ``(text, log score)`` pairs, best first. They lose their apostrophes, since
+        the transcripts have none.
     """
 
     call: str
@@ -49,16 +51,29 @@ class Turn:
         act = self.acts[-1] if self.acts else {"act": "none"}
         return f"request-{act['slots'][0][1]}" if act["act"] == "request" else act["act"]
 
+    @property
+    def slots(self) -> dict[str, str | list[str]]:
+        """The values that the caller named, and under ``request`` what was asked for. "Don't care" names none."""
+        found: dict[str, list[str]] = {}
+        for act in self.semantics:
+            for name, value in act["slots"]:
+                if value != "dontcare":
+                    found.setdefault("request" if act["act"] == "request" else name, []).append(value)
+        return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
+
     def to_supervision(self) -> dict[str, Any]:
         """Return the entry of a Lhotse supervision manifest. There is no audio, so its times mean nothing."""
         times = {"recording_id": self.id, "start": 0.0, "duration": 1.0, "channel": 0}
-        return {
-            "id": self.id,
-            **times,
-            "text": self.text,
-            "speaker": self.caller,
-            "custom": {"state": self.state},
-        }
+        custom = turn_fields(
+            dialogue=self.call,
+            turn=self.index,
+            state=self.state,
+            prompt=self.prompt,
+            intent="+".join(dict.fromkeys(act["act"] for act in self.semantics)) or None,
+            slots=self.slots,
+            nbest=[{"text": text, "score": score} for text, score in self.nbest],
+        )
+        return {"id": self.id, **times, "text": self.text, "speaker": self.caller, "custom": custom}
 
 
 @dataclass(frozen=True)
@@ -121,7 +136,7 @@ def _turns(log: dict[str, Any], labels: dict[str, Any]) -> Iterable[Turn]:
             prompt=logged["output"]["transcript"],
             acts=logged["output"]["dialog-acts"],
             semantics=label["semantics"]["json"],
-            nbest=[(hyp["asr-hyp"], hyp["score"]) for hyp in logged["input"]["live"]["asr-hyps"]],
+            nbest=[(hyp["asr-hyp"].replace("'", ""), hyp["score"]) for hyp in logged["input"]["live"]["asr-hyps"]],
         )
 
 

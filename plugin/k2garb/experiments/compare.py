@@ -20,7 +20,11 @@ from k2garb.scoring.tables import as_markdown
 
 FORMAT_VERSION = 1
 
-ANALYSES: dict[str, str] = {}
+ANALYSES = {
+    "merging": "k2garb.experiments.merging:analyse",
+    "rescoring": "k2garb.experiments.nbest:analyse",
+    "utterances": "k2garb.experiments.utterances:analyse",
+}
 """For each name under ``analyses``, a function from its section and the :class:`Experiment` to exhibits."""
 
 _BLOCK = re.compile(r"(<!-- (table|plot): (.+?) -->\n)(?:(?!<!-- (?:table|plot): ).*\n)*?(<!-- end -->)")

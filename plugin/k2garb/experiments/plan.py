@@ -8,8 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from k2garb.building.config import Config, config_from_yaml
-from k2garb.building.config import _path as existing_path
+from k2garb.building.config import Config, config_from_yaml, existing_path
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.grammar.formats.yaml_nodes import Yaml
@@ -97,7 +96,7 @@ def read_plan(path: Pathlike, variables: Mapping[str, str] | None = None) -> Pla
     if not models and "test" not in given:
         raise K2garbError("There is nothing to test on", place, "Give models, with their posteriors, or test")
     systems = {name: _system(name, value) for name, value in section("systems").items()}
-    subsets = {ALL: {}} | {name: value.members() for name, value in section("subsets").items()}
+    subsets = {ALL: {}, **{name: value.members() for name, value in section("subsets").items()}}
     tables = {name: _table(value, systems, subsets, models) for name, value in section("tables").items()}
     if not tables and not section("analyses"):
         if not systems:
@@ -188,11 +187,11 @@ def _variant(name: str, label: str, section: Yaml) -> Variant:
     config = config_from_yaml(_mapping(members, section))
     if lang and config != Config(settings=config.settings):
         raise K2garbError("A stored language is already built", lang.place, "Give only settings beside lang")
-    return Variant(name, label, section.place, config, lang and existing_path(lang))
+    return Variant(name, label, section.place, config, existing_path(lang) if lang else None)
 
 
 def _name(value: Yaml | None, known: Collection[str], kind: str) -> str | None:
-    return value and one_of(value.text(), known, kind, value.place)
+    return one_of(value.text(), known, kind, value.place) if value else None
 
 
 def _table(section: Yaml, *defined: Collection[str]) -> TablePlan:

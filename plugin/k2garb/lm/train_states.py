@@ -115,16 +115,16 @@ def train_states(
         if material.grammar and options.lm != "ngram" and roots and set(roots) != set(material.grammar.tree.roots):
             others.append(GrammarModel.of(material.grammar, roots))
             weights = np.append(weights[:-1], weights[-1] * np.array([1 - _OWN_SHARE, _OWN_SHARE]))
-        report[name] = {"sentences": int((rows[name] & folds.trains).sum()), "grammar": bool(roots)}
+        about: dict[str, Any] = {"sentences": int((rows[name] & folds.trains).sum()), "grammar": bool(roots)}
         if tested := text.select(np.flatnonzero(rows[name] & folds.tested)):
             scores = [adapter.scores(name, adapter.choice) for adapter in adapters]
             scores += [part.score(tested, np.zeros(len(tested.tokens), bool)) for part in others]
             weights, total = mixture_weights(np.array(scores), _PRIOR_SENTENCES * weights)
-            report[name]["heldout_perplexity"] = float(np.exp(-total / (len(tested.tokens) - len(tested))))
+            about["heldout_perplexity"] = float(np.exp(-total / (len(tested.tokens) - len(tested))))
         if grammars := sum(isinstance(part, GrammarModel) for part in others):
             weights[-grammars:] = np.maximum(weights[-grammars:], _LEAST_WEIGHT)
             share = options.grammar_weight or min(weights[-grammars:].sum(), GRAMMAR_WEIGHT)
             weights = with_share(weights, grammars, share)
         states[name] = State(roots, tuple(adapter.state(name) for adapter in adapters), tuple(weights.tolist()))
-        report[name]["weights"] = weights.tolist()
+        report[name] = {**about, "weights": weights.tolist()}
     return states, {"states": report, "adaptation": adapters[0].choice._asdict()}

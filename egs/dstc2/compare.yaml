@@ -1,0 +1,56 @@
+variables: {work: ., part: test}
+test: ${work}/data/${part}.jsonl.gz
+resample_by: speaker
+subsets:
+  seen: {seen: true}
+  unseen: {seen: false}
+  welcomemsg: {state: welcomemsg}
+  request-food: {state: request-food}
+  canthelp: {state: canthelp}
+  inform: {state: inform}
+
+systems:
+  witten-bell: &trigram
+    text: ${work}/data/train.jsonl.gz
+    vocab: ${work}/data/vocab.txt
+    sweep: {first: {100: 100, 300: 300, 1000: 1000, 3000: 3000, all: null}}
+    lm: ngram
+    smoothing: witten-bell
+  kneser-ney: {<<: *trigram, smoothing: kneser-ney}
+  absolute: {<<: *trigram, smoothing: absolute}
+  katz: {<<: *trigram, smoothing: katz}
+  classes: &classes {<<: *trigram, classes: "${work}/data/classes.json"}
+  merged: {<<: *classes, grammar: restaurant.jsgf, merge: ngrams}
+  auto: &auto {<<: *classes, grammar: restaurant.jsgf, lm: auto, smoothing: null, by_state: false}
+  states: {<<: *auto, by_state: true}
+
+tables:
+  smoothing: {systems: [witten-bell, kneser-ney, absolute, katz], subsets: all, figures: text.perplexity}
+  learning: {systems: [witten-bell, classes, merged, auto, states], subsets: all, figures: text.perplexity}
+  unknown: {systems: [witten-bell, classes, merged, auto, states], subsets: all, figures: text.oov}
+  seen: {systems: [witten-bell, merged, states], subsets: [seen, unseen], figures: text.perplexity}
+  requests:
+    systems: [witten-bell, states]
+    subsets: [welcomemsg, request-food, canthelp, inform]
+    figures: text.perplexity
+
+analyses:
+  utterances:
+    system: classes
+    sizes: [100, 500, 1000, 2000, 5000, all]
+    states: [welcomemsg, request-food, canthelp, inform]
+  rescoring:
+    tune: ${work}/data/dev.jsonl.gz
+    understand: auto
+    systems: [witten-bell, auto, states]
+    subsets: [seen, unseen]
+  merging:
+    tune: ${work}/data/dev.jsonl.gz
+    understand: auto
+    system: merged
+    sizes: [1000, all]
+    requests:
+      welcomemsg: [search, short_answer]
+      request-food: [short_answer, no_preference]
+      canthelp: [change, short_answer]
+      inform: [request, closing, alternative]
