@@ -11,6 +11,29 @@ from k2garb.cli.output import with_progress
 from k2garb.corpus.manifests import Entry
 from k2garb.files import Pathlike
 from k2garb.jobs.shards import Shard
+from k2garb.live.defaults import LONGEST, PAUSE
+
+
+def turn_options(command: Callable[..., None]) -> Any:
+    """Add ``--turns``, ``--pause`` and ``--longest``, for :func:`in_turns`."""
+    options = (
+        click.option("--longest", type=float, help=f"Cut a turn after so many seconds.  [default: {LONGEST:g}]"),
+        click.option("--pause", type=float, help=f"Seconds without speech that end a turn.  [default: {PAUSE:g}]"),
+        click.option("--turns", is_flag=True, help="Cut long recordings into turns, with a result for each."),
+    )
+    for option in options:
+        command = option(command)
+    return command
+
+
+def in_turns(task: Any, turns: bool, pause: float | None, longest: float | None) -> Any:
+    """Return the task that ``turn_options`` make of a ``Decode``."""
+    from k2garb.jobs.tasks import Turns
+
+    timing = {name: value for name, value in (("pause", pause), ("longest", longest)) if value is not None}
+    if timing and not turns:
+        raise click.UsageError("--pause and --longest go with --turns.")
+    return Turns(task, timing) if turns else task
 
 
 def run_and_exit(

@@ -15,6 +15,7 @@ COMMANDS = {
     "decode": "Recognise audio or stored posteriors.",
     "export": "Write a language as a k2 or OpenFst graph, or as ARPA.",
     "grammar": "Check, match, sample, count or draw a grammar.",
+    "listen": "Recognise a microphone, or raw PCM, turn by turn.",
     "lm": "Perplexity, coverage and n-best rescoring.",
     "posteriors": "Run the acoustic model once and store its output.",
     "score": "Score results against references.",

@@ -12,6 +12,7 @@ from k2garb.result import Result
 
 T = TypeVar("T")
 _LOG_EVERY = 30.0  # Seconds.
+_COLUMNS = ("id", "time", "status", "confidence", "words", "meaning")
 _COLOURS = {"accepted": "green", "rejected": "yellow", "no_speech": "dim", "error": "red"}
 
 
@@ -45,19 +46,42 @@ def print_lines(entries: Iterable[dict[str, Any]]) -> None:
 def print_table(entries: Iterable[dict[str, Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
+
+    rows = [_cells(entry) for entry in entries]
+    names = [name for name in _COLUMNS if name != "time" or any(name in row for row in rows)]
+    table = Table(*(Column(name, overflow="fold") for name in names), box=None)
+    for row in rows:
+        table.add_row(*map(row.get, names))
+    Console().print(table)
+
+
+def print_live(entries: Iterable[dict[str, Any]]) -> None:
+    """Print a line for each turn. Partial results and silence show on a last line, which is overwritten."""
+    from rich.live import Live
     from rich.text import Text
 
-    names = ("id", "status", "confidence", "words", "meaning")
-    table = Table(*(Column(name, overflow="fold") for name in names), box=None)
-    for result in map(Result.from_dict, entries):
-        words = Text(" ").join(
-            Text(word.word) if word.heard is None else Text(f"GARB({word.heard})", "dim") for word in result.words
-        )
-        meanings = [
-            f"{command.intent}({', '.join(f'{name}={value}' for name, value in command.slots.items())})"
-            for command in result.commands
-        ]
-        status = Text(result.status, _COLOURS[result.status])
-        meaning = Text(result.reason or "\n".join(meanings))
-        table.add_row(Text(result.id), status, f"{result.confidence:.2f}", words, meaning)
-    Console().print(table)
+    with Live(transient=True, auto_refresh=False) as live:
+        for entry in entries:
+            passing = entry["partial"] or entry["ended_by"] == "no_input"
+            live.update(Text(entry["transcript"] or entry["reason"] if passing else "", "dim"), refresh=True)
+            if not passing:
+                live.console.print(*map(_cells(entry).get, _COLUMNS[1:]), sep="  ")
+
+
+def _cells(entry: dict[str, Any]) -> dict[str, Any]:
+    from rich.text import Text
+
+    result = Result.from_dict(entry)
+    words = (Text(w.word) if w.heard is None else Text(f"GARB({w.heard})", "dim") for w in result.words)
+    meanings = [
+        f"{command.intent}({', '.join(f'{name}={value}' for name, value in command.slots.items())})"
+        for command in result.commands
+    ]
+    return {
+        "id": Text(result.id),
+        **({"time": Text(f"{entry['start']:.1f}-{entry['end']:.1f}")} if entry.get("ended_by") else {}),
+        "status": Text(result.status, _COLOURS[result.status]),
+        "confidence": Text(f"{result.confidence:.2f}"),
+        "words": Text(" ").join(words),
+        "meaning": Text(result.reason or "\n".join(meanings)),
+    }

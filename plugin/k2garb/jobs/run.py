@@ -50,14 +50,14 @@ def run_job(
         return run_on(executor, task, items) if executor else task.run(items)
 
     if output is None:
-        yield from chain.from_iterable(run(0))
+        yield from task.unpacked(chain.from_iterable(run(0)))
         return
     target = Path(output)
     if target.is_dir():
         raise K2garbError("This is a folder", Place(str(target)), "Give the name of a file")
     if target.exists() and not target.is_file():  # A pipe or a device has no place beside it for a journal.
         with target.open("w", encoding="utf-8", errors="backslashreplace") as stream:
-            for entry in chain.from_iterable(run(0)):
+            for entry in task.unpacked(chain.from_iterable(run(0))):
                 print(json.dumps(entry, ensure_ascii=False), file=stream)
                 yield entry
         return
@@ -72,10 +72,10 @@ def run_job(
         done = 0
         for entry in journal.recover():
             done += 1
-            yield entry
+            yield from task.unpacked([entry])
         for batch in run(done):
             journal.append(batch)
-            yield from batch
+            yield from task.unpacked(batch)
         journal.path.replace(finished)
     finally:
         if journal.path.exists() and not journal.path.stat().st_size:

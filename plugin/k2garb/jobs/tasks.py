@@ -5,7 +5,7 @@ import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from k2garb.corpus.manifests import Entry
 from k2garb.corpus.posteriors import store_posteriors
 from k2garb.errors import K2garbError
 from k2garb.jobs.pipeline import heard_batches
+from k2garb.live.recordings import turns_of
 from k2garb.recognizer import Recognizer
 from k2garb.result import Result
 from k2garb.search.frames import to_numpy
@@ -32,9 +33,13 @@ class Task(ABC):
     def identity(self) -> Any:
         """Return JSON that differs between any two tasks whose outputs could."""
 
-    def finished(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        """Yield those of the objects that belong in the final file."""
+    def unpacked(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Yield what the objects stand for, where one holds several."""
         return iter(entries)
+
+    def finished(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Yield what belongs in the final file."""
+        return self.unpacked(entries)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -82,6 +87,36 @@ class Decode(Task):
             _model_identity(recognizer.model),
             self.supervisions,
         ]
+
+
+@dataclass
+class Turns(Task):
+    """Cuts each input into turns, and recognises them as ``decode`` would.
+
+    :param timing: the ``pause`` and ``longest`` of a stream.
+    """
+
+    decode: Decode
+    timing: dict[str, Any] = field(default_factory=dict)
+
+    def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
+        recognizer = self.decode._recognizer
+        recognizer.stream(**self.timing)  # Refuses bad timing before the model has heard an hour.
+        for batch in heard_batches(inputs, recognizer.model):
+            for loaded in batch:
+                where = loaded.item.location()
+                where["recording_id"] = where.get("recording_id") or loaded.item.id
+                turns = [
+                    turn.to_supervision_dict(**where) if self.decode.supervisions else turn.to_dict()
+                    for turn in turns_of(recognizer, loaded, **self.timing)
+                ]
+                yield [{"id": loaded.item.id, "turns": turns}]
+
+    def identity(self) -> Any:
+        return [self.decode.identity(), self.timing]
+
+    def unpacked(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        return (turn for entry in entries for turn in entry["turns"])
 
 
 @dataclass

@@ -1,0 +1,59 @@
+"""What a stream takes: raw PCM, samples or log-probs."""
+
+from typing import Any
+
+import numpy as np
+
+from k2garb.acoustic import AcousticModel
+from k2garb.corpus.audio import array_samples
+from k2garb.corpus.inputs import InMemory
+from k2garb.errors import K2garbError
+from k2garb.fsa.ragged import Array
+from k2garb.loading import read
+from k2garb.search.frames import to_numpy
+
+_MAX_CHANNELS = 16
+_RATES = range(4000, 384001)
+
+
+class Chunks:
+    """Reads one stream's chunks. Bytes are 16-bit little-endian PCM, and may end within a sample."""
+
+    def __init__(self, model: AcousticModel, sampling_rate: int, channels: int) -> None:
+        if sampling_rate not in _RATES:
+            raise K2garbError(f"The sampling rate cannot be {sampling_rate!r}", remedy="Give hertz, such as 16000")
+        if channels not in range(1, _MAX_CHANNELS + 1):
+            raise K2garbError(f"There cannot be {channels!r} channels", remedy=f"Give 1 to {_MAX_CHANNELS}")
+        self._model, self._channels = model, channels
+        self.sampling_rate = int(sampling_rate)
+        self._left_over = b""
+
+    def __call__(self, chunk: Any) -> Array:
+        """Return mono samples at the stream's own rate, or ``(frames, columns)`` log-probs."""
+        if isinstance(chunk, bytes | bytearray | memoryview):
+            data = self._left_over + bytes(chunk)
+            size = len(data) - len(data) % (2 * self._channels)
+            self._left_over = data[size:]
+            return self._mono(np.frombuffer(data[:size], "<i2").reshape(-1, self._channels))
+        if not hasattr(chunk, "shape"):
+            raise K2garbError(f"A chunk cannot be a {type(chunk).__name__}", remedy="Give an array, or bytes of PCM")
+        array = to_numpy(chunk.float() if hasattr(chunk, "detach") and chunk.is_floating_point() else chunk)
+        if array.ndim == 1:
+            return self._mono(array[:, None])
+        if array.ndim == 2 and array.shape[1] != len(self._model.tokens):
+            if array.shape[1] <= _MAX_CHANNELS:
+                return self._mono(array)
+            if len(array) <= max(2, self._channels):
+                return self._mono(array.T)
+        if error := read(_LogProbs("", array), self._model).error:
+            raise error
+        return array.reshape(-1, len(self._model.tokens))
+
+    def _mono(self, channels: Array) -> Array:
+        rate = self.sampling_rate
+        return np.asarray(array_samples(channels.ravel(), rate, rate).reshape(channels.shape).mean(axis=1))
+
+
+class _LogProbs(InMemory):
+    def stored(self, model: AcousticModel) -> Any:
+        return self.data
