@@ -42,7 +42,9 @@ def test_every_kind_of_model_decodes_on_every_engine(built, engine, options):
 
 
 def test_the_score_in_the_graph_is_the_models(built):
-    recognizer = built(f"{CLASSES} --lm ngram --order 2 --no-garbage --word-bonus 0 --blank-penalty 0 --nbest 2")
+    recognizer = built(
+        f"{CLASSES} --lm ngram --order 2 --no-garbage --word-bonus 0 --blank-penalty 0 --lm-scale 1 --nbest 2"
+    )
     text = "bring a iced mocha large"
     log_probs = speak(MODEL, text)
     score = recognizer.recognize(log_probs).alternatives[0]["score"] - log_probs.max(axis=1).sum()

@@ -25,10 +25,17 @@ PRESETS: dict[str, dict[str, Any]] = {
 """The four systems of ten Bosch's paper."""
 
 PRESET_SETTINGS = {"garbage": False, "reject": False}
-NGRAM_SETTINGS = {"multiple_commands": False, "word_bonus": 2.5, "separator_penalty": 8.0}
+NGRAM_SETTINGS = {
+    "multiple_commands": False,
+    "lm_scale": 1.25,
+    "word_bonus": 2.5,
+    "blank_penalty": 1.5,
+    "separator_penalty": 8.0,
+}
 """An n-gram reads a whole turn as one sentence, and the parser then finds the commands in it.
 
-Unlike a grammar it may drop a word to save its cost, or spell one word as several short ones.
+Unlike a grammar it may drop a word to save its cost, or spell one word as several short ones, or fill a
+pause with a short word if blanks are dear.
 """
 
 _SYNONYMS = {"grammars": "grammar", "texts": "text", "vocabulary": "vocab", "class_rule": "class_rules"}

@@ -125,7 +125,7 @@ class NgramTrainer:
 
         def total(interleaved: bool) -> Counts:
             counts = self._text_counts(rows & self._folds.trains, interleaved)
-            if roots and self._grammar:
+            if roots:
                 counts += self.grammar_counts(self.recipe.order, roots, interleaved) * sentences
             return counts
 

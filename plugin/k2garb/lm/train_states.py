@@ -50,8 +50,9 @@ class _Adapter:
     """
 
     def __init__(self, trainer: NgramTrainer, rows: Mapping[str, Array], roots: Mapping[str, tuple[str, ...]]) -> None:
-        self._trainer, self._rows, self._roots = trainer, rows, roots
         trials, recipe = trainer.trials, trainer.recipe
+        roots = roots if trials.grammar else {}
+        self._trainer, self._rows, self._roots = trainer, rows, roots
         self._index, self._nodes = trials.text.index.truncated(recipe.order), trials.nodes_at(recipe.order)
         self._grammar_counts = cache(lambda roots: trainer.grammar_counts(recipe.order, roots).over(self._index))
         self._folds = [
