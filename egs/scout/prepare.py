@@ -1,13 +1,17 @@
-"""Write SCOUT's training text, and the script of the turns to voice."""
+"""Write SCOUT's training text, its words with the grammar's, and the script of the turns to voice."""
 
 import random
 from pathlib import Path
 
 import click
 
+from k2garb.building.texts import TextReader
 from k2garb.corpus.manifests import write_manifest
 from k2garb.corpus.scout import prepare_scout
+from k2garb.files import write_text
+from k2garb.grammar import load_grammar
 
+GRAMMAR = Path(__file__).parent / "robot.jsgf"
 VOICED = {"dev": 100, "test": 280}
 
 
@@ -18,6 +22,8 @@ def main(corpus: Path, data: Path) -> None:
     """Each voiced part is a random sample of the turns that the transcribers could make out."""
     parts = prepare_scout(corpus)
     write_manifest(data / "train.jsonl.gz", parts["train"])
+    words = {*TextReader().read([data / "train.jsonl.gz"]).used_words(), *load_grammar(GRAMMAR).words}
+    write_text(data / "words.txt", "".join(f"{word}\n" for word in sorted(words - {"<s>", "</s>"})))
     script = []
     for part, size in VOICED.items():
         clear = [turn for turn in parts[part] if "[unintelligible]" not in turn["text"]]

@@ -66,7 +66,7 @@ class Experiment:
             self.references = from_objects(self.turns)
             vars(self).pop("_coverage", None)
         if not self.turns:
-            place = next((value.place for value in plan.where.values()), plan.test and Place(str(plan.test)))
+            place = next((value.place for value in plan.where.values()), Place(str(plan.test)) if plan.test else None)
             raise K2garbError("There are no turns to test on", place, "Check the test set, and 'where'")
         self.references.positions()  # Refuses a duplicate id.
 
@@ -86,7 +86,8 @@ class Experiment:
             posteriors, language = self._posteriors(model), self.language(variant)
             self.progress(f"Decoding {variant} with {model}")
             with _blamed(variant):
-                found = posteriors.decode(language, variant.config.settings) if variant.config else posteriors.greedy()
+                settings = variant.config.settings if variant.config else {}
+                found = posteriors.decode(language, settings) if language else posteriors.greedy()
             self.decoded[model, variant] = found
         return self.decoded[model, variant]
 
@@ -113,7 +114,7 @@ class Experiment:
     def _compare(self, model: str, variant: Variant) -> Comparison:
         language = self.language(variant)
         spoken_in = language.grammar.main_rule.language if language and language.grammar else "en"
-        vocabulary = language and language.fsa.symbols[1:]
+        vocabulary = language.fsa.symbols[1:] if language else None
         return Comparison(self.references, self.results(model, variant), Conventions(language=spoken_in), vocabulary)
 
     def _contexts(self) -> list[tuple[str | None, bool]]:

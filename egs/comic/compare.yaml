@@ -1,0 +1,62 @@
+variables: {work: .}
+models:
+  wav2vec2: ${work}/exp/wav2vec2/cuts.jsonl.gz
+test: ${work}/data/cuts.jsonl.gz
+coverage: Grammar
+
+subsets:
+  A: {database: A, silent: false}
+  A-gram: {database: A, coverage: in}
+  B: {database: B, silent: false}
+  B-gram: {database: B, coverage: in}
+  C: {database: C}
+  C-gram: {database: C, coverage: in}
+  grammatical: {database: [A, B, C], coverage: in}
+  other: {database: [A, B, C], coverage: out}
+  silent: {database: [A, B, C], silent: true}
+  tune-gram: {database: tune, coverage: in}
+  tune-other: {database: tune, coverage: out}
+
+systems:
+  default: &grammars
+    global: grammars/global.gram
+    states:
+      shape: grammars/shape.gram
+      length: grammars/length.gram
+      place: grammars/place.gram
+      adjust: grammars/adjust.gram
+      adjust+pen: grammars/adjust_pen.gram
+      tiles: grammars/tiles.gram
+      confirm: grammars/confirm.gram
+  no states: {<<: *grammars, by_state: false}
+  Grammar: {<<: *grammars, preset: grammar}
+  Grammar+garbage: {<<: *grammars, lm: grammar}
+  # The paper has one bigram for the whole dialogue.
+  SLM1+G: &garbage {<<: *grammars, preset: slm1+g, by_state: false}
+  SLM1: {<<: *grammars, preset: slm1, by_state: false}
+  SLM2: {<<: *grammars, preset: slm2, by_state: false}
+  ratio: {<<: *garbage, sweep: {garbage_ratio: [1000, 100, 30, 10, 3, 1, 0.3]}}
+  greedy: greedy
+
+tables:
+  correct: &paper
+    systems: [Grammar, SLM1+G, SLM1, SLM2]
+    subsets: [A, A-gram, B, B-gram, C, C-gram]
+    figures: [nist.word_correct, garb.word_correct]
+  accuracy: {<<: *paper, figures: [nist.word_accuracy, garb.word_accuracy]}
+  perplexity: {<<: *paper, systems: [SLM1+G, SLM1, SLM2, default], figures: [text.perplexity]}
+  ratio:
+    systems: [ratio, SLM1]
+    subsets: [grammatical, other]
+    figures: [garb.wer, transcript.wer]
+  words: &default
+    systems: [greedy, Grammar, Grammar+garbage, no states, default]
+    subsets: [grammatical, other]
+    figures: [nist.wer, transcript.wer]
+  meaning:
+    <<: *default
+    systems: [Grammar, Grammar+garbage, SLM1+G, no states, default]
+    figures: [understanding.slot_recall, understanding.slot_precision, understanding.command_accuracy,
+              understanding.false_accept_rate]
+  silence: {<<: *default, subsets: silent, figures: nist.insertions}
+  tuning: {<<: *default, subsets: [tune-gram, tune-other], figures: [nist.wer, transcript.wer, understanding.command_accuracy, understanding.slot_recall, understanding.slot_precision]}
