@@ -23,6 +23,7 @@ from k2garb.search.frames import to_numpy
 _TICK: Seconds = 0.04
 _GLANCE: Seconds = 1.0  # Between glances, and of earlier audio in one.
 _EDGE: Seconds = 0.24  # The model may miss what is said in the last of its input.
+_AFTER: Seconds = 0.08  # A pass that ends so long after its last token has heard that word out.
 _LULL: Seconds = 0.3  # A sign that the speaker has stopped: so long without loud sound...
 _NO_TOKENS: Seconds = 0.56  # ...or so long without a token.
 _MARGIN: Seconds = 0.4  # Of silence before a turn's first sound.
@@ -69,7 +70,7 @@ class Hearing:
     def is_settled(self) -> bool:
         """Whether all of the turn's speech comes from one pass of the model."""
         span = self._turns.span()
-        return span is None or self.heard_whole >= min(span[1] + self._frames(_EDGE), self._now)
+        return span is None or self.heard_whole >= min(span[1] + self._frames(_AFTER), self._now)
 
     def settle(self) -> bool:
         """Hear the whole turn, unless that is done. Return whether the frames have changed."""

@@ -11,7 +11,8 @@ WINDOW: Seconds = 0.1
 _BANDS = (100, 400, 1000, 2000, 4000)  # Hertz.
 _MEMORY: Seconds = 5.0
 _AUDIBLE = 6.0  # Decibels over the background, in any band.
-_LOUD = 30.0  # Decibels under the peak.
+_LOUD = 30.0  # Loud sound is within so many decibels of the peak...
+_LOUD_SHARE = 0.5  # ...and this far up from the background to it.
 
 
 class Meter:
@@ -32,4 +33,4 @@ class Meter:
         levels = self._levels[:]
         heights = (levels - np.sort(levels, axis=0)[len(levels) // 20]).max(axis=1)
         peak = heights.max()
-        return heights[-1] > _AUDIBLE, heights[-1] > max(_AUDIBLE, peak / 2, peak - _LOUD)
+        return heights[-1] > _AUDIBLE, heights[-1] > max(_AUDIBLE, peak * _LOUD_SHARE, peak - _LOUD)
