@@ -14,6 +14,6 @@ wheel=$(grep -om1 "[a-z]*://[^ ]*k2-1.23.4-py$version-none-any.whl" <<<"$listing
   { echo "k2 1.23.4 has no build for Python $version. Set PYTHON to a Python 3.11." >&2 && exit 1; }
 
 mapfile -t needs < <(sed -n '/^dependencies/,/^]/s/^ *"\([^"]*\)".*/\1/p' pyproject.toml | grep -v ^transformers)
-pip install --quiet torch==1.13.1 "numpy<2" "$wheel" "${needs[@]}" hypothesis kaldi-decoder kaldilm pytest "$@"
+pip install --quiet torch==1.13.1 "numpy<2" "$wheel" "${needs[@]}" hypothesis kaldi-decoder kaldilm onnx onnxruntime pytest "$@"
 pip install --quiet --no-deps --editable .
 .venv-k2/bin/python -c "import k2"

@@ -1,6 +1,7 @@
 """An input's two steps to checked log-probs: reading it, and the acoustic model."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from k2garb.corpus.inputs import Input
 from k2garb.errors import K2garbError
 from k2garb.fsa.ragged import Array
 from k2garb.garbage.models import array_library
+from k2garb.gestures import Gesture
 
 _NORMALISED = 0.02  # How far from 1 a frame's probabilities may sum, as they do in half precision.
 
@@ -22,6 +24,8 @@ class Loaded:
     log_probs: Any = None
     error: K2garbError | None = None
     samples: Array | None = None
+    state: str | None = None
+    gestures: Sequence[Gesture] = ()
 
 
 def read(item: Input, model: AcousticModel) -> Loaded:
@@ -29,8 +33,8 @@ def read(item: Input, model: AcousticModel) -> Loaded:
     try:
         stored = item.stored(model)
         if stored is None:
-            return Loaded(item, samples=item.samples(model.sampling_rate))
-        return Loaded(item, _checked(stored, len(model.tokens)))
+            return Loaded(item, None, None, item.samples(model.sampling_rate), *item.context())
+        return Loaded(item, _checked(stored, len(model.tokens)), None, None, *item.context())
     except K2garbError as error:
         return Loaded(item, error=error)
 
@@ -41,7 +45,7 @@ def hear(loaded: Loaded, model: AcousticModel) -> Loaded:
         return loaded
     model.prepare()
     try:
-        return Loaded(loaded.item, _checked(model.log_probs(loaded.samples), len(model.tokens)))
+        return replace(loaded, log_probs=_checked(model.log_probs(loaded.samples), len(model.tokens)), samples=None)
     except K2garbError as error:
         return Loaded(loaded.item, error=error)
 

@@ -1,30 +1,32 @@
 """The public API."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import replace
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from k2garb.acoustic import AcousticModel, load_model
+from k2garb.contexts import Decoders, Lists
 from k2garb.corpus.inputs import Input, as_input
 from k2garb.decoder import Decoder
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.garbage import GarbageModel, find_garbage_model
+from k2garb.gestures import Gesture, pair, read_gestures
 from k2garb.grammar import Grammar, load_grammar
 from k2garb.graph.compile import Graph
 from k2garb.graph.language import Language
 from k2garb.loading import Loaded, hear, read
 from k2garb.result import Result
 from k2garb.search import engine_class
+from k2garb.settings import Settings
 from k2garb.text.lexicon import Lexicon, read_lexicon
 
 if TYPE_CHECKING:
     from k2garb.live import Stream, TurnResult
-
-Lists = Mapping[str, Sequence[str]]
 
 _BATCH_VALUES = 2_000_000  # Log-probs searched together: enough to fill the threads, and still in the cache.
 _BATCH_SIZE = 256
@@ -37,7 +39,8 @@ class Recognizer:
     :param device: where the model runs; ``auto`` takes a GPU if there is one.
     :param threads: utterances searched at once; by default, one for each core.
     :param garbage_model: a :class:`GarbageModel`, or the name of one.
-    :param settings: fields of :class:`Settings`, to override the language's.
+    :param state: the dialogue state of all inputs, in place of their own.
+    :param settings: fields of :class:`Settings`, to override the language's and those tuned for this model.
     """
 
     def __init__(
@@ -49,13 +52,15 @@ class Recognizer:
         engine: str = "auto",
         threads: int | None = None,
         garbage_model: GarbageModel | str | None = None,
+        state: str | None = None,
         **settings: Any,
     ) -> None:
         if not isinstance(garbage_model, GarbageModel):
             settings["garbage_model"] = garbage_model
         self.language = language
-        self.settings = language.settings.updated(settings)
+        self.state = state
         self.model = model if isinstance(model, AcousticModel) else load_model(os.fspath(model or ""), device)
+        self.settings = language.settings.updated(language.tuned.get(self.model.name or "", {})).updated(settings)
         self.garbage_model = (
             garbage_model
             if isinstance(garbage_model, GarbageModel)
@@ -63,8 +68,7 @@ class Recognizer:
         )
         self._engine = engine_class(engine)
         self._threads = threads or os.cpu_count() or 1
-        self._decoder = self._compile(language)
-        self._with_lists = lru_cache(maxsize=8)(lambda lists: self._compile(language.with_lists(_thawed(lists))))
+        self._decoders = Decoders(language, self._compile)
 
     @classmethod
     def from_grammar(
@@ -87,7 +91,7 @@ class Recognizer:
 
     @property
     def graph(self) -> Graph:
-        return self._decoder.graph
+        return self._decoders.using(None)(self.state, False).graph
 
     @overload
     def recognize(self, audio: list[Any] | tuple[Any, ...], **options: Any) -> list[Result]: ...
@@ -101,6 +105,7 @@ class Recognizer:
         """
         if _is_many(audio):
             return list(self.recognize_all(audio, **options))
+        options["gestures"] = [options.get("gestures")]
         return next(self.recognize_all([audio], **options))
 
     def recognize_all(
@@ -108,18 +113,22 @@ class Recognizer:
         items: Iterable[Any] | Mapping[str, Any],
         *,
         sampling_rate: int | None = None,
+        state: str | Sequence[str | None] | None = None,
         lists: Lists | None = None,
+        gestures: Sequence[Any] | None = None,
         nbest: int | None = None,
     ) -> Iterator[Result]:
         """Yield one result for each item, in order and in bounded memory. A bad item gets an ``error`` result.
 
         :param sampling_rate: of arrays of samples; by default, the model's.
         :param lists: values to replace the grammar's rules of these names, for this call.
+        :param state: the dialogue state, or a list with one for each item. By default a cut's own is used.
+        :param gestures: likewise, each item's pen events: dicts with ``start``, ``end`` and ``target``.
         """
-        decoder = self._with_lists(_frozen(lists)) if lists else self._decoder
         settings = self.settings.updated({"nbest": nbest}) if nbest else self.settings
+        contexts, decoder = _contexts(items, state, gestures), self._decoders.using(lists)
         for batch in self._batches(_inputs(items, sampling_rate)):
-            yield from decoder.decode(batch, settings)
+            yield from self._decode([self._in_context(one, *next(contexts)) for one in batch], decoder, settings)
 
     def stream(self, **options: Any) -> "Stream":
         """Return a :class:`~k2garb.live.Stream`, which cuts live audio or log-probs into turns."""
@@ -135,7 +144,7 @@ class Recognizer:
 
     def language_for(self, state: str | None = None, lists: Lists | None = None, pen: bool = False) -> Language:
         """Return the language that is searched in this context, once its graph is compiled."""
-        return (self._with_lists(_frozen(lists)) if lists else self._decoder).language
+        return self._decoders.using(lists)(state or self.state, pen).language
 
     def lattices(self, audio: Any, *, sampling_rate: int | None = None, output_beam: float = 8.0) -> Any:
         """Return a ``k2.Fsa`` vector with the lattice of each input. It needs ``engine="k2"``.
@@ -144,11 +153,29 @@ class Recognizer:
         """
         inputs = _inputs(audio if _is_many(audio) else [audio], sampling_rate)
         batch = [hear(read(item, self.model), self.model) for item in inputs]
-        return self._decoder.lattices(batch, self.settings, output_beam)
+        return self._decoders.using(None)(self.state, False).lattices(batch, self.settings, output_beam)
 
     def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
         """Decode inputs that the caller has read and passed through the model, as jobs do in other threads."""
-        return self._decoder.decode(batch, self.settings)
+        return self._decode([self._in_context(one) for one in batch], self._decoders.using(None), self.settings)
+
+    def _in_context(self, one: Loaded, state: str | None = None, gestures: list[Gesture] | None = None) -> Loaded:
+        state = state or self.state
+        if state is None and gestures is None:
+            return one
+        return replace(one, state=state or one.state, gestures=one.gestures if gestures is None else gestures)
+
+    def _decode(self, batch: Sequence[Loaded], decoder: Callable[..., Decoder], settings: Settings) -> list[Result]:
+        """Search the inputs of each dialogue state together, and keep their order."""
+        groups: dict[Decoder, list[int]] = {}
+        for index, one in enumerate(batch):
+            groups.setdefault(decoder(one.state, bool(one.gestures)), []).append(index)
+        results: dict[int, Result] = {}
+        for own, indices in groups.items():
+            results.update(zip(indices, own.decode([batch[index] for index in indices], settings), strict=True))
+        for index, one in enumerate(batch):
+            results[index].gestures = pair(one.gestures, results[index].words)
+        return [results[index] for index in range(len(batch))]
 
     def _compile(self, language: Language) -> Decoder:
         return Decoder(language, self.model, self.garbage_model, self.settings, self._engine, self._threads)
@@ -178,14 +205,12 @@ def _inputs(items: Iterable[Any] | Mapping[str, Any], sampling_rate: int | None)
     return (as_input(item, index, sampling_rate, id) for index, (id, item) in enumerate(pairs))
 
 
-def _frozen(lists: Lists) -> tuple[Any, ...]:
-    if any(isinstance(values, str) for values in lists.values()):
-        raise K2garbError("A list cannot be one string", remedy='Write lists={"drink": ["tea", "chai"]}')
-    return tuple(
-        (name, isinstance(values, Mapping), tuple(values.items() if isinstance(values, Mapping) else values))
-        for name, values in lists.items()
-    )
-
-
-def _thawed(lists: tuple[Any, ...]) -> Lists:
-    return {name: dict(values) if is_mapping else values for name, is_mapping, values in lists}  # type: ignore[misc]
+def _contexts(items: Any, state: Any, gestures: Any) -> Iterator[tuple[str | None, list[Gesture] | None]]:
+    """Yield, without end, the state and gestures that the caller gives to each item."""
+    states = [state] if state is None or isinstance(state, str) else state
+    for name, given in (("state", state), ("gestures", gestures)):
+        is_each = given is not None and not isinstance(given, str)
+        if is_each and not (isinstance(given, list | tuple) and isinstance(items, Sized) and len(given) == len(items)):
+            raise K2garbError(f"{name} does not match the inputs", remedy="Give a list with one entry for each input")
+    for own, events in zip(cycle(states), cycle(gestures or [None])):
+        yield own, None if events is None else read_gestures(events)

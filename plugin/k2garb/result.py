@@ -55,6 +55,7 @@ class Result:
     :param transcript: ``text`` with each ``GARB`` replaced by what was heard.
     :param candidate: the best guess of a rejected result, with the keys ``intent``, ``slots`` and ``commands``.
     :param alternatives: the n-best list, best first; each has ``text``, ``score``, ``intent`` and ``slots``.
+    :param gestures: the turn's gestures, each with the ``words`` that were spoken during it.
     """
 
     id: str
@@ -68,6 +69,7 @@ class Result:
     words: list[Word] = field(default_factory=list)
     candidate: dict[str, Any] | None = None
     alternatives: list[dict[str, Any]] = field(default_factory=list)
+    gestures: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def intent(self) -> str | None:
@@ -95,6 +97,7 @@ class Result:
             "words": [word.to_dict() for word in self.words],
             "candidate": self.candidate,
             "alternatives": self.alternatives,
+            "gestures": self.gestures,
         }
 
     def to_supervision_dict(

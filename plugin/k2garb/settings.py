@@ -45,7 +45,11 @@ class Settings:
             if kind in (bool, str):
                 valid, wanted = isinstance(value, kind), "true or false" if kind is bool else "a name"
             else:
-                valid = isinstance(value, int | kind) and math.isfinite(value) and low <= value <= high
+                valid = (
+                    isinstance(value, int if kind is int else int | float)
+                    and math.isfinite(value)
+                    and low <= value <= high
+                )
                 wanted = f"a {'whole ' if kind is int else ''}number from {low:g} to {high:g}"
             if not valid:
                 raise K2garbError(f"{name} cannot be {value!r}", place, f"Give {wanted}")

@@ -6,19 +6,14 @@ from typing import Any
 
 import click
 
-from k2garb.cli.decode import _language
+from k2garb.cli.language import chosen_language, language_options
 from k2garb.cli.options import chosen_model, model_options, settings_options
 from k2garb.cli.output import print_lines, print_live
 from k2garb.live import defaults
 
 
 @click.command()
-@click.option("--grammar", "grammars", metavar="FILE", multiple=True, help="A grammar; may be repeated.")
-@click.option("--preset", type=click.Choice(["grammar", "slm1", "slm1+g", "slm2"]), help="One of ten Bosch's systems.")
-@click.option("--lang", metavar="DIR", help="A language that `k2garb build` stored.")
-@click.option("--list", "lists", metavar="NAME=FILE", multiple=True, help="Replace a rule by a file's lines.")
-@click.option("--lexicon", metavar="FILE", help="More spellings for words.")
-@click.option("--state", metavar="NAME", help="The dialogue state.")
+@language_options
 @model_options
 @click.option("--microphone", metavar="NAME", help="A device's number, or part of its name.")
 @click.option("--sampling-rate", type=click.IntRange(4000, 384000), help="[default: 16000, or the microphone's]")
@@ -52,7 +47,7 @@ def listen(
     from k2garb.recognizer import Recognizer
 
     options = {name: settings.pop(name) for name in ("state", "pause", "complete_pause", "no_input", "longest")}
-    language = _language(grammars, preset, lang, lists, lexicon)
+    language = chosen_language(grammars, preset, lang, lists, lexicon)
     recognizer = Recognizer(language, chosen_model(model, device, exact=exact), **settings)
     recognizer.stream(**options).warm_up()
     source = (

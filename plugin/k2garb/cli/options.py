@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 Decorator = Callable[[Any], Any]
 
 
-def _together(*options: Decorator) -> Decorator:
+def together(*options: Decorator) -> Decorator:
+    """Return one decorator that adds all of these options."""
+
     def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -35,7 +37,7 @@ def _setting_option(name: str, about: str, default: Any) -> Decorator:
     return click.option(names, name, type=kind, default=None, help=about + shown)
 
 
-settings_options = _together(*(_setting_option(s.name, s.metadata["about"], s.default) for s in fields(Settings)))
+settings_options = together(*(_setting_option(s.name, s.metadata["about"], s.default) for s in fields(Settings)))
 """An option for each field of :class:`Settings`; None where the user gave none."""
 
 
@@ -48,20 +50,20 @@ def _shard(context: click.Context, option: click.Parameter, value: str | None) -
     return Shard(int(index), int(count))
 
 
-input_options = _together(
+input_options = together(
     click.argument("inputs", nargs=-1, required=True, metavar="INPUT..."),
     click.option("--shard", metavar="I/N", callback=_shard, help="Take every Nth input, from the Ith (from 0)."),
     click.option("--dask", metavar="ADDRESS", help="Do the work on the cluster of this Dask scheduler."),
     click.option("--trust-manifest", is_flag=True, help="Let a manifest run commands and fetch URLs."),
 )
 
-model_options = _together(
+model_options = together(
     click.option("--model", metavar="NAME", help="A CTC model's name or folder.  [default: nvidia/parakeet-ctc-0.6b]"),
     click.option("--device", default="auto", help="Where the model runs: auto, cpu, cuda, cuda:1..."),
     click.option("--exact", is_flag=True, help="Run the model in float32 on all of the audio, which is slower."),
 )
 
-token_options = _together(
+token_options = together(
     click.option("--tokens", metavar="FILE", help="The posteriors' tokens, in place of --model."),
     click.option("--blank", type=int, help="With --tokens: blank's column, if no token is named like it."),
     click.option("--frame-shift", type=float, help="With --tokens: seconds a frame."),

@@ -15,10 +15,12 @@ import numpy as np
 
 from k2garb.acoustic import AcousticModel
 from k2garb.corpus.audio import array_samples, cut_samples, file_cut
+from k2garb.corpus.dialogue import context
 from k2garb.corpus.manifests import Entry
 from k2garb.corpus.posteriors import load_posteriors
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa.ragged import Array
+from k2garb.gestures import Gesture
 from k2garb.search.frames import to_numpy
 
 _MAX_CHANNELS = 16
@@ -43,6 +45,10 @@ class Input(ABC):
     def entry(self) -> Entry:
         """Return its line of a cut manifest."""
         raise K2garbError("This is no recording", remedy="Give audio files or a cut manifest")
+
+    def context(self) -> tuple[str | None, list[Gesture]]:
+        """Return its own dialogue state and gestures."""
+        return None, []
 
     def location(self) -> dict[str, Any]:
         """Return what is known, without reading any audio, of its ``recording_id``, ``offset`` and ``channel``."""
@@ -87,6 +93,9 @@ class ManifestCut(Input):
         # What a Shar folder holds in memory cannot go into a manifest.
         return _on_disk(self.line) | {"custom": _on_disk(self.line.get("custom") or {})}
 
+    def context(self) -> tuple[str | None, list[Gesture]]:
+        return context(self.line)
+
     def location(self) -> dict[str, Any]:
         return {
             "recording_id": (self.line.get("recording") or {}).get("id"),
@@ -111,6 +120,9 @@ class LhotseCut(Input):
 
     def samples(self, sampling_rate: int) -> Array:
         return cut_samples(self.cut, sampling_rate, Place(self.id))
+
+    def context(self) -> tuple[str | None, list[Gesture]]:
+        return context(self.cut.to_dict())
 
 
 @dataclass

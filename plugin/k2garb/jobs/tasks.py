@@ -75,10 +75,13 @@ class Decode(Task):
 
     def identity(self) -> Any:
         recognizer = self._recognizer
-        fsa, grammar, garbage = recognizer.graph.fsa, recognizer.language.grammar, recognizer.garbage_model
-        digest = hashlib.sha256(json.dumps([fsa.symbols, grammar and grammar.to_dict()]).encode())
-        for array in (fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.final, fsa.aux):
-            digest.update(memoryview(array))  # type: ignore[arg-type]
+        language, garbage = recognizer.language, recognizer.garbage_model
+        described = [recognizer.state, language.states, language.grammar and language.grammar.to_dict()]
+        digest = hashlib.sha256(json.dumps(described).encode())
+        for fsa in (recognizer.graph.fsa, *(language.for_state(state).fsa for state in language.states)):
+            digest.update(json.dumps(fsa.symbols).encode())
+            for array in (fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.final, fsa.aux):
+                digest.update(b"" if array is None else array.tobytes())
         return [
             digest.hexdigest(),
             asdict(recognizer.settings),

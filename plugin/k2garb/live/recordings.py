@@ -29,6 +29,6 @@ def turns_of(
     if loaded.error:
         return [TurnResult(loaded.item.id, "error", str(loaded.error))]
     options = {"complete_pause": None, "no_input": None, "partials": False, "id": loaded.item.id} | options
-    stream = Stream(recognizer, state=state, **options)
-    stream.add_gestures(gestures)
+    stream = Stream(recognizer, state=state or recognizer.state or loaded.state, **options)
+    stream.add_gestures(loaded.gestures if gestures is None else gestures)
     return list(stream.run([loaded.log_probs]))

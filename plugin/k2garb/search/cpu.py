@@ -73,9 +73,9 @@ class CpuEngine(Engine):
                 continue
             final = np.full(count, np.inf)
             final[last:] = self.fsa.final[tokens["state"][last:count]]
-            columns = (np.ascontiguousarray(links[name][:num_links]) for name in ("src", "dst", "arc", "cost"))
+            src, dst, arc, cost = (links[name][:num_links].copy() for name in ("src", "dst", "arc", "cost"))
             costs = paths.costs[attempt.utterances[begin]]
-            write_nbest(Lattice(*columns, final), self.words, rows, paths.arcs, costs)
+            write_nbest(Lattice(src, dst, arc, cost, final), self.words, rows, paths.arcs, costs)
             begin += 1
 
 
@@ -114,7 +114,7 @@ def _best_paths(
             costs[utterances[index], 0] = lowest
             for frame in range(len(own) - 1, -1, -1):
                 path[own[frame]] = tokens[best].arc
-                best = np.int64(tokens[best].before)
+                best = np.int64(tokens[best].before)  # type: ignore[assignment]
     return end
 
 
@@ -133,10 +133,10 @@ def _forward(
 ) -> tuple[int, int, int]:
     """Return where the last frame's tokens begin (or ``_FULL``) and end, and the number of links.
 
-    :param columns: those that any arc reads.
     The running cut-off lets some steps past the beam through, by the order of tokens. None of them counts, and
     a tie goes to the lowest arc, so that the ``cuda`` engine, which has no such order, finds the same paths.
 
+    :param columns: those that any arc reads.
     :param slots: each state's token in the frame being made. It is never cleared: an entry counts only if it
         points into that frame, at a token of that state.
     :param links: receives every step within the beam, unless it is empty.
@@ -191,7 +191,7 @@ def _forward(
     for token in range(begin, end):
         if tokens[token].cost >= tokens[best].cost + beam:
             tokens[token].cost = np.inf
-    return np.int64(begin), np.int64(end), num_links
+    return np.int64(begin), np.int64(end), num_links  # type: ignore[return-value]
 
 
 @njit(cache=True, nogil=True)

@@ -69,4 +69,4 @@ def write_nbest(lattice: Lattice, words: Array, rows: Array, arcs: Array, costs:
                 onward = (history * 1_000_003 + word) % 8_796_093_022_151 if word else history
                 ahead = so_far + cost[link] + to_go[dst[link]]
                 entry = ahead, np.int64(arc[link]), np.int64(dst[link]), onward, link, len(steps) - 1
-                heapq.heappush(queue, entry)
+                heapq.heappush(queue, entry)  # type: ignore[misc]

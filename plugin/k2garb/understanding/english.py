@@ -7,8 +7,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_NEGATIONS = _words("no not nope never without neither nor cannot dont doesnt didnt cant wont shouldnt")
-
 HUMS = _words("m mm mmm hm hmm")
 """What models hear in silence."""
 
@@ -26,7 +24,3 @@ RETRACTIONS = _words("cancel forget mind nevermind scratch")
 
 CORRECTIONS = RETRACTIONS | _words("actually instead mean meant oops rather sorry wait")
 """What marks the words around it as a repair."""
-
-
-def is_negation(word: str) -> bool:
-    return word in _NEGATIONS or word.endswith("n't")

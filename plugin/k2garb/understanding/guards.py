@@ -8,8 +8,9 @@ import numpy as np
 
 from k2garb.fsa import Fsa
 from k2garb.grammar import Grammar, Match
+from k2garb.lm.negations import is_negation
 from k2garb.result import GARB, Seconds
-from k2garb.understanding.english import BRIDGES, CORRECTIONS, HARMLESS, RETRACTIONS, is_negation
+from k2garb.understanding.english import BRIDGES, CORRECTIONS, HARMLESS, RETRACTIONS
 from k2garb.understanding.turn import PHRASE_PAUSE, Candidate, Side, Surroundings, Turn
 
 _HESITATION: Seconds = 2.0  # After a longer pause, not even a lone "don't" belongs to the command.

@@ -1,5 +1,7 @@
 """A best path's words, set beside what the model hears with no language: its greedy output."""
 
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from k2garb.fsa.ragged import Array
 from k2garb.graph.arcs import Role
 from k2garb.graph.compile import Graph
 from k2garb.search import Frames
+from k2garb.text.phones import Phones
 
 _GAP, _WORD, _WILDCARD = int(Role.GAP), int(Role.WORD), int(Role.WILDCARD)
 _LIKELIEST = np.log(0.5)
@@ -74,7 +77,9 @@ class Tracer:
         graph, size = self._graph, len(path)
         words, heard = np.empty(size, _PATH_WORD), np.empty(size, _HEARD_WORD)
         greedy = np.full(size, graph.tokens.blank, np.int32)
-        counts = _trace(
+        starts = np.zeros(size, bool)
+        trace = partial(
+            _trace,
             frames.array,
             frames.offsets,
             path,
@@ -83,7 +88,14 @@ class Tracer:
             words,
             heard,
             greedy,
-        ).tolist()
+            starts,
+        )
+        counts = trace().tolist()
+        if isinstance(graph.tokens, Phones):  # Only a lexicon can tell where heard words start, so go again.
+            for begin, end in pairwise(frames.offsets):
+                said = begin + np.flatnonzero(greedy[begin:end] != graph.tokens.blank)
+                starts[said[graph.tokens.word_starts(greedy[said].tolist())]] = True
+            counts = trace().tolist()
         all_words = list(map(PathWord._make, words[: counts[-1][0]].tolist()))
         all_heard = list(map(HeardWord._make, heard[: counts[-1][1]].tolist()))
         offsets = frames.offsets.tolist()
@@ -103,13 +115,14 @@ def _trace(
     words: Array,
     heard: Array,
     greedy: Array,
+    starts: Array,
 ) -> Array:
     """Fill the three arrays, and return where each utterance's rows of ``words`` and ``heard`` begin."""
     counts = np.zeros((len(offsets), 2), np.int64)
     for index in range(len(offsets) - 1):
         begin, end = offsets[index], offsets[index + 1]
         own_words, own_heard = words[counts[index, 0] :], heard[counts[index, 1] :]
-        best, num_heard = _listen(scores[begin:end], tokens, own_heard, greedy[begin:end])
+        best, num_heard = _listen(scores[begin:end], tokens, own_heard, greedy[begin:end], starts[begin:end])
         num_words = _segment(scores[begin:end], best, path[begin:end], arcs, tokens, own_words)
         _charge(
             scores[begin:end],
@@ -126,7 +139,9 @@ def _trace(
 
 
 @njit(cache=True, nogil=True)
-def _listen(scores: Array, tokens: tuple[Array, Array, int], heard: Array, greedy: Array) -> tuple[Array, int]:
+def _listen(
+    scores: Array, tokens: tuple[Array, Array, int], heard: Array, greedy: Array, starts: Array
+) -> tuple[Array, int]:
     """Decode greedily. Return each frame's best token, and the number of words."""
     letters, breaks, blank = tokens
     best = np.empty(len(scores), np.int32)
@@ -140,7 +155,7 @@ def _listen(scores: Array, tokens: tuple[Array, Array, int], heard: Array, greed
         best[frame] = token
         if token != blank and token != previous:
             greedy[frame] = token
-            in_word = in_word and not breaks[token]
+            in_word = in_word and not (breaks[token] or starts[frame])
             if letters[token] and not in_word:
                 heard[count].start, heard[count].owner = frame, -1
                 count, in_word = count + 1, True

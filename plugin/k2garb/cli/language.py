@@ -1,0 +1,56 @@
+"""The options that choose a language, for ``decode`` and ``listen``."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from k2garb.cli.options import together
+
+if TYPE_CHECKING:
+    from k2garb.graph.language import Language
+
+language_options = together(
+    click.option("--grammar", "grammars", metavar="FILE", multiple=True, help="A grammar; may be repeated."),
+    click.option(
+        "--preset", type=click.Choice(["grammar", "slm1", "slm1+g", "slm2"]), help="One of ten Bosch's systems."
+    ),
+    click.option("--lang", metavar="DIR", help="A language that `k2garb build` stored."),
+    click.option("--list", "lists", metavar="NAME=FILE", multiple=True, help="Replace a rule by a file's lines."),
+    click.option("--lexicon", metavar="FILE", help="More spellings for words."),
+    click.option("--state", metavar="NAME", help="The dialogue state, in place of a cut's own."),
+)
+
+
+def chosen_language(
+    grammars: tuple[str, ...],
+    preset: str | None,
+    lang: str | None,
+    lists: tuple[str, ...],
+    lexicon: str | None,
+) -> "Language":
+    """Return the language that ``language_options`` describe."""
+    from k2garb.grammar import Grammar, load_grammar
+    from k2garb.graph.language import Language
+    from k2garb.text.lexicon import read_lexicon
+
+    if bool(grammars) == bool(lang) or (lang and preset):
+        raise click.UsageError("Give either --grammar FILE, with --preset if you like, or --lang DIR.")
+    if not all("=" in entry for entry in lists):
+        raise click.UsageError("Write --list as NAME=FILE.")
+    if lang:
+        language = Language.load(lang)
+    elif preset:
+        from k2garb.building.build import preset_language
+
+        language = preset_language(Grammar.union(map(load_grammar, grammars)), preset)
+    else:
+        language = Language.from_grammar(Grammar.union(map(load_grammar, grammars)))
+    if lists:
+        from k2garb.building.class_files import read_list
+
+        files = (entry.split("=", 1) for entry in lists)
+        language = language.with_lists({name: list(read_list(name, path).weights) for name, path in files})
+    if lexicon:
+        language = replace(language, lexicon={**language.lexicon, **read_lexicon(lexicon)})
+    return language

@@ -1,0 +1,112 @@
+"""Dialogue states, lists and gestures at run time."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from click.testing import CliRunner
+
+from k2garb import K2garbError, Recognizer
+from k2garb.cli.main import main
+from k2garb.corpus.inputs import ManifestCut
+from k2garb.corpus.posteriors import store_posteriors
+from tests.builders import character_model, speak
+
+MODEL = character_model()
+GRAMMAR = """#JSGF V1.0; grammar room;
+public <colour> = (red | green) {colour};
+public <call> = call <name> {name};
+public <move> = move this there;
+public <back> = go back;
+<name> = anna | bob;"""
+CONFIG = """grammar: room.jsgf
+lm: grammar
+global: {rules: [back]}
+states: {paint: {rules: [colour]}, paint+pen: {rules: [move]}, phone: {rules: [call]}}
+"""
+
+
+@pytest.fixture(scope="module")
+def lang(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("states")
+    (folder / "room.jsgf").write_text(GRAMMAR)
+    (folder / "room.yaml").write_text(CONFIG)
+    built = CliRunner().invoke(main, ["build", str(folder / "room.yaml"), "-o", str(folder / "lang")])
+    assert built.exit_code == 0, built.output
+    return folder / "lang"
+
+
+@pytest.fixture(scope="module")
+def recognizer(lang):
+    return Recognizer.load(lang, MODEL)
+
+
+def cut(folder, id, text, **custom):
+    log_probs = speak(MODEL, text)
+    span = {"start": 0.0, "duration": len(log_probs) * MODEL.frame_shift, "channel": 0}
+    turn = {"id": id, "recording_id": id, **span, "custom": custom}
+    return store_posteriors({"id": id, **span, "supervisions": [turn], "type": "MonoCut"}, log_probs, MODEL, folder)
+
+
+@pytest.mark.parametrize(
+    ("state", "text", "intent"),
+    [
+        ("paint", "green", "colour"),
+        ("paint", "call anna", None),
+        ("paint", "go back", "back"),
+        ("phone", "call anna", "call"),
+        ("never heard of", "call anna", "call"),
+        (None, "green", "colour"),
+    ],
+)
+def test_a_state_has_its_own_commands_and_the_global_ones(recognizer, state, text, intent):
+    assert recognizer.recognize(speak(MODEL, text), state=state).intent == intent
+
+
+def test_one_batch_mixes_states(recognizer):
+    results = recognizer.recognize([speak(MODEL, "call bob")] * 3, state=["phone", "paint", None])
+    assert [(result.id, result.intent) for result in results] == [("0", "call"), ("1", None), ("2", "call")]
+
+
+@pytest.mark.parametrize("context", [{"state": ["paint"]}, {"gestures": [{"start": 0}]}])
+def test_contexts_must_match_the_batch(recognizer, context):
+    with pytest.raises(K2garbError, match="one entry for each input"):
+        recognizer.recognize([speak(MODEL, "red")] * 2, **context)
+
+
+def test_gestures_choose_the_pen_state_and_carry_their_words(recognizer):
+    said = speak(MODEL, "move this there")
+    gestures = [{"start": 0.3, "end": 0.35, "target": "door"}, {"time": 0.55, "target": "wall"}]
+    assert recognizer.recognize(said, state="paint").intent is None
+    result = recognizer.recognize(said, state="paint", gestures=gestures)
+    assert result.intent == "move"
+    assert [(each["target"], each["words"]) for each in result.gestures] == [("door", ["this"]), ("wall", ["there"])]
+
+
+def test_a_cuts_own_context_counts_unless_the_caller_gives_one(recognizer, tmp_path):
+    line = cut(tmp_path, "a", "move this there", state="paint", gestures=[{"time": 0.3, "target": "door"}])
+    own = recognizer.recognize(ManifestCut("a", line))
+    assert (own.intent, own.gestures[0]["words"]) == ("move", ["this"])
+    assert recognizer.recognize(ManifestCut("a", line), state="phone").intent is None
+    assert recognizer.recognize(ManifestCut("a", line), gestures=[]).intent is None
+
+
+@pytest.mark.parametrize(("options", "intents"), [([], ["call", None]), (["--state", "phone"], ["call", "call"])])
+def test_decode_uses_states(lang, tmp_path, options, intents):
+    lines = [cut(tmp_path, state, "call bob", state=state) for state in ("phone", "paint")]
+    (tmp_path / "cuts.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (tmp_path / "tokens.txt").write_text("\n".join(MODEL.tokens.symbols))
+    model = ["--tokens", str(tmp_path / "tokens.txt"), "--frame-shift", "0.02"]
+    done = CliRunner().invoke(main, ["decode", str(tmp_path / "cuts.jsonl"), "--lang", str(lang), *model, *options])
+    assert [json.loads(line)["intent"] for line in done.stdout.splitlines()] == intents
+
+
+def test_threads_with_their_own_states_and_lists_do_not_meet(recognizer):
+    names = ["carol", "dimitri", "eve", "farouk"] * 10
+
+    def heard(name):
+        own = recognizer.recognize(speak(MODEL, f"call {name}"), state="phone", lists={"name": [name]})
+        return own.slots, recognizer.recognize(speak(MODEL, "call anna"), state="phone").slots
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(heard, names)) == [({"name": name}, {"name": "anna"}) for name in names]
