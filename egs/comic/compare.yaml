@@ -60,3 +60,6 @@ tables:
               understanding.false_accept_rate]
   silence: {<<: *default, subsets: silent, figures: nist.insertions}
   tuning: {<<: *default, subsets: [tune-gram, tune-other], figures: [nist.wer, transcript.wer, understanding.command_accuracy, understanding.slot_recall, understanding.slot_precision]}
+
+analyses:
+  corpus: {by: database}

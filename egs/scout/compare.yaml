@@ -35,7 +35,7 @@ tables:
     subsets: [all, grammatical]
     figures: [nist.word_correct, garb.word_correct]
   accuracy: {<<: *paper, figures: [nist.word_accuracy, garb.word_accuracy]}
-  perplexity: {<<: *paper, systems: [SLM1+G, SLM1, SLM2, default], figures: [text.perplexity, text.oov_rate]}
+  perplexity: {<<: *paper, systems: [SLM1+G, SLM1, SLM2], figures: [text.perplexity, text.oov_rate]}
   grammatical: &default
     systems: [greedy, Grammar, default, default with text]
     subsets: grammatical
@@ -47,3 +47,6 @@ tables:
     subsets: all
     figures: [nist.word_accuracy, text.perplexity]
     baseline: text
+
+analyses:
+  corpus:

@@ -179,3 +179,13 @@ def test_the_paired_test_finds_a_real_difference_and_seldom_a_false_one():
 
     assert p_value(0.4) < 0.01
     assert sum(p_value(0.2) < 0.05 for _ in range(40)) <= 5
+
+
+def test_a_prepared_corpus_has_shielded_slots_and_off_topic_turns():
+    refs = [
+        {"id": "a", "text": "wide", "custom": {"intent": "size", "slots": [{"width": 2}]}},
+        {"id": "b", "text": "hello", "custom": {"off_topic": True}},
+    ]
+    results = [{"id": name, "text": "wide", "intent": "size", "slots": {"width": 2}} for name in "ab"]
+    found = score(refs, results)["understanding"]
+    assert (found["command_accuracy"], found["off_topic"], found["false_accepts"]) == (1, 1, 1)

@@ -21,6 +21,7 @@ from k2garb.scoring.tables import as_markdown
 FORMAT_VERSION = 1
 
 ANALYSES = {
+    "corpus": "k2garb.experiments.overview:analyse",
     "merging": "k2garb.experiments.merging:analyse",
     "rescoring": "k2garb.experiments.nbest:analyse",
     "utterances": "k2garb.experiments.utterances:analyse",

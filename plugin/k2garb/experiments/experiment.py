@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,15 @@ from k2garb.building.build import build_language
 from k2garb.building.models import state_scores
 from k2garb.corpus.dialogue import context
 from k2garb.corpus.manifests import Entry, read_manifest
+from k2garb.corpus.turns import is_silent
 from k2garb.errors import K2garbError, Place
 from k2garb.experiments.plan import ALL, Conditions, Plan, Variant, listed, one_of
 from k2garb.experiments.posteriors import Posteriors
 from k2garb.fsa.ragged import Array
+from k2garb.grammar import Grammar
 from k2garb.graph.language import Language
 from k2garb.plugins import find_plugin
-from k2garb.scoring import Comparison, Conventions, Metric, Resampling
+from k2garb.scoring import Comparison, Conventions, Metric, Resampling, read_transcripts
 from k2garb.scoring.metric import Counts, Figures
 from k2garb.scoring.records import from_objects
 from k2garb.scoring.report import BUILTIN, GROUP
@@ -59,16 +62,17 @@ class Experiment:
         self._posteriors = cache(lambda model: self._stored(model).of(self.turns))
         self._comparison = cache(self._compare)
 
-        self.turns = list(read_manifest(plan.test) if plan.test else self._stored(next(iter(plan.models))).cuts)
-        self.references = from_objects(self.turns)
+        self.manifest = plan.test or Path(self._stored(next(iter(plan.models))).place.path)
+        self.turns = list(read_manifest(self.manifest))
+        self.references = read_transcripts(self.manifest, format="json")
+        self.references.positions()  # Refuses a duplicate id.
         if plan.where:
             self.turns = [self.turns[row] for row in self._matching(plan.where)]
             self.references = from_objects(self.turns)
             vars(self).pop("_coverage", None)
         if not self.turns:
-            place = next((value.place for value in plan.where.values()), Place(str(plan.test)) if plan.test else None)
+            place = next((value.place for value in plan.where.values()), Place(str(self.manifest)))
             raise K2garbError("There are no turns to test on", place, "Check the test set, and 'where'")
-        self.references.positions()  # Refuses a duplicate id.
 
     def measure(self, counts: Counts, subset: str = ALL, baseline: Counts | None = None) -> Figures:
         """Return a subset's totals, rates and ``intervals`` and, against a baseline, its ``paired`` tests."""
@@ -91,6 +95,15 @@ class Experiment:
             self.decoded[model, variant] = found
         return self.decoded[model, variant]
 
+    def grammar_of(self, state: str | None, pen: bool) -> Grammar:
+        """Return the grammar that tells coverage in a dialogue state."""
+        variant = next(iter(self.systems[self.plan.coverage or ""].variants.values()))
+        language = self.language(variant)
+        grammar = language.for_state(state, pen).grammar if language else None
+        if grammar is None:
+            raise K2garbError(f"{variant} has no grammar to tell coverage by", variant.place, "Name another system")
+        return grammar
+
     def _language(self, variant: Variant) -> Language | None:
         if variant.config is None:
             return None
@@ -107,7 +120,7 @@ class Experiment:
             return Counts(TextScores(), [], np.zeros((len(texts), 0)))
         with _blamed(variant):
             scores, words, oov = state_scores(language, [text or "" for text in texts], self._contexts())
-        possible, said = np.isfinite(scores), np.array([bool(text and text.strip()) for text in texts])
+        possible, said = np.isfinite(scores), np.array([not (text is None or is_silent(text)) for text in texts])
         table = np.column_stack([np.where(possible, scores, 0), words, oov, ~possible]) * said[:, None]
         return Counts(TextScores(), list(TextScores.COUNTS), table)
 
@@ -146,15 +159,11 @@ class Experiment:
 
     @cached_property
     def _coverage(self) -> list[str]:
-        variant = next(iter(self.systems[self.plan.coverage or ""].variants.values()))
-        language, found = self.language(variant), []
+        found = []
         for text, (state, pen) in zip(self.references.texts, self._contexts(), strict=True):
-            grammar = language and language.for_state(state, pen).grammar
-            if not grammar:
-                raise K2garbError(f"{variant} has no grammar to tell coverage by", variant.place, "Name another system")
-            conventions = Conventions(language=grammar.main_rule.language)
-            silent = text is not None and not conventions.without_sounds(text).strip()
-            found.append("silent" if silent else "in" if text and is_sentence(text, grammar, conventions) else "out")
+            grammar = self.grammar_of(state, pen)
+            covered = text and is_sentence(text, grammar, Conventions(language=grammar.main_rule.language))
+            found.append("silent" if is_silent(text) else "in" if covered else "out")
         return found
 
     @cached_property

@@ -44,26 +44,29 @@ def _split(figure: Yaml) -> tuple[str, str]:
 
 def _cells(plan: TablePlan, experiment: Experiment, model: str, figure: Yaml, subset: str) -> Iterator[Figures]:
     metric, name = _split(figure)
+    variants = [variant for system in plan.systems for variant in experiment.systems[system].variants.values()]
+    if not any(experiment.counts(metric, model, variant).names for variant in variants):
+        remedy = "Check that the references have what it needs, such as intents, and that a system has a language"
+        raise K2garbError(f"The metric {metric!r} has nothing to score", figure.place, remedy)
     rivals = experiment.systems[plan.baseline].variants if plan.baseline else {}
-    for system in plan.systems:
-        for at, variant in experiment.systems[system].variants.items():
-            counts, rival = experiment.counts(metric, model, variant), rivals.get(at, rivals.get(""))
-            found: Figures = {}
-            if counts.names:
-                baseline = experiment.counts(metric, model, rival) if rival and rival is not variant else None
-                found = experiment.measure(counts, subset, baseline)
-                one_of(name, found.keys() - {"intervals", "paired"}, f"figure of {metric} named", figure.place)
-            yield {
-                "model": model,
-                "figure": f"{metric}.{name}",
-                "subset": subset,
-                "turns": len(experiment.rows(subset)),
-                "at": at,
-                "system": system,
-                "value": found.get(name),
-                "interval": found.get("intervals", {}).get(name),
-                "paired": found.get("paired", {}).get(name),
-            }
+    for variant in variants:
+        counts, rival = experiment.counts(metric, model, variant), rivals.get(variant.label, rivals.get(""))
+        found: Figures = {}
+        if counts.names:
+            baseline = experiment.counts(metric, model, rival) if rival and rival is not variant else None
+            found = experiment.measure(counts, subset, baseline)
+            one_of(name, found.keys() - {"intervals", "paired"}, f"figure of {metric} named", figure.place)
+        yield {
+            "model": model,
+            "figure": f"{metric}.{name}",
+            "subset": subset,
+            "turns": len(experiment.rows(subset)),
+            "at": variant.label,
+            "system": variant.system,
+            "value": found.get(name),
+            "interval": found.get("intervals", {}).get(name),
+            "paired": found.get("paired", {}).get(name),
+        }
 
 
 def _is_percent(cells: list[Figures]) -> bool:
