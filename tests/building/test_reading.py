@@ -117,3 +117,29 @@ def test_bad_configurations(write, text, message):
     with pytest.raises(K2garbError) as caught:
         read_config(write("c.yaml", text))
     assert str(caught.value).startswith("c.yaml" + message)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'id,text,state\n1,"A tea, please",order\n2,yes,confirm\n',
+        "\ufeffCalls in May\r\n\r\nTranscript;Dialogue state\r\nA tea, please;order\r\n;\r\nyes;confirm\r\n",
+    ],
+)
+def test_a_table_gives_its_text_and_states(write, table):
+    text, states = TextReader().turns([write("turns.csv", table)])
+    assert (text.to_lists(), states) == ([["a", "tea", "please"], ["yes"]], ["order", "confirm"])
+
+
+@pytest.mark.parametrize(
+    "table", ["Drink,Weight\nTea,3\nIced Mocha,1\n", "Tea;1,5\r\n;\r\nIced Mocha;0,5\r\n", 'name\nTea,3\n"Iced Mocha"']
+)
+def test_a_class_from_a_spreadsheet(write, table):
+    phrases = read_classes([write("drink.csv", table)])["<drink>"].phrases
+    assert phrases == pytest.approx({("tea",): 0.75, ("iced", "mocha"): 0.25})
+
+
+def test_a_configurations_numbers_may_be_quoted_and_it_may_not_be_empty(write):
+    assert read_config(write("c.yaml", "order: '2'\nlm_scale: '.5'")).resolved()[0].order == 2
+    with pytest.raises(K2garbError, match="is empty"):
+        read_config(write("c.yaml", "# Nothing yet.\n"))

@@ -1,5 +1,6 @@
 """Classes from files: SRILM's format, plain lists, and YAML or JSON."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -67,6 +68,8 @@ def read_members(source: Pathlike | Members) -> list[Members]:
         if not files:
             raise K2garbError("The folder has no lists", Place(str(path)), "Put a file in it for each class")
         return [read_list(_stem(file), file) for file in files]
+    if path.suffix.lower() == ".csv":
+        return [read_list(_stem(path), path)]
     text = read_text(path)
     lines = list(_lines(text, path))
     if not lines:
@@ -79,12 +82,30 @@ def read_members(source: Pathlike | Members) -> list[Members]:
 def read_list(name: str, path: Pathlike) -> Members:
     """Read a member a line. A weight may follow it, after a tab."""
     members = Members(bare_name(name), {}, Place(str(path)))
+    if Path(path).suffix.lower() == ".csv":
+        return _with_rows(members, path)
     for line, place in _lines(read_text(path), path):
         member, _, weight = line.rpartition("\t")
         if member and _NUMBER.fullmatch(weight.strip()):
             members.add(member.strip('"'), _number(weight), place)
         else:
             members.add(line.strip('"'), None, place)
+    return members
+
+
+def _with_rows(members: Members, path: Pathlike) -> Members:
+    """Read a spreadsheet of members and perhaps their weights, under a heading or not."""
+    lines = list(_lines(read_text(path), path))
+    separator = ";" if any(";" in line for line, _ in lines) else ","
+    headings = {members.name.lower(), f"{members.name.lower()}s", "name", "member", "value"}
+    for number, (line, place) in enumerate(lines):
+        member, *rest = (cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+        weighted = len(rest) == 1 and _NUMBER.fullmatch(rest[0])
+        if number == 0 and not weighted and (member.lower() in headings or rest in (["weight"], ["count"])):
+            continue
+        if rest and not weighted:
+            raise K2garbError("Expected a member and perhaps its weight", place, "Keep just those two columns")
+        members.add(member, _number(rest[0]) if rest else None, place)
     return members
 
 

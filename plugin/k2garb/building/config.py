@@ -112,7 +112,10 @@ def preset_options(name: str, place: Place | None = None) -> dict[str, Any]:
 
 def read_config(path: Pathlike) -> Config:
     """Read a configuration. Its paths are relative to its own folder."""
-    return config_from_yaml(Yaml.parse(read_text(path), str(path)))
+    text = read_text(path)
+    if not re.search(r"^\s*[^#\s]", text, re.MULTILINE):
+        raise K2garbError("The configuration is empty", Place(str(path)), "Give a grammar or text")
+    return config_from_yaml(Yaml.parse(text, str(path)))
 
 
 def config_from_yaml(section: Yaml) -> Config:
@@ -188,8 +191,11 @@ def _field(name: str, value: Yaml) -> Any:
 
 
 def _typed(value: Yaml) -> Any:
-    """YAML takes 1e-3 for text."""
-    return value.number() if re.fullmatch(r"[-+\d.]+e[-+]?\d+", value.text().lower()) else value.value()
+    """YAML takes 1e-3 for text, and a number in quotes."""
+    text = value.text().strip().lower()
+    if re.fullmatch(r"[-+]?\d{1,18}", text):
+        return int(text)
+    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text) else value.value()
 
 
 def existing_path(value: Yaml) -> Path:

@@ -1,32 +1,26 @@
-"""Training and test text, from plain files and Lhotse manifests, as spoken words."""
+"""Training and test text as spoken words."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from k2garb.corpus.dialogue import context
-from k2garb.corpus.manifests import read_manifest
+from k2garb.building.sources import read_source
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.fsa.ragged import Array
 from k2garb.lm.classes import class_token
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.states import known_state, state_name
+from k2garb.lm.states import known_state
 from k2garb.result import GARB
 from k2garb.text.marks import MARK_SIGNS, pauses_as_garbage, without_marks
 from k2garb.text.spoken import spoken_words
 
 _REFERENCE = re.compile(r"<([^<>\s]+)>")
-_IDS = (
-    re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$"),  # sclite and Sphinx: "words (id)".
-    re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)"),  # Kaldi: "id words".
-)
-_SAMPLE = 200
 
 
 class Turns(NamedTuple):
@@ -74,7 +68,7 @@ class TextReader:
     """Where each word with letters outside ASCII was first read, since a model may fail to spell it."""
 
     def read(self, paths: Iterable[Pathlike]) -> Sentences:
-        """Read a sentence a line, or a supervision. A file with no words is an error."""
+        """Read a sentence a line, a row or a supervision. A file with no words is an error."""
         return self.turns(paths).text
 
     def turns(self, paths: Iterable[Pathlike], state: str | None = None) -> Turns:
@@ -82,25 +76,11 @@ class TextReader:
         return Turns.joined(self._read(path, state) for path in paths)
 
     def _read(self, path: Pathlike, state: str | None) -> Turns:
-        manifest = str(path).lower().removesuffix(".gz").endswith((".jsonl", ".json"))
-        said = list(self._supervisions(path, state)) if manifest else []
-        lines = [line for line, _ in said] if manifest else _without_ids(read_text(path).split("\n"))
-        text = self.sentences(lines, lambda row: Place(str(path), None if manifest else row + 1))
-        turns = Turns(text, [own for _, own in said] if manifest else [state] * len(text)).spoken()
+        source = read_source(path, state, self.group)
+        turns = Turns(self.sentences(source.lines, source.place), source.states).spoken()
         if not turns.text:
-            where = f" in the state {self.group!r}" if self.group and manifest else ""
-            remedy = "Give supervisions or cuts that have text" if manifest else "Write a sentence a line"
-            raise K2garbError(f"There is no text{where}", Place(str(path)), remedy)
+            raise source.empty
         return turns
-
-    def _supervisions(self, path: Pathlike, given: str | None) -> Iterator[tuple[str, str | None]]:
-        for entry in read_manifest(path):
-            for supervision in _supervisions_in(entry):
-                if isinstance(supervision.get("text"), str):
-                    state, gestures = context({"recording_id": "", **supervision})
-                    state = given or state or (None if supervision is entry else context(entry)[0])
-                    if self.group in (None, state):
-                        yield supervision["text"], state_name(state, bool(gestures))
 
     def sentences(self, lines: Sequence[str], place: Callable[[int], Place | None] = lambda row: None) -> Sentences:
         """Return one sentence for each line, even an empty one. ``place`` tells where a line is."""
@@ -146,24 +126,6 @@ class TextReader:
                 if found := place(int(first[word])):
                     self.places.setdefault(text.words[word], found)
         return text
-
-
-def _supervisions_in(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Yield the entry itself, or a cut's supervisions."""
-    inner = [*(entry.get("supervisions") or ()), *(track.get("cut") for track in entry.get("tracks") or ())]
-    for each in inner:
-        yield from _supervisions_in(each) if isinstance(each, dict) else ()
-    yield entry
-
-
-def _without_ids(lines: list[str]) -> list[str]:
-    """Remove utterance ids, if the first lines all have different ones."""
-    first = [line for line in lines[:_SAMPLE] if line.strip()]
-    for pattern in _IDS:
-        found = [pattern.search(line) for line in first]
-        if len({match[1] for match in found if match}) == len(first) > 1:
-            return [pattern.sub("", line, 1) for line in lines]
-    return lines
 
 
 def read_vocabulary(path: Pathlike, language: str = "en") -> list[str]:
