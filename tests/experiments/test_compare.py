@@ -110,7 +110,11 @@ def test_perplexity_needs_no_model_and_is_that_of_lm_ppl():
 
 def test_subsets_and_figures_with_no_value():
     config = """coverage: strict
-subsets: {in: {coverage: in}, out: {coverage: Out}, ann: {speaker: ann, coverage: [out]}, none: {speaker: ann, coverage: silent}}
+subsets:
+  in: {coverage: in}
+  out: {coverage: Out}
+  ann: {speaker: ann, coverage: [out]}
+  none: {speaker: ann, coverage: silent}
 tables: {t: {figures: [nist.words, text.perplexity]}}"""
     found = cells(HEAD + STRICT + config, "figure", "subset")
     assert [found[f"nist.words {name}"] for name in ("all", "in", "out", "ann", "none")] == [18, 10, 8, 4, 0]

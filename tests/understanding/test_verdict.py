@@ -140,4 +140,5 @@ def test_dearer_garbage_covers_no_more(hear):
         words = hear(f"a tea {TALK}", garbage_penalty=penalty, reject=False).words
         return sum(word.end - word.start for word in words if word.word == "GARB")
 
-    assert covered(0.5) >= covered(5) >= covered(50) == 0
+    assert covered(0.5) >= covered(5) >= covered(50)
+    assert covered(50) < 0.1  # No garbage arc is taken, but a word passed over as blank still shows.

@@ -42,6 +42,7 @@ class Turn:
     ) -> None:
         self.words, self.heard, self._greedy = trace
         self.frame_shift = frame_shift
+        self.has_ngram_backing = bool(language.grammar and language.model)
         self._tokens = tokens
         self._read(symbols, language)
         while len(self.candidates) > 1 and self._widen_a_wildcard():

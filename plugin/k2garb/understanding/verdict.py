@@ -1,18 +1,18 @@
 """Deciding what a turn's result is."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from k2garb.grammar import Grammar
 from k2garb.graph.arcs import Role
-from k2garb.result import GARB, Command, Result, Word
+from k2garb.result import Command, Result
 from k2garb.settings import Settings
 from k2garb.understanding.confidence import fit, prominence, slot_confidence, word_confidence
 from k2garb.understanding.english import HUMS
 from k2garb.understanding.guards import negation, objection
+from k2garb.understanding.shown import shown_words
 from k2garb.understanding.turn import Candidate, Turn
 
-_WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
+_WORD = int(Role.WORD)
 
 
 def judge(id: str, turn: Turn, grammar: Grammar | None, settings: Settings) -> Result:
@@ -44,7 +44,7 @@ def judge(id: str, turn: Turn, grammar: Grammar | None, settings: Settings) -> R
             objections = (objection(turn, c, turn.around(c, strays), grammar) for c in candidates if c.match)
             reason = next(filter(None, objections), None)
 
-    words = _words(turn, confidences, dropped)
+    words = shown_words(turn, confidences, dropped, settings.garbage)
     result = Result(
         id,
         "rejected" if reason else "accepted",
@@ -82,23 +82,3 @@ def _rate(turn: Turn, candidate: Candidate, strays: Sequence[int], confidences: 
     start, end = (round(frame * turn.frame_shift, 3) for frame in turn.span(candidate.indices))
     intent, values = (match.intent, match.slots) if match else (None, {})
     return Command(intent, values, slots, start, end, round(confidence, 3)), doubt
-
-
-def _words(turn: Turn, confidences: Sequence[float], dropped: set[int]) -> list[Word]:
-    """Return the words to show. Boundary garbage in a row, with any ``dropped`` words, is one ``GARB``."""
-    shift, words = turn.frame_shift, []
-    path = turn.words
-    for is_garbage, run in groupby(range(len(path)), lambda i: path[i].role > _WILDCARD or i in dropped):
-        indices = list(run)
-        for first, last in [(indices[0], indices[-1])] if is_garbage else zip(indices, indices, strict=True):
-            spoken = not is_garbage and path[first].role == _WORD
-            words.append(
-                Word(
-                    turn.texts[first] if spoken else GARB,
-                    round(path[first].start * shift, 3),
-                    round(path[last].end * shift, 3),
-                    round(confidences[first], 3),
-                    None if spoken else turn.under(first, last),
-                )
-            )
-    return words

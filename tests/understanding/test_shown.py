@@ -1,0 +1,45 @@
+"""The words of a result, where the best path does not account for what was heard."""
+
+import numpy as np
+import pytest
+
+from k2garb import Grammar, Recognizer
+from k2garb.building.build import build_language
+from k2garb.building.config import Config
+from tests.builders import character_model, log_softmax, speak, subword_model
+
+GRAMMAR = Grammar.from_text("""#JSGF V1.0; grammar robot;
+public <move> = move (forward | east) {direction} [two feet]; public <look> = look at the (wall | door) {target};""")
+MODEL = character_model()
+
+
+def hear(log_probs, **settings):
+    return Recognizer(build_language(Config(), GRAMMAR), MODEL, **settings).recognize(log_probs)
+
+
+def test_a_clear_unknown_word_is_not_shown_as_a_known_one():
+    said = speak(MODEL, "the well two feet at least")
+    assert hear(said, garbage=False).text == "the wall two feet at east"
+    result = hear(said)
+    assert (result.text, result.transcript) == ("the GARB two feet at GARB", "the well two feet at least")
+
+
+def test_an_unclear_word_is_mended_even_outside_the_grammar():
+    assert hear(speak(MODEL, "the wall two feet at forwerd", margin=5)).transcript == "the wall two feet at forward"
+
+
+def test_a_sentence_of_the_grammar_keeps_its_words():
+    assert hear(speak(MODEL, "look at the well")).transcript == "look at the wall"
+
+
+@pytest.mark.parametrize("model", [MODEL, subword_model()])
+def test_a_word_passed_over_as_blank_is_garbage(model):
+    logits = speak(model, "move forward maybe two feet")
+    before, after = len(speak(model, "move forward")), len(speak(model, "move forward maybe"))
+    blank = logits[before:after, model.tokens.blank]
+    blank[:] = np.maximum(blank, -0.5)
+    log_probs = log_softmax(logits)
+    result = Recognizer.from_grammar(GRAMMAR, model, blank_penalty=0).recognize(log_probs)
+    assert (result.text, result.transcript) == ("move forward GARB two feet", "move forward maybe two feet")
+    assert before * model.frame_shift <= result.words[2].start < result.words[2].end <= after * model.frame_shift
+    assert Recognizer.from_grammar(GRAMMAR, model, garbage=False).recognize(log_probs).text == "move forward two feet"
