@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from k2garb import Grammar, K2garbError, Recognizer
+from k2garb.building.build import build_language
+from k2garb.building.config import read_config
 from tests.acoustic.tiny import GRAMMAR
 from tests.builders import character_model, log_softmax, speak, subword_model
 from tests.live.tones import chunks
@@ -168,3 +170,17 @@ def test_a_recording_is_cut_into_turns(recognizer, tmp_path):
     assert [result.start for result in results] == pytest.approx(30 + 31.64 * np.arange(5))
     assert [result.status for result in recognizer.turns(frames(100))] == ["no_speech"]
     assert [result.status for result in recognizer.turns(tmp_path / "absent.wav")] == ["error"]
+
+
+def test_states_and_gestures_go_with_their_turns(tmp_path):
+    for name, words in {"drink": "tea | coffee", "size": "small | large"}.items():
+        (tmp_path / f"{name}.jsgf").write_text(f"#JSGF V1.0; grammar {name}; public <{name}> = {words};")
+    (tmp_path / "config.yaml").write_text("lm: grammar\nstates: {drink: drink.jsgf, size: size.jsgf}")
+    stream = Recognizer(build_language(read_config(tmp_path / "config.yaml")), MODEL).stream(state="drink")
+    stream.add_gestures([{"time": 5.4, "target": "cup"}])
+    results = []
+    for result in stream.run([frames(1, "tea", 2, "tea", 2, "large", 2)]):
+        results.append(result)
+        stream.state = "size"
+    assert [result.intent for result in results] == ["drink", None, "size"]
+    assert [[(g["start"], g["words"]) for g in result.gestures] for result in results] == [[], [], [(5.4, ["large"])]]
