@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from hassil import Intents, recognize
 from timing import best_times, print_section
 
-from k2garb.fsa import sample
-from k2garb.grammar import load_grammar
+from k2garb.fsa import optimize, sample
+from k2garb.grammar import Grammar, load_grammar
 
 COFFEE = Path(__file__).parents[1] / "coffee" / "coffee.jsgf"
 SENTENCES = 20_000
@@ -86,6 +86,20 @@ def bench_building(rng, folder):
     print_section("Compiling grammars", method, ("grammar", "seconds", "peak MB", "arcs"), rows)
 
 
+def bench_replacing(rng):
+    call = Grammar.from_text(jsgf("public <call> = (call | text) <name> {name} [at home];", "<name> = <VOID>;"))
+    rows = []
+    for case, grammar, rule in (("call a name", call, "name"), ("coffee", load_grammar(COFFEE), "coffeeDrink")):
+        lists = iter([made_up_names(rng, 1000) for _ in range(5)])
+
+        def replace(grammar=grammar, rule=rule, lists=lists):
+            optimize(grammar.with_lists({rule: next(lists)}).to_fsa())
+
+        rows.append((case, f"{1000 * best_times({case: replace}, repeats=5)[case]:.1f}"))
+    method = "From 1,000 names not seen before to the optimised word automaton. Best of five."
+    print_section("Replacing a list in a grammar", method, ("grammar", "ms"), rows)
+
+
 def bench_matching(rng, folder):
     verbs, words = made_up_words(rng, 40), made_up_words(rng, 250)
     templates = [f"[please] {verb} [the] {{name}} [in [the] {{area}}] [to {{level}} percent]" for verb in verbs]
@@ -123,4 +137,5 @@ def bench_matching(rng, folder):
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         bench_building(random.Random(0), Path(scratch))
+        bench_replacing(random.Random(2))
         bench_matching(random.Random(1), Path(scratch))

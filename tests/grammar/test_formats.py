@@ -221,6 +221,15 @@ def test_rhino_builtin_slots_and_yaml_words():
     assert slots(grammar, "no to fifty percent b") == {"s": "no", "p": 50, "c": "b"}
 
 
+def test_a_large_recursive_group_is_compiled_once_or_refused(monkeypatch):
+    monkeypatch.setattr("k2garb.grammar.program.MAX_COPIED_ARCS", 1000)
+    ring = [f"<s{n}> = go <s{(n + 1) % 100}> | stop;" for n in range(100)]
+    grammar = Grammar.from_text("#JSGF V1.0; grammar g; public " + " ".join(ring))
+    assert set(grammar.words) == {"go", "stop"} and grammar.match_text("go go stop")
+    with pytest.raises(K2garbError, match="one of 100 that lead to each other"):
+        Grammar.from_text("#JSGF V1.0; grammar g; public " + " public ".join(ring)).to_fsa()
+
+
 def test_htk_variables_name_slots_and_intents():
     grammar = Grammar.from_text("""
         $slot.size = $builtin.length;  $slot.thing.big = bath;  $slot.thing.small = tap;

@@ -111,8 +111,9 @@ class Grammar:
         """Each spoken word, with the place of its first use."""
         places: dict[str, Place] = {}
         for key in self.program.reached(self.tree.roots):
-            for word, place in self.program.net(Call(key)).places.items():
-                places.setdefault(word, place)
+            if key == self.program.loops.get(key, [key])[0]:  # One net has the words of a whole recursive group.
+                for word, place in self.program.net(Call(key)).places.items():
+                    places.setdefault(word, place)
         return places
 
     def to_fsa(self, classes: Iterable[str] = ()) -> Fsa:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from k2garb.errors import K2garbError
+from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import Call, Event, Mark, Net, build_net
 from k2garb.grammar.outline import Outline, check_size, components, outline
 from k2garb.grammar.recursion import close_loops
 from k2garb.grammar.tree import Node, Rule, Tree
+
+MAX_COPIED_ARCS = 300_000
 
 
 class Program:
@@ -36,6 +40,8 @@ class Program:
                 self.speaking.update(group)
         self._has_values = any(tag.kind != "opaque" for each in self.outlines.values() for tag in each.tags)
         self._nets: dict[Call, Net] = {}
+        self._groups: dict[str, dict[str, Net]] = {}
+        self._copies: dict[str, int] = {}
         if earlier and earlier.wild == self.wild:
             kept = same - self.loops.keys() - earlier.loops.keys()
             self._nets = {call: net for call, net in earlier._nets.copy().items() if call.key in kept}
@@ -53,12 +59,25 @@ class Program:
         """Return a rule's net. It never leads back to itself."""
         if (net := self._nets.get(call)) is None:
             if call.key in self.loops:
-                group = {key: build_net(self.rules[key], False, self.wild) for key in self.loops[call.key]}
-                net = close_loops(call.key, group, self.speaking.__contains__)
+                net = self._recursive_net(call.key)
             else:
                 net = build_net(self.rules[call.key], call.alone, self.wild)
             net = self._nets.setdefault(call, net)
         return net
+
+    @in_bulk()
+    def _recursive_net(self, key: str) -> Net:
+        """Rules that lead to each other are all copied for each one of them that is entered from outside."""
+        keys = self.loops[key]
+        if keys[0] not in self._groups:
+            self._groups[keys[0]] = {each: build_net(self.rules[each], False, self.wild) for each in keys}
+        else:
+            self._copies[key] = sum(len(net.arcs) for net in self._groups[keys[0]].values())
+            if sum(self._copies.copy().values()) > MAX_COPIED_ARCS:
+                cause = f"The rule {self.rules[key].name} is one of {len(keys):,} that lead to each other"
+                remedy = "Make fewer of them public, and use fewer of them as slots or from other rules"
+                raise K2garbError(f"{cause}, and too many are entered from outside", self.rules[key].place, remedy)
+        return close_loops(key, self._groups[keys[0]], self.speaking.__contains__)
 
     def net_of(self, node: Node, like: Rule) -> Net:
         """Compile a node as though it were the body of the rule ``like``."""

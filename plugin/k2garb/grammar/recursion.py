@@ -79,7 +79,8 @@ def _join(key: str, group: Mapping[str, Net], members: Mapping[str, _Member], le
     for name, part in group.items():
         base[name] = net.num_states
         net.num_states += part.num_states
-        net.places = part.places | net.places
+    for part in reversed(list(group.values())):
+        net.places |= part.places
     enter, leave = (Event.ENTER_LOOP, leftwards, 0), (Event.LEAVE_LOOP, None, 0)
     for name, member in members.items():
         for arc in member.arcs:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from k2garb.grammar.matcher import Matcher, State
 from k2garb.result import GARB
 from k2garb.text.numbers import Words
-from k2garb.text.spoken import fold_accents, spoken_variants, spoken_words
+from k2garb.text.spoken import fold_accents, spoken_words, variants_of_each
 
 _MAX_READINGS = 64  # Kept at each token.
 
@@ -46,7 +46,7 @@ class TypedReader:
 
     def read(self, text: str) -> list[str] | Miss:
         tokens = text.split()
-        readings = [self._readings(token) for token in tokens]
+        readings = list(map(self._readings, tokens, variants_of_each(tokens, self._language)))
         reached: list[dict[State, _Trail | None]] = [{self._matcher.start: None}]
         furthest = 0
         for end in range(1, len(tokens) + 1):
@@ -67,10 +67,10 @@ class TypedReader:
         expected = sorted({*first.following()}.union(*map(State.following, others))) if others else first.following()
         return Miss(" ".join(tokens[:furthest]), " ".join(tokens[furthest:]), expected, bool(ends))
 
-    def _readings(self, token: str) -> list[Words]:
+    def _readings(self, token: str, variants: Iterable[Words]) -> list[Words]:
         if token == GARB:
             return [(GARB,)]
-        readings = spoken_variants(token, self._language)
+        readings = list(variants)
         if self._accented or not token.isascii():
             bare = tuple(map(fold_accents, readings[0]))
             readings += [bare, tuple(self._accented.get(word, [word])[0] for word in bare)]

@@ -32,11 +32,17 @@ UNITS = {
     "g": "g|grams|gram",
     "l": "l|liters|liter",
     "m": "meters|meter|metres",
+    "h": "h|hours|hour",
     "min": "minutes|minute",
+    "mins": "minutes",
     "mm": "millimeters|millimeter|millimetres",
+    "sec": "seconds|second",
     "w": "watts|watt",
 }
-"""Letters that are said like this only straight after a number."""
+"""Letters that are said like this only after a number."""
+
+_ONES = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+ROMAN = {"X" * (number // 10) + _ONES[number % 10]: number for number in range(2, 30)}
 
 SYMBOLS = {
     "&": "and|n",

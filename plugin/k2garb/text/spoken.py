@@ -19,6 +19,7 @@ from k2garb.text.abbreviations import (
     CURRENCIES,
     FRACTIONS,
     INITIALISMS,
+    ROMAN,
     SHORT_WORDS,
     SYMBOLS,
     UNITS,
@@ -34,7 +35,7 @@ UNSPACED = ("zh", "yue", "ja", "th")
 _LETTER = r"[^\s\d!-@\[-`{-~°£€]"
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _PIECE = re.compile(
-    rf"""(?P<time>(?:[01]?\d|2[0-4]):[0-5]\d(?!\d))
+    rf"""(?P<time>(?:[01]?\d|2[0-4])(?::[0-5]\d(?!\d)|\.[0-5]\d(?=(?i:[ap]\.?m)\b)))
     | (?P<fraction>(?<![/\d])(?:1/[2348]|2/3|3/4)(?![/\d]))
     | (?P<degrees>°[CFcf](?!{_LETTER}))
     | (?P<money>[$£€]{_NUMBER})
@@ -62,7 +63,19 @@ def spoken_variants(token: str, language: str = "en") -> list[Words]:
 
     Punctuation alone has the one reading ``()``. Outside English only numbers are spoken out.
     """
-    return _combine([_token_variants(part, language) for part in token.split()])
+    return _combine(variants_of_each(token.split(), language))
+
+
+def variants_of_each(tokens: Sequence[str], language: str = "en") -> list[tuple[Words, ...]]:
+    """Return each token's readings, with those that the token before it allows, as in ``2 m`` and ``No. 5``."""
+    found = [_token_variants(token, language) for token in tokens]
+    for index in range(1, len(tokens) if language == "en" else 0):
+        before, token = tokens[index - 1], tokens[index]
+        if before[-1].isdigit() and (unit := UNITS.get(token.rstrip(".,").lower())):
+            found[index] = tuple(dict.fromkeys((*found[index], *_split(unit))))
+        elif token[0].isdigit() and before.lower() == "no.":
+            found[index - 1] += (("number",),)
+    return found
 
 
 def fold_accents(word: str) -> str:
@@ -90,13 +103,15 @@ def _token_variants(token: str, language: str) -> tuple[Words, ...]:
         return tuple(_word(token, language))
     text = _clean(token)
     parts = []
-    number_end = -1
+    number_end = -2
     for piece in _PIECE.finditer(text):
         if piece.start() == number_end and language == "en" and piece[0].lower() in UNITS:
             parts.append([*_split(UNITS[piece[0].lower()]), *_word(piece[0], language)])
+        elif piece.start() == number_end + 1 and language == "en" and text[number_end:].lower() == "'s":
+            parts[-1] = [(*words[:-1], words[-1] + "'s") for words in parts[-1]]
         else:
             parts.append(_piece(piece, language))
-        number_end = piece.end() if piece.lastgroup in ("number", "time") else -1
+        number_end = piece.end() if piece.lastgroup in ("number", "time") else -2
     if not parts:
         # A picture is kept, so that it is reported as unspellable instead of vanishing.
         return ((token,),) if any(unicodedata.category(char) == "So" for char in token) else ((),)
@@ -127,7 +142,7 @@ def _piece(piece: re.Match[str], language: str) -> list[Words]:
     if language != "en":
         return _combine([_foreign(part, language) for part in re.findall(rf"-?{_NUMBER}", text)])
     if kind == "time":
-        hour, minute = map(int, text.split(":"))
+        hour, minute = map(int, re.split("[:.]", text))
         if minute:
             return [numbers.pair_reading(hour, minute)]
         return [(*numbers.cardinal(hour), *rest) for rest in _split("o'clock||hundred")]
@@ -189,6 +204,9 @@ def _word(text: str, language: str) -> list[Words]:
         return readings
     if word in ABBREVIATIONS:
         return _split(ABBREVIATIONS[word])
+    if text in ROMAN:
+        spelt = [tuple(word), (word,)] if _CONSONANTS.fullmatch(word) else [(word,), tuple(word)]
+        return [*spelt, numbers.cardinal(ROMAN[text]), ("the", *numbers.ordinal(ROMAN[text]))]
     stem = word.removesuffix("'s")
     if stem in INITIALISMS or _CONSONANTS.fullmatch(stem):
         return [(*stem[:-1], word[len(stem) - 1 :]), (word,)]
