@@ -3,19 +3,21 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from k2garb.cli.options import together
 from k2garb.errors import K2garbError, Place
 
 if TYPE_CHECKING:
     from k2garb.corpus.describe import GrammarOf
     from k2garb.corpus.turns import Corpus
+    from k2garb.grammar import Grammar
     from k2garb.graph.language import Language
 
-_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -24,21 +26,12 @@ def corpus() -> None:
     """Prepare, validate or describe a dialogue corpus."""
 
 
-def _options(*options: _Decorator) -> _Decorator:
-    def decorate(function: Callable[..., None]) -> Callable[..., None]:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
-
-
-_table_options = _options(
+_table_options = together(
     click.option("--audio-dir", metavar="DIR", help="Where a table's audio is.  [default: beside the table]"),
     click.option("--gestures", metavar="TABLE", help="A table with a gesture a row, and the id of its turn."),
     click.option("--raw-rate", default=16_000, type=click.IntRange(1000, 384_000), help="The rate of headerless PCM."),
 )
-_check_options = _options(
+_check_options = together(
     click.option("--lang", metavar="DIR", help="Check dialogue states against this stored language."),
     click.option("--states", metavar="NAME,NAME...", help="Check dialogue states against these."),
     click.option("--allow-overlap", is_flag=True, help="Let turns share a stretch of one channel."),
@@ -161,15 +154,19 @@ def _grammar_of(grammar: str | None, lang: str | None) -> "GrammarOf | None":
         return lambda state, pen: loaded
     if lang:
         language = _language(lang)
-        if not any(language.for_state(state).grammar for state in (None, *language.states)):
+        if not language.grammar:
             raise K2garbError("The language has no grammar", Place(lang), "Measure an n-gram with k2garb lm coverage")
-        return lambda state, pen: language.for_state(state, pen).grammar
+
+        @cache
+        def of_state(state: str | None, pen: bool) -> "Grammar | None":
+            own = language.for_state(state, pen)
+            return own.grammar.with_roots(own.roots) if own.grammar and own.roots else own.grammar
+
+        return of_state
     return None
 
 
 def _print_table(rows: list[list[str]]) -> None:
-    rows = [[re.sub(r"([|<\\\[`])", r"\\\1", _CONTROL.sub(" ", cell)) for cell in row] for row in rows]
-    first, *widths = (max(2, *map(len, column)) for column in zip(*rows, strict=True))
-    rows.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
-    for name, *cells in rows:
-        click.echo(f"| {' | '.join([name.ljust(first), *map(str.rjust, cells, widths)])} |")
+    from k2garb.scoring.tables import Table, as_markdown
+
+    click.echo(as_markdown(Table(rows[0], rows[1:])))

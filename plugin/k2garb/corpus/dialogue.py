@@ -55,13 +55,13 @@ def supervisions(entry: Entry, offset: Seconds = 0.0) -> Iterator[Entry]:
 def context(entry: Entry) -> tuple[str | None, list[Gesture]]:
     """Return a cut's dialogue state, and its gestures timed from the start of the cut.
 
-    The cut's own ``custom`` comes first. Then comes the turn that the cut was trimmed to, which has its id; then all
-    its turns, which give a state only if they agree. Gestures outside the cut are left out.
+    The cut's own ``custom`` comes first. Then comes the turn that the cut was trimmed to; then all its turns,
+    which give a state only if they agree. Gestures outside the cut are left out.
     """
     place = Place(str(entry.get("id")))
     try:
         turns = [{**entry, "start": 0.0}] if "recording_id" in entry else list(supervisions(entry))
-        turns = [turn for turn in turns if turn.get("id") == entry.get("id")] or turns
+        turns = [turn for turn in turns if _is_trimmed_to(entry, turn)] or turns
         own = _custom(entry, place)
         states = {_custom(turn, place).get("state") for turn in turns} - {None}
         state = own.get("state", states.pop() if len(states) == 1 else None)
@@ -74,6 +74,10 @@ def context(entry: Entry) -> tuple[str | None, list[Gesture]]:
     except (AttributeError, KeyError, TypeError) as error:
         raise K2garbError("The cut's turns are damaged", place, "Run k2garb corpus validate on it") from error
     return None if state is None else str(state), read_gestures(inside)
+
+
+def _is_trimmed_to(cut: Entry, turn: Entry) -> bool:
+    return turn.get("id") == cut.get("id") or (turn["start"] == 0 and turn.get("duration") == cut.get("duration"))
 
 
 def _custom(entry: Entry, place: Place) -> Mapping[str, Any]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -109,13 +110,14 @@ class _TableReader:
         def find(row: Row) -> Path:
             if name_in(row, column) is None:
                 raise K2garbError("The row names no audio file", remedy=f"Fill in its {column}, or remove the row")
-            return folder.find(str(row.cells[column]).strip())
+            return find_file(str(row.cells[column]).strip())
 
         def entry(row: Row, path: Path) -> Entry:
             if path not in entries:
                 entries[path] = recording_entry(path, ids[path], raw_rate)
             return entries[path]
 
+        find_file = cache(folder.find)
         paths = [self._try(find, row) for row in self._rows]
         ids = recording_ids(filter(None, paths))
         entries: dict[Path, Entry] = {}

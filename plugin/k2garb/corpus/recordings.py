@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from k2garb.corpus.audio import file_cut
+from k2garb.corpus.audio import file_recording
 from k2garb.corpus.cuts import AUDIO_SUFFIXES
 from k2garb.corpus.manifests import Entry
 from k2garb.errors import K2garbError, Place
@@ -63,7 +63,7 @@ def recording_ids(paths: Iterable[Path]) -> dict[Path, str]:
 def recording_entry(path: Path, id: str, raw_rate: int) -> Entry:
     """Return a file's line of a recording manifest."""
     if path.suffix.lower() not in RAW_SUFFIXES or _has_header(path):
-        return {**file_cut(path).recording.to_dict(), "id": id}
+        return {**file_recording(path), "id": id}
     samples, odd = divmod(path.stat().st_size, 2)
     if odd:
         raise K2garbError("The file has an odd size, so it is not 16-bit PCM", Place(str(path)), "Convert it to WAV")

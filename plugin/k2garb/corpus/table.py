@@ -166,8 +166,8 @@ def _delimited_rows(text: str, path: str, names: Mapping[str, str]) -> Iterator[
 def _records(
     lines: list[str], first: int, path: str, separator: str, quoting: Any
 ) -> Iterator[tuple[Place, list[str]]]:
-    padding = re.compile(f'(?<=[^"]") +(?={re.escape(separator)}|$)')  # Spaces after a closing quote.
-    ended = ((padding.sub("", line) if '" ' in line else line) + "\n" for line in lines[first:])
+    padded = re.compile(f'("[^"]*(?:""[^"]*)*")(?: +(?={re.escape(separator)}|$))?')  # Spaces after a quoted cell.
+    ended = ((padded.sub(r"\1", line) if '" ' in line else line) + "\n" for line in lines[first:])
     reader = csv.reader(ended, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     line = first + 1
     try:

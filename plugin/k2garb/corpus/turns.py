@@ -47,13 +47,19 @@ class Turn:
         return read_gestures(self.get("gestures"), self.place)
 
     @property
+    def is_in_place(self) -> bool:
+        """Whether its times are in a whole recording. Shar keeps only each cut's own audio."""
+        return bool(self.recording and all(source.get("type") != "shar" for source in self.recording["sources"]))
+
+    @property
     def silent(self) -> bool:
         flag = self.get("silent")
         return is_silent(self.get("text")) if flag is None else bool(flag)
 
     def get(self, name: str) -> Any:
         """Return a field of the supervision or of its ``custom``."""
-        return self.supervision.get(name, (self.supervision.get("custom") or {}).get(name))
+        fields = self.supervision
+        return fields[name] if name in fields else (fields.get("custom") or fields).get(name)
 
     def to_cut(self) -> Entry:
         """Return the cut that Lhotse's ``trim_to_supervisions`` would give, without its neighbours."""
@@ -104,7 +110,7 @@ def manifest_corpus(name: str, rows: Iterable[Row | K2garbError], recordings: di
             if is_cut and cut_places.setdefault(id, row.place) is not row.place:
                 raise duplicate(f"id {id!r}", row.place, cut_places[id])
             for turn in _checked_turns(row, recordings):
-                key = (turn.get("id"), turn.get("recording_id"), turn.get("duration"), turn.get("text"))
+                key = (turn.get("id"), turn.get("recording_id"), turn.is_in_place and round(turn.start, 3))
                 if not is_cut or seen.setdefault(key, row.place) is row.place:
                     corpus.turns.append(turn)
         except K2garbError as error:

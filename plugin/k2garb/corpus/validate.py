@@ -78,18 +78,16 @@ def _out_of_range(turn: Turn) -> Iterator[tuple[str, str]]:
         yield f"The end, {turn.end:g} s, is out of range: it is not after the start, {turn.start:g} s", in_seconds
     if turn.recording and (channels := turn.recording.get("channel_ids")) and not set(turn.channels) <= set(channels):
         yield f"The audio has no channel {max(turn.channels)}", "Count channels from 0"
-    # Shar keeps only the turn's own audio, which a gesture may outlast.
-    is_whole = turn.recording and all(source.get("type") != "shar" for source in turn.recording["sources"])
     for gesture in (each.shifted(turn.start) for each in turn.gestures if turn.end > turn.start):
         outside = gesture.start > turn.end + _SLACK or gesture.end < turn.start - _SLACK
-        if outside or (length and is_whole and (gesture.start < -_SLACK or gesture.end > length + ROUNDING)):
+        if outside or (length and turn.is_in_place and (gesture.start < -_SLACK or gesture.end > length + ROUNDING)):
             limit = f"turn is from {turn.start:g} to {turn.end:g}" if outside else f"audio lasts {length:g}"
             yield f"The gesture from {gesture.start:g} to {gesture.end:g} s is out of range: the {limit} s", in_seconds
 
 
 def _overlaps(turns: list[Turn]) -> Iterator[K2garbError]:
     latest: dict[tuple[str, int], Turn] = {}
-    for turn in sorted((each for each in turns if each.recording and each.end > each.start), key=lambda t: t.start):
+    for turn in sorted((each for each in turns if each.is_in_place and each.end > each.start), key=lambda t: t.start):
         clash = None
         for key in ((turn.get("recording_id"), channel) for channel in turn.channels):
             earlier = latest.setdefault(key, turn)
