@@ -162,3 +162,17 @@ def test_ordinal_ranges():
     grammar = builtin_grammar("ordinal.1..1100")
     assert [grammar.match(ordinal(n)).slots["value"] for n in range(1, 1101)] == list(range(1, 1101))
     assert grammar.match(ordinal(1101)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("#JSGF V1.0; grammar g; public <a> = on <builtin.date> {date};", {"month": 3, "day": 3}),
+        ("#JSGF V1.0; grammar g; public <a> = (on <builtin.date>) {date};", "on march third"),
+        ("( on $builtin.date )", {"month": 3, "day": 3}),
+        ("on <builtin.date>", {"month": 3, "day": 3}),
+        ("context: {expressions: {a: ['on $builtin.date:date']}}", {"month": 3, "day": 3}),
+    ],
+)
+def test_the_parts_of_a_slots_value_are_not_slots_too(text, expected):
+    assert Grammar.from_text(text).match_text("on march third").slots == {"date": expected}

@@ -68,7 +68,7 @@ class _Counter:
         speakers = {str(turn.get("speaker")): turn.get("expertise") for turn in turns if turn.get("speaker")}
         said = {id(turn) for turn in spoken}
         modality = Counter(_MODALITIES[id(turn) in said, bool(turn.get("gestures"))] for turn in turns)
-        figures = {
+        figures: Figures = {
             "speakers": len(speakers),
             "expertise": dict(Counter(str(level) for level in speakers.values() if level).most_common()),
             "dialogues": len({(str(t.get("database")), str(t.get("dialogue"))) for t in turns if t.get("dialogue")}),

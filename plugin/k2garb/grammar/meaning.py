@@ -71,7 +71,7 @@ class Reading:
         intent = self.rules[marks[0][1].key].intent
         content, *whole = top.inner[0][1]
         if isinstance(content, dict):
-            if content := content and plain(content):
+            if (content := content and plain(content)) and not any(_holds(span, content, *whole) for span in spans):
                 if isinstance(content.get("intent"), str):
                     intent = content.pop("intent")
                 for span in spans:
@@ -164,6 +164,13 @@ class Reading:
             scope.variables["out"] = use.out
         run_script(source, scope)
         use.out = scope.variables.get("out", _WORDS)
+
+
+def _holds(span: SlotSpan, value: Any, start: int, end: int) -> bool:
+    """Tell whether a value that the root took from a rule below it belongs to a slot, and so not to the sentence."""
+    if (span.start, span.end) == (start, end):
+        return bool(span.value == value)
+    return span.start <= start < end <= span.end
 
 
 def show_parse(marks: Sequence[Mark], rules: Mapping[str, Rule]) -> str:
