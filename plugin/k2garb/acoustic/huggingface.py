@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from k2garb.acoustic.front_end import through_front_end
 from k2garb.acoustic.network import Network, summary, torch_device
-from k2garb.acoustic.pauses import without_pauses
 from k2garb.acoustic.precision import speed_up
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa.ragged import Array
@@ -20,7 +20,7 @@ from k2garb.text.tokens import Tokens
 class HuggingFaceModel(Network):
     """Runs one utterance at a time, because padding changes what some of these models hear.
 
-    :param exact: take none of the short cuts: skipping long pauses, and the CPU's faster arithmetic.
+    :param exact: give the network the audio as it is, in float32, with no :mod:`~k2garb.acoustic.front_end`.
     """
 
     def __init__(self, name: str, device: str = "auto", exact: bool = False) -> None:
@@ -55,8 +55,8 @@ class HuggingFaceModel(Network):
     def run(self, samples: Array) -> Any:
         if self.exact:
             return self._run(samples)
-        hop = round(self.frame_shift * self.sampling_rate)
-        return without_pauses(self._run, samples, hop, self.frame_shift, self.tokens.blank)
+        reads_spectra = self._network.main_input_name == "input_features"  # One that reads samples gains nothing.
+        return through_front_end(self._run, samples, self, denoise=reads_spectra)
 
     def _run(self, samples: Array) -> Any:
         import torch

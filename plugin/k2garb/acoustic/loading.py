@@ -26,7 +26,7 @@ def load_model(name: str | None = None, device: str = "auto", exact: bool = Fals
     :param name: a Hugging Face name or folder; an icefall export or its folder, after ``trusted:`` if it is
         TorchScript; ``torchaudio:`` and a bundle; or a name in the entry-point group ``k2garb.models``.
     :param device: a torch device, or ``auto`` for a GPU if there is one.
-    :param exact: run a Hugging Face model in float32 on all of the audio, as all others always are.
+    :param exact: run a Hugging Face model in float32 on the audio as it is, as all others always are.
     """
     trusted = bool(name and name.startswith(TRUSTED))
     name = name.removeprefix(TRUSTED) if name else DEFAULT_MODEL

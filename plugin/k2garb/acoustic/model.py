@@ -25,7 +25,7 @@ class AcousticModel:
     """
 
     exact = True
-    """Whether the network hears all of the audio, at its full precision."""
+    """Whether the network hears the audio as it is, at its full precision."""
 
     def __init__(
         self, tokens: Tokens, frame_shift: Seconds, name: str | None = None, sampling_rate: int = 16000
