@@ -161,8 +161,7 @@ class Experiment:
     def _coverage(self) -> list[str]:
         found = []
         for text, (state, pen) in zip(self.references.texts, self._contexts(), strict=True):
-            grammar = self.grammar_of(state, pen)
-            covered = text and is_sentence(text, grammar, Conventions(language=grammar.main_rule.language))
+            covered = text and is_sentence(text, self.grammar_of(state, pen))
             found.append("silent" if is_silent(text) else "in" if covered else "out")
         return found
 

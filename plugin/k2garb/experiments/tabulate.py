@@ -114,4 +114,5 @@ def _panels(cells: list[Figures], plan: TablePlan, swept: str) -> Iterator[Panel
                 Series(line[0]["system"], xs if all(xs) else [], [scale * c["value"] for c in line], intervals)
             )
         title = ", ".join(filter(None, (group[0]["model"], swept and group[0]["subset"])))
-        yield Panel(title, swept, _title(group), series, joined=bool(swept))
+        log_y = group[0]["figure"] == "text.perplexity"
+        yield Panel(title, swept, _title(group), series, log_y=log_y, joined=bool(swept))

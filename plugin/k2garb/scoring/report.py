@@ -88,7 +88,7 @@ def score(
 
     dividers: dict[str, Divider] = {}
     if grammar is not None:
-        dividers["coverage"] = by_coverage(grammar, comparison.conventions)
+        dividers["coverage"] = by_coverage(grammar)
     for name in [by] if isinstance(by, str) else by:
         divider = by[name] if isinstance(by, Mapping) else name
         dividers[name] = by_field(divider, comparison) if isinstance(divider, str) else divider

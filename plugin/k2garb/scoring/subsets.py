@@ -10,8 +10,9 @@ import numpy as np
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.fsa.ragged import Array
+from k2garb.result import GARB
 from k2garb.scoring.comparison import Comparison, Utterance
-from k2garb.scoring.normalise import Conventions
+from k2garb.text.marks import without_marks
 
 if TYPE_CHECKING:
     from k2garb.grammar import Grammar
@@ -34,19 +35,17 @@ def by_field(name: str, comparison: Comparison) -> Divider:
     raise K2garbError(f"No utterance has the field {name!r}", comparison.ref.place(), remedy)
 
 
-def is_sentence(text: str, grammar: "Grammar", conventions: Conventions) -> bool:
-    """Whether a whole reference, in its usual reading, is a sentence of the grammar."""
-    from k2garb.text.spoken import spoken_words
-
-    return bool(grammar.match(spoken_words(conventions.without_sounds(text), conventions.language)))
+def is_sentence(text: str, grammar: "Grammar") -> bool:
+    """Whether a whole transcript, in any of its readings, is a sentence of the grammar."""
+    return bool(grammar.match_text(without_marks(text, GARB)))
 
 
-def by_coverage(grammar: "Grammar", conventions: Conventions) -> Divider:
+def by_coverage(grammar: "Grammar") -> Divider:
     """Divide by whether the reference is a sentence of the grammar."""
 
     @cache
     def subset(text: str | None) -> str | None:
-        return None if text is None else "in" if is_sentence(text, grammar, conventions) else "out"
+        return None if text is None else "in" if is_sentence(text, grammar) else "out"
 
     return lambda utterance: subset(utterance.written)
 
