@@ -1,23 +1,20 @@
 #!/usr/bin/env bash
 # Coffee orders with no grammar: only the slot lists and 50 example sentences.
-# Usage: [stage=N] [work=DIR] [model=NAME] run.sh COFFEE_DIR
+# Usage: [stage=N] [work=DIR] run.sh COFFEE_DIR    (github.com/Picovoice/speech-to-intent-benchmark)
 set -euo pipefail
-here=$(dirname "$0")
-corpus=${1:?Give the folder of the speech-to-intent benchmark}
-stage=${stage:-1} work=${work:-$here} model=${model:-nvidia/parakeet-ctc-0.6b}
-data=$work/data exp=$work/exp/${model##*/}
+here=$(cd "$(dirname "$0")" && pwd)
+stage=${stage:-1} work=$(mkdir -p "${work:-$here}" && cd "${work:-$here}" && pwd)
 
 if ((stage <= 1)); then
-  python "$here/../coffee/prepare.py" --coffee "$corpus" --out "$data"
-  k2garb posteriors "$data/clean.jsonl.gz" --model "$model" -o "$exp/clean"
+  python "$here/../coffee/prepare.py" --coffee "${1:?Give the folder of the benchmark}" --work "$work"
+  python "$here/prepare.py" "$1" "$work/data"
 fi
 
 if ((stage <= 2)); then
-  python "$here/prepare.py" "$corpus" "$data"
-  for examples in "$data"/examples-*.txt; do
-    lang=$exp/$(basename "$examples" .txt)
-    k2garb build -o "$lang" --text "$examples" --classes "$data/slots.json" --intent orderDrink
-    k2garb decode "$exp/clean/cuts.jsonl.gz" --lang "$lang" --model "$model" -o "$lang/results.jsonl"
-    k2garb score "$exp/clean/cuts.jsonl.gz" "$lang/results.jsonl" --by part
-  done
+  k2garb posteriors "$work/data/clean.jsonl.gz" --model facebook/wav2vec2-base-960h -o "$work/exp/wav2vec2/clean"
+  k2garb posteriors "$work/data/clean.jsonl.gz" --model nvidia/parakeet-ctc-0.6b -o "$work/exp/parakeet/clean"
+fi
+
+if ((stage <= 3)); then
+  k2garb compare "$here/compare.yaml" --set work="$work" -o "$work/exp/compare" --update "$here/RESULTS.md"
 fi

@@ -18,13 +18,18 @@ from k2garb.lm.expected import expected_counts
 from k2garb.lm.sentences import Sentences
 
 EGS = Path(__file__).parents[1]
-GRAMMARS = {"coffee": EGS / "coffee/coffee.jsgf", "restaurant": EGS / "dstc2/restaurant.jsgf"}
+GRAMMARS = {
+    "coffee": ("coffee/coffee.jsgf", ()),
+    "restaurant, its lists as classes": ("dstc2/restaurant.jsgf", ("area", "pricerange", "food", "name")),
+    "restaurant, word by word": ("dstc2/restaurant.jsgf", ()),
+}
 SENTENCES = 200_000
 
 
 def count_rows(name: str, order: int) -> list[object]:
-    fsa = load_grammar(GRAMMARS[name]).to_fsa()
-    sampled = best_times({"": lambda: Counts.of_text(Sentences.of(sample(fsa, SENTENCES)), order)}, 2)[""]
+    path, classes = GRAMMARS[name]
+    fsa = load_grammar(EGS / path).to_fsa(classes)
+    sampled = best_times({"": lambda: Counts.of_text(Sentences.of(sample(fsa, SENTENCES)), order)}, 1)[""]
     exact = best_times({"": partial(expected_counts, fsa, order)}, 5)[""]
     size = len(expected_counts(fsa, order).index) - 1
     return [
@@ -80,11 +85,11 @@ def main(work: Path) -> None:
         **both,
         "build, Witten-Bell": [[*trigram, "--smoothing", "wb"]],
         "build, Kneser-Ney, then lm arpa": [trigram, [*k2garb, "lm", "arpa", lang, "-o", arpa]],
-        "IRSTLM, improved Kneser-Ney": [[*irstlm, "-lm=msb"]],
+        "IRSTLM, shift-beta": [[*irstlm, "-lm=sb"]],  # Its Kneser-Ney refuses this text.
         "IRSTLM, Witten-Bell": [[*irstlm, "-lm=wb"]],
     }
     rows = []
-    for size, vocabulary, commands, repeats in ((10**6, 20_000, million, 3), (10**7, 50_000, both, 1)):
+    for size, vocabulary, commands, repeats in ((10**6, 20_000, million, 2), (10**7, 50_000, both, 1)):
         # A child's peak memory starts from its parent's, so the text is made in a process of its own.
         subprocess.run([sys.executable, __file__, text, str(size), str(vocabulary)], check=True)
         rows += training_rows(size, commands, repeats)

@@ -1,5 +1,6 @@
 import json
 import tarfile
+from dataclasses import replace
 
 import pytest
 
@@ -43,3 +44,11 @@ def test_a_call_without_labels_is_named(corpus):
     (corpus / "data/v3/label.json").unlink()
     with pytest.raises(K2garbError, match=r"v3/log\.json"):
         read_dstc2(corpus)
+
+
+def test_a_supervision_holds_the_labelled_values_and_the_list(corpus):
+    acts = [("inform", "food", "thai"), ("inform", "this", "dontcare"), ("request", "slot", "addr")]
+    semantics = [{"act": act, "slots": [pair]} for act, *pair in [*acts, ("request", "slot", "phone")]]
+    custom = replace(read_dstc2(corpus).turns[0], semantics=semantics).to_supervision()["custom"]
+    assert (custom["intent"], custom["slots"]) == ("inform+request", {"food": "thai", "request": ["addr", "phone"]})
+    assert custom["nbest"] == [{"text": "tie", "score": -0.5}]

@@ -43,7 +43,7 @@ class Turns(NamedTuple):
         return self._select(np.flatnonzero(np.diff(self.text.bounds) > 2))
 
     def of_state(self, state: str) -> "Turns":
-        return self._select(np.flatnonzero([known_state(each, [state]) for each in self.states]))
+        return self._select(np.flatnonzero([known_state(each, [state]) is not None for each in self.states]))
 
     def _select(self, rows: Array) -> "Turns":
         return Turns(self.text.select(rows), [self.states[row] for row in rows.tolist()])

@@ -26,7 +26,7 @@ def _model_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.argument("config_file", metavar="[CONFIG.yaml]", required=False)
 @click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the language.")
 @click.option("--grammar", metavar="FILE", multiple=True, help="A grammar, in any format.")
-@click.option("--text", metavar="FILE", multiple=True, help="A sentence a line, or Lhotse supervisions or cuts.")
+@click.option("--text", metavar="FILE", multiple=True, help="A sentence a line, a table, or a Lhotse manifest.")
 @click.option("--heldout", metavar="FILE", multiple=True, help="Text to choose on, instead of cross-validating.")
 @click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
 @click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
@@ -46,6 +46,8 @@ def build(config_file: str | None, output: str, class_rule: tuple[str, ...], as_
     """Compile grammars, text and classes into a stored language, and say what was chosen.
 
     Options override CONFIG.yaml. The settings of decoding are stored, and `decode` can override them.
+    Unless given, those of an n-gram or a mixture are --lm-scale 1.25, --word-bonus 2.5, --blank-penalty 1.5,
+    --separator-penalty 8 and --no-multiple-commands.
     """
     from k2garb.building.build import build_language
     from k2garb.building.config import Config, read_config

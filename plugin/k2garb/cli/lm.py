@@ -48,7 +48,7 @@ def ppl(
         if result.perplexity
         else f"infinite ({result.impossible:,} sentences are impossible)"
     )
-    sizes = f"{result.sentences:,} sentences, {result.words:,} words with </s>, {result.oov:,} out of vocabulary"
+    sizes = f"sentences {result.sentences:,}; words with </s> {result.words:,}; out of vocabulary {result.oov:,}"
     click.echo(json.dumps(asdict(result)) if as_json else f"perplexity {value}\n{sizes}")
 
 

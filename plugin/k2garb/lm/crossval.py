@@ -21,6 +21,7 @@ LARGE_TEXT = 300_000
 
 _FOLDS = 5
 _COST_OF_AN_ORDER = 0.003  # A token, in nats: a larger graph must lower the perplexity by 0.3%.
+_COST_OF_A_METHOD = 3.0  # In all, in nats: a few sentences cannot tell smoothings apart.
 _PRIOR_WEIGHTS = (np.inf, 10, 3, 1, 0.3, 0.1, 0.03)  # In tokens for each member of a class.
 
 _T = TypeVar("_T")
@@ -120,7 +121,8 @@ class Trials:
         tokens = self.folds.tested[self.sentence].sum()
 
         def cost(recipe: Recipe) -> float:
-            return float(_COST_OF_AN_ORDER * recipe.order - self.scores(recipe).sum() / tokens)
+            total = _COST_OF_A_METHOD * (recipe.smoothing != start.smoothing) - self.scores(recipe).sum()
+            return float(_COST_OF_AN_ORDER * recipe.order + total / tokens)
 
         return descend(start, candidates, cost, replace) if tokens else start
 

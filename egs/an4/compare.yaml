@@ -1,0 +1,55 @@
+# To try weights on training speakers alone: --set train=fit --set test=dev
+variables: {work: ., train: train, test: test}
+models:
+  wav2vec2: ${work}/exp/wav2vec2/cuts.jsonl.gz
+  parakeet: ${work}/exp/parakeet/cuts.jsonl.gz
+test: ${work}/data/${test}.jsonl.gz
+resample_by: speaker
+coverage: Grammar
+subsets:
+  grammatical: {coverage: in}
+  other: {coverage: out}
+
+systems:
+  greedy: greedy
+  Grammar:
+    <<: &questions
+      grammar: census.jsgf
+      states:
+        name: {rules: name}
+        street_number: {rules: street_number}
+        street: {rules: street}
+        town: {rules: town}
+        zip: {rules: zip}
+        phone: {rules: phone}
+        birth_date: {rules: birth_date}
+        command: {rules: command}
+    preset: grammar
+  SLM1+G: {<<: *questions, preset: slm1+g}
+  SLM1: {<<: *questions, preset: slm1}
+  SLM2: {<<: *questions, preset: slm2}
+  auto: {<<: *questions}
+  auto+text: {<<: *questions, text: &text "${work}/data/${train}.jsonl.gz"}
+  bigram: {text: *text, lm: ngram, order: 2, smoothing: witten-bell}
+  two-pass: {text: *text, lm: ngram, order: 3, two_pass: true}
+  text: {text: *text, by_state: false}
+  text+states: {text: *text}
+  text+grammar: {text: *text, grammar: census.jsgf, by_state: false}
+
+tables:
+  table2:
+    systems: [Grammar, SLM1+G, SLM1, SLM2, greedy, auto]
+    subsets: [all, grammatical]
+    figures: [nist.word_correct, garb.word_correct, nist.word_accuracy, garb.word_accuracy]
+  perplexity:
+    systems: [SLM1+G, SLM1, SLM2, auto, auto+text]
+    subsets: [all, grammatical]
+    figures: [text.perplexity, text.oov]
+  extremes:
+    systems: [greedy, Grammar, auto, auto+text]
+    subsets: [grammatical, other]
+    figures: [nist.words, nist.wer, transcript.wer]
+  text:
+    systems: [greedy, bigram, two-pass, text, text+states, text+grammar, auto+text]
+    subsets: all
+    figures: [nist.wer, text.perplexity]

@@ -1,0 +1,72 @@
+"""The Dialogos analyses, on a made-up corpus small enough to count by hand."""
+
+import pytest
+
+from k2garb.corpus.manifests import write_manifest
+from k2garb.errors import K2garbError
+from k2garb.experiments.compare import compare
+
+CONFIG = """
+test: test.jsonl
+subsets: {asked: {state: food}}
+systems:
+  model: {text: train.jsonl, grammar: g.jsgf, class_rules: food, sweep: {first: {5: 5, all: null}}}
+analyses:
+  utterances: {system: model, sizes: [1, all], states: food}
+  rescoring: {systems: model, tune: test.jsonl, understand: model, subsets: asked}
+  merging: {system: model, sizes: all, requests: {food: ask}, tune: test.jsonl, understand: model}
+"""
+
+
+def turn(number, text, state, heard=(), **slots):
+    nbest = [{"text": each, "score": -0.1 * rank} for rank, each in enumerate(heard)]
+    custom = {"state": state, "slots": slots, "nbest": nbest}
+    return {"id": str(number), "recording_id": "r", "start": 0, "duration": 1, "text": text, "custom": custom}
+
+
+@pytest.fixture
+def config(tmp_path):
+    said = [("thai food", "food"), ("goodbye", "end"), ("greek food", "food")] * 4 + [("uh thai", "food")]
+    write_manifest(tmp_path / "train.jsonl", (turn(n, *each) for n, each in enumerate(said)))
+    tests = [
+        turn(0, "thai food", "food", ["tie food", "thai food"], food="thai"),
+        turn(1, "greek please", "food", ["geek please"], food="greek"),
+        turn(2, "goodbye", "end", ["goodbye", "food"]),
+        turn(3, "[noise]", "end"),
+    ]
+    write_manifest(tmp_path / "test.jsonl", tests)
+    (tmp_path / "g.jsgf").write_text("#JSGF V1.0; public <ask> = <food> {food} (food | please); <food> = thai | greek;")
+    (tmp_path / "c.yaml").write_text(CONFIG)
+    return tmp_path / "c.yaml"
+
+
+def rows(config, analysis, exhibit):
+    table = compare(config, only=[analysis]).exhibits[exhibit].table
+    return [[cell.split(" [")[0] for cell in row] for row in table.rows]
+
+
+def test_coverage_and_saturation(config):
+    assert rows(config, "utterances", "coverage")[0] == ["1", "<food> food", "8", "61.5", "33.3"]
+    assert rows(config, "utterances", "saturation") == [["all", "1", "2", "66.7"], ["food", "1", "1", "50.0"]]
+
+
+def test_rescoring_lies_between_the_first_and_the_best_of_each_list(config):
+    first, _, rescored, best, said = (row[3:] for row in rows(config, "rescoring", "rescoring"))
+    assert (first, rescored, said[-1]) == (["60.0", "0.0", "50.0"], ["80.0", "50.0", "75.0"], "100.0")
+    assert best == rescored
+
+
+def test_merging_counts_events_and_predicts_the_grammar_better(config):
+    assert rows(config, "merging", "events")[0][:6] == ["food", "all", "9", "24", "3", "2"]
+    unused, merged, added = map(float, rows(config, "merging", "merging_grammar")[0][2:])
+    assert unused > merged > added
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("{food: ask}", "{food: asks}", "no rule 'asks'"), ("states: food", "states: fod", "no state 'fod'")],
+)
+def test_a_wrong_name_is_refused(config, old, new, message):
+    config.write_text(CONFIG.replace(old, new))
+    with pytest.raises(K2garbError, match=message):
+        compare(config)
