@@ -13,6 +13,7 @@ subsets:
   C-gram: {database: C, coverage: in}
   grammatical: {database: [A, B, C], coverage: in}
   other: {database: [A, B, C], coverage: out}
+  off-topic: {database: [A, B, C], off_topic: true}
   silent: {database: [A, B, C], silent: true}
   tune-gram: {database: tune, coverage: in}
   tune-other: {database: tune, coverage: out}
@@ -44,22 +45,22 @@ tables:
     subsets: [A, A-gram, B, B-gram, C, C-gram]
     figures: [nist.word_correct, garb.word_correct]
   accuracy: {<<: *paper, figures: [nist.word_accuracy, garb.word_accuracy]}
-  perplexity: {<<: *paper, systems: [SLM1+G, SLM1, SLM2, default], figures: [text.perplexity]}
-  ratio:
-    systems: [ratio, SLM1]
-    subsets: [grammatical, other]
-    figures: [garb.wer, transcript.wer]
-  words: &default
+  perplexity: {<<: *paper, systems: [SLM1+G, SLM1, SLM2], figures: [text.perplexity, text.oov_rate]}
+  ratio: {systems: ratio, subsets: [grammatical, other], figures: [garb.wer, transcript.wer]}
+  words: &words
     systems: [greedy, Grammar, Grammar+garbage, no states, default]
     subsets: [grammatical, other]
-    figures: [nist.wer, transcript.wer]
+    figures: transcript.wer
   meaning:
-    <<: *default
-    systems: [Grammar, Grammar+garbage, SLM1+G, no states, default]
-    figures: [understanding.slot_recall, understanding.slot_precision, understanding.command_accuracy,
-              understanding.false_accept_rate]
-  silence: {<<: *default, subsets: silent, figures: nist.insertions}
-  tuning: {<<: *default, subsets: [tune-gram, tune-other], figures: [nist.wer, transcript.wer, understanding.command_accuracy, understanding.slot_recall, understanding.slot_precision]}
+    systems: &understanding [Grammar, Grammar+garbage, no states, default]
+    subsets: [grammatical, other]
+    figures: [understanding.slot_recall, understanding.slot_precision, understanding.command_accuracy]
+  off-topic: {systems: *understanding, subsets: off-topic, figures: understanding.false_accept_rate}
+  silence: {<<: *words, subsets: silent, figures: nist.insertions}
+  tuning:
+    <<: *words
+    subsets: [tune-gram, tune-other]
+    figures: [transcript.wer, understanding.command_accuracy, understanding.slot_recall, understanding.slot_precision]
 
 analyses:
   corpus: {by: database}

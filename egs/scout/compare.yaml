@@ -19,7 +19,7 @@ systems:
   default: {grammar: robot.jsgf}
   default with text: {grammar: robot.jsgf, text: "${work}/data/train.jsonl.gz"}
 
-  # The second paper's systems: one vocabulary at every size, no garbage, and a trigram that rescores a bigram's 25 best.
+  # The second paper's systems: one vocabulary, no garbage, and a trigram that rescores a bigram's 25 best.
   no LM: &closed {vocab: "${work}/data/words.txt", lm: ngram, order: 1, garbage: false, reject: false}
   text: &text
     <<: *closed
@@ -46,7 +46,6 @@ tables:
     systems: [no LM, text, merged]
     subsets: all
     figures: [nist.word_accuracy, text.perplexity]
-    baseline: text
 
 analyses:
   corpus:

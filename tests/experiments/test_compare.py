@@ -79,7 +79,7 @@ def test_the_manual():
     printed = k2garb(example("sh").removeprefix("k2garb"))
     assert all(Path(f"results/{name}.md").read_text() in printed for name in ("words", "learning"))
     assert {"greedy", "strict", "default", "other"} <= set(ElementTree.parse("results/words.svg").getroot().itertext())
-    assert len(json.loads(Path("results/figures.json").read_text())["tables"]["learning"]) == 6
+    assert len(json.loads(Path("results/figures.json").read_text())["tables"]["learning"]) == 9
     assert len(list(read_manifest("results/results/mine@trigram@all.jsonl"))) == len(TURNS)
     exec(example("python"), {})
 
@@ -106,6 +106,14 @@ def test_perplexity_needs_no_model_and_is_that_of_lm_ppl():
         expected = json.loads(k2garb("lm ppl lang exp/cuts.jsonl.gz --json"))
         assert found[f"text.perplexity {order}"] == pytest.approx(expected["perplexity"])
         assert found[f"text.oov_rate {order}"] == pytest.approx(expected["oov"] / expected["words"])
+
+
+def test_perplexities_over_different_vocabularies_come_with_their_unknown_words():
+    config = "systems: {n: {text: text.txt, sweep: {first: [1, 5]}}}\ntables: {t: {figures: text.perplexity}}"
+    found = cells(HEAD + config, "figure", "at")
+    assert found["text.oov_rate 1"] > found["text.oov_rate 5"]
+    Path("words.txt").write_text("\n".join(TEXT.split()))
+    assert "text.oov_rate 1" not in cells(HEAD + config.replace("sweep", "vocab: words.txt, sweep"), "figure", "at")
 
 
 def test_subsets_and_figures_with_no_value():

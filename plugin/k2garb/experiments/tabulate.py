@@ -14,6 +14,7 @@ from k2garb.scoring.metric import Figures
 from k2garb.scoring.report import BUILTIN, GROUP
 from k2garb.scoring.tables import label
 
+_PERPLEXITY, _OOV_RATE = "text.perplexity", "text.oov_rate"
 _ROW = ("model", "figure", "subset", "at")
 
 
@@ -23,16 +24,29 @@ def tabulate(name: str, plan: TablePlan, experiment: Experiment) -> Exhibit:
         metric = one_of(_split(figure)[0], [*plugin_names(GROUP, BUILTIN), TextScores.name], "metric", figure.place)
         if metric != TextScores.name and not plan.models:
             raise K2garbError(f"{figure.text()} needs posteriors", figure.place, "Give them under 'models'")
+    figures = _with_unknown_words(plan, experiment)
     cells = [
         cell
         for model in ["", *plan.models]
-        for figure in plan.figures
+        for figure in figures
         if (_split(figure)[0] == TextScores.name) == (not model)
         for subset in plan.subsets
         for cell in _cells(plan, experiment, model, figure, subset)
     ]
     swept = ", ".join(dict.fromkeys(filter(None, (experiment.systems[system].swept for system in plan.systems))))
     return Exhibit(name, _table(cells, plan, swept), list(_panels(cells, plan, swept)), cells)
+
+
+def _with_unknown_words(plan: TablePlan, experiment: Experiment) -> list[Yaml]:
+    """Return the figures. Knowing fewer words lowers a perplexity, so where systems differ in that, show it too."""
+    names = [".".join(_split(figure)) for figure in plan.figures]
+    if _PERPLEXITY not in names or _OOV_RATE in names:
+        return plan.figures
+    added = Yaml.parse(_OOV_RATE, plan.figures[0].path)
+    for subset in plan.subsets:
+        if len({cell["value"] for cell in _cells(plan, experiment, "", added, subset)} - {None}) > 1:
+            return [*plan.figures, added]
+    return plan.figures
 
 
 def _split(figure: Yaml) -> tuple[str, str]:
@@ -63,6 +77,7 @@ def _cells(plan: TablePlan, experiment: Experiment, model: str, figure: Yaml, su
             "turns": len(experiment.rows(subset)),
             "at": variant.label,
             "system": variant.system,
+            "is_count": name in counts.names,
             "value": found.get(name),
             "interval": found.get("intervals", {}).get(name),
             "paired": found.get("paired", {}).get(name),
@@ -71,8 +86,7 @@ def _cells(plan: TablePlan, experiment: Experiment, model: str, figure: Yaml, su
 
 def _is_percent(cells: list[Figures]) -> bool:
     """Whether the cells of one figure are fractions, as every rate is but perplexity."""
-    counted = any(isinstance(cell["value"], int) for cell in cells)
-    return not counted and cells[0]["figure"] not in ("text.perplexity", "text.log_prob")
+    return cells[0]["figure"] != _PERPLEXITY and not any(cell["is_count"] for cell in cells)
 
 
 def _title(cells: list[Figures]) -> str:
@@ -114,5 +128,5 @@ def _panels(cells: list[Figures], plan: TablePlan, swept: str) -> Iterator[Panel
                 Series(line[0]["system"], xs if all(xs) else [], [scale * c["value"] for c in line], intervals)
             )
         title = ", ".join(filter(None, (group[0]["model"], swept and group[0]["subset"])))
-        log_y = group[0]["figure"] == "text.perplexity"
+        log_y = group[0]["figure"] == _PERPLEXITY
         yield Panel(title, swept, _title(group), series, log_y=log_y, joined=bool(swept))
