@@ -53,10 +53,11 @@ def test_hugging_face_folder(tmp_path):
     network.save_pretrained(tmp_path)
     transformers.Wav2Vec2FeatureExtractor(do_normalize=False).save_pretrained(tmp_path)
     (tmp_path / "vocab.json").write_text(json.dumps({s: i for i, s in enumerate(LETTERS.tokens.symbols)}))
-    model = load_model(str(tmp_path), "cpu")
+    model = load_model(str(tmp_path), "cpu", exact=True)
     assert (model.frame_shift, model.tokens.symbols) == (0.02, LETTERS.tokens.symbols)
     expected = network(torch.from_numpy(SAMPLES)[None]).logits[0].log_softmax(-1).detach()
     np.testing.assert_allclose(model.log_probs(SAMPLES), expected, atol=1e-5)
+    np.testing.assert_allclose(load_model(str(tmp_path), "cpu").log_probs(SAMPLES), expected, atol=0.05)
 
     (tmp_path / "model.safetensors").write_bytes(b"pointer")
     with pytest.raises(K2garbError, match="Cannot load the model"):

@@ -122,3 +122,10 @@ def test_a_terminal_gets_a_table_in_which_text_stays_text(capsys):
 
     print_table([{"id": "[bold]x[/bold]", "status": "error", "reason": "[/oops]"}])
     assert "[bold]x[/bold]" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("durations", "message"), [([], "has no cuts"), ([float("inf")], "stored posteriors")])
+def test_an_empty_manifest_or_an_endless_cut_is_an_error(corpus, durations, message):
+    write_manifest(corpus.manifest, [{**corpus.cuts[0], "duration": duration} for duration in durations])
+    (line,) = run(*corpus.decode)[1]
+    assert message in line["reason"]

@@ -143,3 +143,17 @@ def test_work_ahead_is_bounded_and_its_errors_arrive():
             received += batch
             assert len(taken) <= len(received) + 5
     assert received == list(range(100))
+
+
+def test_large_items_are_taken_one_at_a_time():
+    assert list(ahead(range(3), 100, size=lambda item: 1 << 30)) == [[0], [1], [2]]
+
+
+def test_a_model_that_was_trained_further_is_another_job(corpus, tmp_path):
+    model, weights = character_model(), tmp_path / "model.safetensors"
+    model.name = str(tmp_path)
+    job = Decode(partial(Recognizer.from_grammar, corpus.options[1], model))
+    weights.touch()
+    before = job.identity()
+    os.utime(weights, (1, 1))
+    assert job.identity() != before

@@ -35,12 +35,7 @@ def read_inputs(paths: Iterable[Pathlike], trusted: bool = False) -> Iterator[In
             if not files:
                 yield _unreadable(path, "The folder has no audio files", "Name the files or the manifest")
         elif name.endswith((".jsonl", ".jsonl.gz")):
-            for entry in entries_or_errors(path):
-                yield (
-                    Unreadable(path.name, entry)
-                    if isinstance(entry, K2garbError)
-                    else ManifestCut(entry["id"], entry, trusted)
-                )
+            yield from _manifest(path, trusted)
         elif name.endswith(".npz"):
             try:
                 yield from [StoredArray(key, path) for key in open_archive(path).files]
@@ -55,6 +50,17 @@ def input_files(path: Path) -> list[Path]:
     if _is_shar(path):
         return sorted(path.glob("*.*.*"))
     return audio_files(path) if path.is_dir() else [path]
+
+
+def _manifest(path: Path, trusted: bool) -> Iterator[Input]:
+    entry = None
+    for entry in entries_or_errors(path):
+        if isinstance(entry, K2garbError):
+            yield Unreadable(path.name, entry)
+        else:
+            yield ManifestCut(entry["id"], entry, trusted)
+    if entry is None:
+        yield _unreadable(path, "The manifest has no cuts", "Check what wrote it")
 
 
 def _is_shar(path: Path) -> bool:

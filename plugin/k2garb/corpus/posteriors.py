@@ -66,6 +66,6 @@ def load_posteriors(entry: Entry, model: AcousticModel) -> Any:
             return None
         # A model's last frame may lie partly past the end of the audio.
         return np.array(whole[first : first + int(entry["duration"] / shift) + 1])
-    except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+    except (OSError, EOFError, ValueError, KeyError, TypeError, ArithmeticError) as error:
         cause = f"Cannot read the stored posteriors: {error}"
         raise K2garbError(cause, Place(entry["id"]), "Run k2garb posteriors again") from error

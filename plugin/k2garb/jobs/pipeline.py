@@ -12,15 +12,15 @@ from k2garb.loading import Loaded, hear, read
 
 T = TypeVar("T")
 
-_READ_AHEAD = 8
-_HEARD_AHEAD = 64
-_BYTES_AHEAD = 64 << 20
+_AHEAD = 256
+_BYTES_AHEAD = 32 << 20
+_GATHERING = 0.05  # Seconds for which a batch may grow, since each costs a hand-over and a search call.
 
 
 def heard_batches(inputs: Iterable[Input], model: AcousticModel) -> Iterator[list[Loaded]]:
     """Yield the inputs' log-probs in order. A batch is whatever became ready while the caller was busy."""
-    loaded = chain.from_iterable(ahead((read(item, model) for item in inputs), _READ_AHEAD, _bytes))
-    return ahead((hear(one, model) for one in loaded), _HEARD_AHEAD, _bytes)
+    loaded = chain.from_iterable(ahead((read(item, model) for item in inputs), _AHEAD, _bytes))
+    return ahead((hear(one, model) for one in loaded), _AHEAD, _bytes)
 
 
 def ahead(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item: 0) -> Iterator[list[T]]:
@@ -43,7 +43,8 @@ def ahead(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item
                 with changed:
                     waiting.append(item)
                     held += size(item)
-                    changed.notify()
+                    if len(waiting) == 1 or not may_go_on():
+                        changed.notify()
                     changed.wait_for(may_go_on)
                 if stopped:
                     break
@@ -58,6 +59,7 @@ def ahead(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item
         while True:
             with changed:
                 changed.wait_for(lambda: waiting or ended)
+                changed.wait_for(lambda: ended or not may_go_on(), _GATHERING)
                 batch, waiting[:], held = waiting[:], [], 0
                 changed.notify()
             if not batch:
