@@ -1,14 +1,16 @@
-# To try weights on training speakers alone: --set train=fit --set test=dev
-variables: {work: ., train: train, test: test}
+# To try weights on training speakers alone: --set train=fit --set test=dev --set more=dev
+variables: {work: ., train: train, test: test, more: spare}
 models:
   wav2vec2: ${work}/exp/wav2vec2/cuts.jsonl.gz
   parakeet: ${work}/exp/parakeet/cuts.jsonl.gz
-test: ${work}/data/${test}.jsonl.gz
+test: ${work}/data/all.jsonl.gz
+where: {part: ["${test}", "${more}"]}
 resample_by: speaker
 coverage: Grammar
 subsets:
   grammatical: {coverage: in}
   other: {coverage: out}
+  test: {part: "${test}"}
 
 systems:
   greedy: greedy
@@ -42,14 +44,18 @@ tables:
     subsets: [all, grammatical]
     figures: [nist.word_correct, garb.word_correct, nist.word_accuracy, garb.word_accuracy]
   perplexity:
-    systems: [SLM1+G, SLM1, SLM2, auto, auto+text]
+    systems: [SLM1+G, SLM1, SLM2, auto]
     subsets: [all, grammatical]
     figures: [text.perplexity, text.oov]
   extremes:
-    systems: [greedy, Grammar, auto, auto+text]
+    systems: [greedy, Grammar, auto]
     subsets: [grammatical, other]
     figures: [nist.words, nist.wer, transcript.wer]
   text:
-    systems: [greedy, bigram, two-pass, text, text+states, text+grammar, auto+text]
-    subsets: all
+    systems: [greedy, bigram, two-pass, text, text+grammar]
+    subsets: test
+    figures: [nist.wer, text.perplexity]
+  states:
+    systems: [Grammar, auto, text+states, auto+text]
+    subsets: test
     figures: [nist.wer, text.perplexity]

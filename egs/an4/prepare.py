@@ -1,6 +1,7 @@
 """Write AN4's cuts, with the question as each one's state.
 
-``fit`` and ``dev`` divide the training speakers, so that weights can be tried without the test speakers.
+A cut's ``part`` divides the training speakers: the grammar was written from ``grammar``, and decoding weights were
+chosen on ``dev`` with models of the others' text. The rest are ``spare``.
 """
 
 from pathlib import Path
@@ -17,14 +18,15 @@ GRAMMAR_SPEAKERS = {"fbbh", "mblb", "mcen"}
 @click.argument("corpus", type=Path)
 @click.argument("out", type=Path)
 def main(corpus: Path, out: Path) -> None:
-    parts = {name: list(cuts) for name, cuts in prepare_an4(corpus).items()}
-    speakers = {cut.id: cut.supervisions[0].speaker for cut in parts["train"]}
-    dev = sorted(set(speakers.values()) - GRAMMAR_SPEAKERS)[::2]
-    parts["fit"] = [cut for cut in parts["train"] if speakers[cut.id] not in dev]
-    parts["dev"] = [cut for cut in parts["train"] if speakers[cut.id] in dev]
-    parts["all"] = parts["dev"] + parts["test"]  # All that is decoded.
-    for name, cuts in parts.items():
-        write_manifest(out / f"{name}.jsonl.gz", (cut.to_dict() for cut in cuts))
+    cuts = prepare_an4(corpus)
+    others = sorted({cut.supervisions[0].speaker for cut in cuts["train"]} - GRAMMAR_SPEAKERS)
+    parts = dict.fromkeys(GRAMMAR_SPEAKERS, "grammar") | {s: ("dev", "spare")[n % 2] for n, s in enumerate(others)}
+    every = [*cuts["train"], *cuts["test"]]
+    for cut in every:
+        cut.supervisions[0].part = parts.get(cut.supervisions[0].speaker, "test")
+    for name, without in {"all": (), "train": ("test",), "fit": ("test", "dev")}.items():
+        kept = (cut for cut in every if cut.supervisions[0].part not in without)
+        write_manifest(out / f"{name}.jsonl.gz", (cut.to_dict() for cut in kept))
 
 
 if __name__ == "__main__":

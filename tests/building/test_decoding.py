@@ -110,3 +110,24 @@ def test_a_damaged_language_is_refused(k2garb, write):
     write("lang/language.npz", "PK")
     with pytest.raises(K2garbError, match="damaged"):
         Language.load("lang")
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "slot"),
+    [
+        ("<builtin.number.1..99>", "", "number"),
+        ("twelve", "--class-rule builtin.number.1..99", "number"),
+        ("<count>", "--classes count.yaml", "count"),
+    ],
+)
+def test_a_built_in_rule_is_a_class_with_typed_values(built, write, line, options, slot):
+    write("count.yaml", "count: <builtin.number.1..99>")
+    recognizer = built(f"--text {write('t.txt', f'bring {line} cups')} --intent order {options}")
+    assert recognizer.recognize(speak(MODEL, "bring forty two cups")).slots == {slot: 42}
+
+
+def test_a_word_is_known_if_any_reading_has_it_in_a_member(built, write):
+    write("k.yaml", "thing: [right one]\nangle: [one hundred]")
+    model = built(f"--text {write('t.txt', 'turn right <angle> <thing>')} --classes k.yaml").language.model
+    scores, unknown = model.score(text := Sentences.of(["turn right one hundred", "turn hundred"]))
+    assert np.isfinite(scores).all() and text.sentence_of[unknown].tolist() == [1]

@@ -138,7 +138,6 @@ def test_one_ngram_has_states_only_if_asked_and_writes_each_as_arpa(k2garb, writ
         ("grammar: cafe.jsgf\nstates:\n  a: {rules: gone}", "No grammar has a rule named 'gone'"),
         ("states:\n  a: {grammar: cafe.jsgf, order: 2}", "'order' has no meaning here"),
         ("grammar: [width.jsgf, length.jsgf]\nstates: {a: {rules: n}}", "The rule n is defined at"),
-        ("lm: grammar\nstates: {a: {grammar: cafe.jsgf, text: text.txt}}", "no use for text"),
         ("text: text.txt\nby_state: yes", "There are no dialogue states"),
     ],
 )

@@ -1,5 +1,6 @@
 """Building a language from a configuration."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +12,11 @@ from k2garb.building.states import Roots, read_grammars, with_labels
 from k2garb.building.texts import TextReader, Turns, read_vocabulary
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar import Grammar
+from k2garb.grammar.tree import BUILTIN
 from k2garb.graph.import_g import import_g
 from k2garb.graph.language import Language
 from k2garb.lm.arpa import read_arpa
-from k2garb.lm.classes import Classes
+from k2garb.lm.classes import Classes, WordClass
 from k2garb.lm.foreign import as_spoken
 from k2garb.lm.from_grammar import rule_class
 from k2garb.lm.garbage import without_runs
@@ -25,6 +27,9 @@ from k2garb.lm.states import State
 from k2garb.lm.train import train
 from k2garb.result import GARB
 from k2garb.text.lexicon import read_lexicon
+
+_FOR_A_GRAMMAR = {"grammar", "lists", "preset", "states", "by_state", "text", "heldout", "classes", "vocab"}
+"""What may be given with a strict grammar. It reads no text, but one configuration should serve every ``lm``."""
 
 
 def build_language(config: Config, grammar: Grammar | None = None) -> Language:
@@ -67,7 +72,7 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tupl
     """Return what the model is trained from, and where its unusual words were written."""
     options, settings = config.resolved()
     language = grammar.main_rule.language if grammar else "en"
-    classes = Classes([*_rule_classes(config, grammar).values(), *read_classes(config.classes, language).values()])
+    classes = Classes([*_rule_classes(config, grammar), *read_classes(config.classes, language).values()])
     names = [*(each.name for each in classes.values()), *(grammar.rule_names if grammar else ())]
     reader = TextReader(names, language, bool(config.garbage_from_text), config.group)
     scopes: list[tuple[str | None, Any]] = [(None, config), *config.states.items()]
@@ -77,9 +82,8 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tupl
         roots = with_labels(roots, labels)
     if options.by_state and not roots:
         raise K2garbError("There are no dialogue states", remedy="Give supervisions with a custom 'state', or 'states'")
-    if grammar:  # A rule that the text names is a class.
-        named = [word[1:-1] for word in text.words[2:] + heldout.words[2:] if word[0] == "<" and word not in classes]
-        classes = Classes([*classes.values(), *(rule_class(grammar, name) for name in named)])
+    named = [word[1:-1] for word in text.words[2:] + heldout.words[2:] if word[0] == "<" and word not in classes]
+    classes = Classes([*classes.values(), *(_rule_class(grammar, name, None) for name in named)])
 
     words = read_vocabulary(config.vocab, language) if config.vocab else []
     if config.vocab:
@@ -92,16 +96,21 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tupl
     return Material(text, grammar, classes, heldout or None, words, given, roots, labels + more), reader.places
 
 
-def _rule_classes(config: Config, grammar: Grammar | None) -> Classes:
-    classes = []
+def _rule_class(grammar: Grammar | None, name: str, place: Place | None) -> WordClass:
+    if grammar is None or name not in grammar.rule_names:
+        if name.startswith(BUILTIN):
+            return WordClass.of_builtin(name, place=place)
+        place = place or (Place(grammar.main_rule.place.path) if grammar else None)
+        raise K2garbError(f"The class {name} is not defined", place, "Name a rule of the grammar")
+    return rule_class(grammar, name)
+
+
+def _rule_classes(config: Config, grammar: Grammar | None) -> Iterator[WordClass]:
     for name, place in config.class_rules.items():
-        if grammar is None or name not in grammar.rule_names:
-            place = place or (Place(grammar.main_rule.place.path) if grammar else None)
-            raise K2garbError(f"The class {name} is not defined", place, "Name a rule of the grammar")
-        classes.append(rule_class(grammar, name))
-        if not np.isfinite(classes[-1].fsa.final).any():
+        each = _rule_class(grammar, name, place)
+        if grammar and not np.isfinite(each.fsa.final).any():
             raise K2garbError(f"The class {name} is empty", place or grammar.main_rule.place, "Give it a member")
-    return Classes(classes)
+        yield each
 
 
 def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
@@ -118,7 +127,7 @@ def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
     garbage = options.garbage_ratio or options.garbage_probability
     for what, applies, unused in (
         ("A finished G", config.g, named - {"g", "words"}),
-        ("A strict grammar", options.lm == "grammar", named - {"grammar", "lists", "preset", "states", "by_state"}),
+        ("A strict grammar", options.lm == "grammar", named - _FOR_A_GRAMMAR),
         (
             "An ARPA model alone",
             arpa_alone,

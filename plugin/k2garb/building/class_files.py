@@ -11,6 +11,7 @@ import yaml
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.grammar.formats.yaml_nodes import Yaml
+from k2garb.grammar.tree import BUILTIN
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.text.spoken import spoken_words
 
@@ -53,7 +54,15 @@ def read_classes(sources: Iterable[Pathlike | Members], language: str = "en") ->
         if name in ("s", "/s", "unk") or len(name.split()) != 1:
             raise K2garbError(f"A class cannot be named {name!r}", place, "Use another name, of one word")
         classes[name] = members
-    return Classes(WordClass.of(*members, language) for members in classes.values())
+    return Classes(_word_class(members, language) for members in classes.values())
+
+
+def _word_class(members: Members, language: str) -> WordClass:
+    name, weights, place = members
+    rules = [member for member in weights if bare_name(member).startswith(BUILTIN)]
+    if rules and len(weights) > 1:
+        raise K2garbError(f"The class {name} has {rules[0]} among other members", place, "Give it a class of its own")
+    return WordClass.of_builtin(bare_name(rules[0]), name, place) if rules else WordClass.of(*members, language)
 
 
 def read_members(source: Pathlike | Members) -> list[Members]:

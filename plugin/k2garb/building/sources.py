@@ -74,7 +74,7 @@ def _supervisions(path: Pathlike) -> Iterator[_Turn]:
             if isinstance(supervision.get("text"), str):
                 state, gestures = context({"recording_id": "", **supervision})
                 if state is None and supervision is not entry:
-                    state = (entry.get("custom") or {}).get("state")
+                    state = context({"recording_id": "", "custom": entry.get("custom")})[0]
                 yield _Turn(supervision["text"], state, bool(gestures), place)
 
 

@@ -13,7 +13,8 @@ from k2garb.building.sources import read_source
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.fsa.ragged import Array
-from k2garb.lm.classes import class_token
+from k2garb.grammar.tree import BUILTIN
+from k2garb.lm.classes import WordClass, class_token
 from k2garb.lm.sentences import Sentences
 from k2garb.lm.states import known_state
 from k2garb.result import GARB
@@ -93,6 +94,10 @@ class TextReader:
             return _REFERENCE.sub(lambda match: reference(match[0], row), line) if "<" in line else line
 
         def reference(token: str, row: int) -> str:
+            if token.lower().startswith(f"<{BUILTIN}") and token.lower() not in tokens:
+                WordClass.of_builtin(token[1:-1].lower(), place=place(row))
+                tokens[token.lower()] = token.lower()
+                kept.add(token.lower())
             if token not in kept and token.lower() not in tokens:
                 known = f"one of {', '.join(self.classes)}" if self.classes else "a class that you define"
                 remedy = f"Use {known}; write a sound in square brackets"

@@ -51,9 +51,9 @@ class ClassNgram:
         return float(self.ngram.score_tokens(tokens).sum() + members.logprob.sum())
 
     def unknown(self, text: Sentences) -> Array:
-        """Return which tokens are neither in the n-gram's vocabulary nor part of a member of a class."""
+        """Return which tokens are outside the n-gram's vocabulary, and that no member of a class can account for."""
         unknown = self.ngram.encode(text) < 0
-        return unknown & ~self.classes.covered(text) if unknown.any() else unknown
+        return self.classes.uncovered(text, unknown) if unknown.any() else unknown
 
     def score(self, text: Sentences, skipped: Array) -> Array:
         """Return each sentence's log-probability.

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,14 @@ import numpy as np
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa import Fsa
 from k2garb.fsa.ragged import Array, spread
+from k2garb.grammar.grammar import builtin_grammar
 from k2garb.lm.automata import Phrase, phrase_fsa, phrases_of, union
 from k2garb.lm.sentences import Sentences, ids_in, vocabulary
 from k2garb.lm.spans import Matcher, Spans
 from k2garb.text.spoken import in_capitals, spoken_variants
 
 _MAX_LISTING_STEPS = 200_000
+_builtin = lru_cache(maxsize=64)(builtin_grammar)
 
 
 def class_token(name: str) -> str:
@@ -29,11 +31,30 @@ class WordClass:
     """A class's members, as an epsilon-free automaton of probabilities that does not accept the empty phrase.
 
     :param values: for a class that fills the slot of its name, each spoken phrase's written form.
+    :param builtin: the built-in rule that gives its members their values instead.
     """
 
     name: str
     fsa: Fsa
     values: Mapping[str, Any] | None = None
+    builtin: str | None = None
+
+    @classmethod
+    def of_builtin(cls, rule: str, name: str | None = None, place: Place | None = None) -> "WordClass":
+        """Return a rule such as ``builtin.date`` as a class that fills a slot, by default the slot ``date``."""
+        try:
+            return cls(name or rule, _builtin(rule).to_fsa(), {}, rule)
+        except K2garbError as error:
+            raise K2garbError(error.cause, place, error.remedy) from None
+
+    @property
+    def slot(self) -> str:
+        return self.name.split(".")[1] if self.name == self.builtin else self.name
+
+    def value(self, words: Sequence[str]) -> Any:
+        """Return what a member puts in the slot."""
+        match = _builtin(self.builtin).match(words) if self.builtin else None
+        return match.slots["value"] if match else (self.values or {})[" ".join(words)]
 
     @classmethod
     def of(
@@ -110,12 +131,24 @@ class Classes(Mapping[str, WordClass]):
                 free = end
         return spans.take(np.array(chosen, np.intp))
 
-    def covered(self, text: Sentences) -> Array:
-        """Return which tokens are part of one of :meth:`members`."""
-        members = self.members(text)
-        covered = np.zeros(len(text.tokens), bool)
-        covered[spread(members.start, members.end)[1]] = True
-        return covered
+    def uncovered(self, text: Sentences, wanted: Array) -> Array:
+        """Return the wanted tokens that remain when members that do not overlap cover as many as they can."""
+        spans, before = self.spans(text), np.append(0, np.cumsum(wanted))
+        spans = spans.take(np.flatnonzero(before[spans.end] > before[spans.start]))
+        spans = spans.take(np.argsort(spans.end, kind="stable"))
+        gains = (before[spans.end] - before[spans.start]).tolist()
+        earlier = np.searchsorted(spans.end, spans.start, "right").tolist()
+        best = [0]  # The most that the first n spans can cover.
+        for gain, count in zip(gains, earlier, strict=True):
+            best.append(max(best[-1], best[count] + gain))
+        left, row = wanted.copy(), len(gains)
+        while row:
+            if best[row] == best[row - 1]:
+                row -= 1
+            else:
+                left[spans.start[row - 1] : spans.end[row - 1]] = False
+                row = earlier[row - 1]
+        return left
 
     def normalise(self, text: Sentences, members: Spans | None = None) -> Sentences:
         """Return the normalised utterances: the text with its class's token for each of :meth:`members`."""

@@ -149,9 +149,9 @@ class Interpreter:
         if self._ngram is None or not self._has_slots:
             return []
         return [
-            SlotSpan(each.name, each.values[" ".join(words[start:end])], start, end)
+            SlotSpan(each.slot, each.value(words[start:end]), start, end)
             for each, start, end in self._ngram.members(words)
-            if each.values
+            if each.values is not None
         ]
 
 

@@ -71,7 +71,9 @@ def _part_to_json(part: Part, put: Put) -> Json:
         **_index_to_json(part.ngram.index, put),
         "logprob": put(part.ngram.logprob),
         "backoff": put(part.ngram.backoff),
-        "classes": [[each.name, fsa_to_json(each.fsa, put), each.values] for each in part.classes.values()],
+        "classes": [
+            [each.name, fsa_to_json(each.fsa, put), each.values, each.builtin] for each in part.classes.values()
+        ],
     }
 
 
@@ -79,5 +81,5 @@ def _part_from_json(data: Json, get: Get) -> Part:
     if "grammar" in data:
         return GrammarModel(fsa_from_json(data["grammar"], get), tuple(data["roots"]))
     index = _index_from_json(data, get)
-    classes = Classes(WordClass(name, fsa_from_json(fsa, get), values) for name, fsa, values in data["classes"])
+    classes = Classes(WordClass(name, fsa_from_json(fsa, get), *rest) for name, fsa, *rest in data["classes"])
     return ClassNgram(NgramModel(index, get(data["logprob"]), get(data["backoff"])), classes)
