@@ -19,6 +19,7 @@ COMMANDS = {
     "lm": "Perplexity, coverage and n-best rescoring.",
     "posteriors": "Run the acoustic model once and store its output.",
     "score": "Score results against references.",
+    "tune": "Choose weights and a threshold on labelled recordings.",
 }
 
 

@@ -1,0 +1,92 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from k2garb import Language, Recognizer, load_grammar
+from k2garb.acoustic import AcousticModel
+from k2garb.cli.main import main
+from tests.builders import character_model, log_softmax, speak
+
+CAFE = Path(__file__).parents[2] / "egs/demo/cafe.jsgf"
+MODEL = character_model()
+
+
+def mumbled(text, faint, by):
+    """The log-probs of ``text``, with blank ahead by so much over the last ``faint`` letters."""
+    scores = speak(MODEL, text)
+    rows = np.flatnonzero(scores.argmax(1) != MODEL.tokens.blank)[-faint:]
+    scores[rows, MODEL.tokens.blank] = by
+    return log_softmax(scores)
+
+
+@pytest.fixture
+def tune(tmp_path):
+    """Run ``k2garb tune`` on ``(log-probs, label)`` pairs, and return its outcome and the stored language."""
+    Language.from_grammar(load_grammar(CAFE)).save(tmp_path / "lang")
+    (tmp_path / "tokens.txt").write_text("\n".join(MODEL.tokens.symbols))
+
+    def run(examples, *options):
+        np.savez(tmp_path / "a.npz", **{str(n): scores for n, (scores, _) in enumerate(examples)})
+        labels = (json.dumps({"id": str(n), **label}) for n, (_, label) in enumerate(examples) if label)
+        (tmp_path / "labels.jsonl").write_text("\n".join(labels))
+        files = [tmp_path / "lang", tmp_path / "a.npz", "--labels", tmp_path / "labels.jsonl"]
+        model = ["--tokens", tmp_path / "tokens.txt", "--frame-shift", "0.02"]
+        done = CliRunner().invoke(main, ["tune", *map(str, files + model), *options], catch_exceptions=False)
+        return done, Language.load(tmp_path / "lang")
+
+    return run
+
+
+TEA = speak(MODEL, "a tea"), {"intent": "order", "slots": {"drink": "tea"}}
+FAINT = mumbled("a tea please", 7, 3.5), {"text": "a tea please"}
+
+
+def test_weights_that_help_are_stored_for_that_model_alone(tune):
+    done, language = tune([FAINT] * 20)
+    assert done.exit_code == 0 and "| untuned                |       20/60 |" in done.stdout
+    assert Recognizer(language, MODEL).recognize(FAINT[0]).text == "a tea please"
+    assert Recognizer(language, AcousticModel(MODEL.tokens, 0.02, "another")).recognize(FAINT[0]).text == "a tea"
+
+
+def test_the_callers_settings_come_before_the_tuned_ones(tune):
+    _, language = tune([FAINT] * 20)
+    name, value = next(iter(language.tuned[""].items()))
+    assert getattr(Recognizer(language, MODEL, **{name: value + 1}).settings, name) == value + 1
+
+
+def test_the_threshold_rises_to_meet_the_false_accept_rate(tune):
+    near = speak(MODEL, "a lotte", margin=9.0)
+    assert Recognizer.from_grammar(CAFE, MODEL).recognize(near).status == "accepted"
+    done, language = tune([TEA] * 20 + [(near, {"intent": None})] * 5)
+    results = Recognizer(language, MODEL).recognize([TEA[0], near])
+    assert [result.status for result in results] == ["accepted", "rejected"]
+    assert "| threshold |" in done.stdout and "5 off-topic recordings cannot show" in done.stdout
+
+
+def test_nothing_changes_without_a_gain(tune):
+    done, language = tune([TEA] * 20)
+    assert language.tuned == {"": {}} and "Nothing did better" in done.stdout
+
+
+def test_a_gain_on_one_recording_is_not_believed(tune):
+    assert tune(
+        [(speak(MODEL, "a tea"), {"text": "a tea"})] * 20
+        + [(mumbled("stop a tea please", 7, 3.5), {"text": "stop a tea please"})]
+    )[1].tuned == {"": {}}
+
+
+@pytest.mark.parametrize(
+    ("examples", "options", "message"),
+    [
+        ([FAINT] * 19, [], "Only 19 recordings"),
+        ([FAINT] * 20 + [(TEA[0], None)], [], "No label for the id '20'"),
+        ([FAINT] * 20 + [(TEA[0] * np.nan, TEA[1])], [], "20: The posteriors hold NaN"),
+        ([FAINT] * 20, ["--dry-run"], "Chosen: "),
+    ],
+)
+def test_the_language_is_left_alone(tune, examples, options, message):
+    done, language = tune(examples, *options)
+    assert message in done.output and done.exit_code == (not options) and language.tuned == {}
