@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+
+from k2garb.acoustic import AcousticModel, load_model
+from k2garb.acoustic.front_end import denoised, through_front_end
+from tests.builders import character_model
+
+RATE, HOP = 16000, 320
+MODEL = character_model()
+WAV2VEC2 = "facebook/wav2vec2-base-960h"
+ORDER = soundfile.read(Path(__file__).parents[2] / "egs/demo/clips/order.flac", dtype="float32")[0]
+
+
+def sound(*parts):
+    """Noise, from ``(seconds, level)`` pairs."""
+    rng = np.random.default_rng(0)
+    return np.concatenate([rng.normal(0, level, round(s * RATE)) for s, level in parts]).astype(np.float32)
+
+
+def loudness(samples):
+    """Log-probs with token 3 in the frames that are above the tests' noise floor, and otherwise blank."""
+    loud = samples[: len(samples) // HOP * HOP].reshape(-1, HOP).std(axis=1) > 2e-3
+    return torch.log_softmax(20.0 * torch.eye(len(MODEL.tokens))[3 * loud], -1)
+
+
+def prepared(samples, denoise=True):
+    given = []
+    output = through_front_end(lambda x: given.append(x) or loudness(x), samples, MODEL, denoise)
+    return given[0], output
+
+
+def test_pauses_are_not_heard_and_times_stay():
+    samples = sound((2, 1e-3), (1, 0.2), (3, 1e-3), (0.5, 0.2), (2, 1e-3))
+    heard, output = prepared(samples)
+    assert 2.7 < len(heard) / RATE < 3.1
+    assert output.argmax(-1).tolist() == loudness(samples).argmax(-1).tolist()
+
+
+def test_faint_speech_beside_a_bang_is_heard():
+    samples = sound((0.1, 0.9), (2, 1e-3), (1, 4e-3), (2, 1e-3))
+    assert prepared(samples)[1].argmax(-1).tolist() == loudness(samples).argmax(-1).tolist()
+
+
+def test_a_noisy_recording_is_heard_whole():
+    samples = sound((2, 0.05), (1, 0.2), (2, 0.05))
+    assert np.array_equal(prepared(samples, denoise=False)[0], samples)
+    assert np.array_equal(prepared(samples)[0], denoised(samples, RATE))
+
+
+def test_denoising_lowers_the_noise_and_keeps_the_speech():
+    speech = np.pad(ORDER, RATE)
+    noisy = speech + sound((len(speech) / RATE, 0.03))
+    assert np.var(denoised(noisy, RATE) - speech) < np.var(noisy - speech) / 2
+
+
+def test_long_audio_in_windows_equals_audio_at_once():
+    class Local(AcousticModel):
+        def forward(self, samples):
+            assert len(samples) <= 40 * RATE
+            return loudness(samples).numpy()
+
+    samples = sound(*[(3.3, 0.1), (1.7, 1e-3)] * 21)
+    assert np.array_equal(Local(MODEL.tokens, 0.02).log_probs(samples), loudness(samples).numpy())
+
+
+def test_the_fast_model_hears_what_the_exact_one_does_on_any_number_of_threads():
+    samples = np.pad(ORDER, 2 * RATE) + sound((len(ORDER) / RATE + 4, 1e-4))
+    fast, threads, outputs = load_model(WAV2VEC2, "cpu"), torch.get_num_threads(), []
+    for count in (1, 2):
+        torch.set_num_threads(count)
+        outputs.append(fast.log_probs(samples))
+    torch.set_num_threads(threads)
+    exact = load_model(WAV2VEC2, "cpu", exact=True).log_probs(samples)
+    assert outputs[0] == pytest.approx(outputs[1], abs=1e-2)
+    assert np.mean(outputs[0][: len(exact)].argmax(1) == exact.argmax(1)) > 0.95
