@@ -161,3 +161,9 @@ def test_building_imports_no_heavy_library(write):
         "assert not {'torch', 'lhotse', 'numba', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_subwords_have_their_own_default_weights_but_a_given_one_holds_for_all(k2garb):
+    k2garb("build -o lang --text text.txt --word-bonus 1")
+    letters, subwords = (Language.load("lang").settings_for("any", subword) for subword in (False, True))
+    assert letters.lm_scale > subwords.lm_scale and letters.word_bonus == subwords.word_bonus == 1

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from k2garb.building.class_files import read_classes
-from k2garb.building.config import Config
+from k2garb.building.config import SUBWORD_SETTINGS, Config
 from k2garb.building.states import Roots, read_grammars, with_labels
 from k2garb.building.texts import TextReader, Turns, read_vocabulary
 from k2garb.errors import K2garbError, Place
@@ -60,6 +60,7 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
         written=places,
         report=report,
         dialogue=dialogue,
+        subword={name: value for name, value in SUBWORD_SETTINGS.items() if config.settings.get(name) is None},
     )
 
 

@@ -38,6 +38,9 @@ Unlike a grammar it may drop a word to save its cost, or spell one word as sever
 pause with a short word if blanks are dear.
 """
 
+SUBWORD_SETTINGS = {"lm_scale": 0.7, "word_bonus": 2.0}
+"""A word in subwords has few frames to speak for it, so a heavier n-gram drops words that were clearly heard."""
+
 _SYNONYMS = {"grammars": "grammar", "texts": "text", "vocabulary": "vocab", "class_rule": "class_rules"}
 _SYNONYMS |= {"global": "global_", "globals": "global_", "global_commands": "global_", "rule": "rules"}
 

@@ -46,8 +46,8 @@ def build(config_file: str | None, output: str, class_rule: tuple[str, ...], as_
     """Compile grammars, text and classes into a stored language, and say what was chosen.
 
     Options override CONFIG.yaml. The settings of decoding are stored, and `decode` can override them.
-    Unless given, those of an n-gram or a mixture are --lm-scale 1.25, --word-bonus 2.5, --blank-penalty 1.5,
-    --separator-penalty 8 and --no-multiple-commands.
+    An n-gram or a mixture has its own defaults for --lm-scale, --word-bonus, --blank-penalty, --separator-penalty and
+    --multiple-commands: see docs/building.md.
     """
     from k2garb.building.build import build_language
     from k2garb.building.config import Config, read_config

@@ -40,6 +40,7 @@ class Language:
     :param written: where words outside the grammar were first written, if that is known.
     :param report: what the build chose.
     :param tuned: for each acoustic model's name, the changes to ``settings`` that ``k2garb tune`` chose.
+    :param subword: the changes to ``settings`` for a model whose tokens are subwords.
     :param dialogue: what each dialogue state adds.
     :param roots: in a state's model, the grammar's rules that have the first claim to a sentence.
     """
@@ -57,6 +58,7 @@ class Language:
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     dialogue: Mapping[str, State] = field(default_factory=dict)
     roots: Sequence[str] = ()
+    subword: Mapping[str, Any] = field(default_factory=dict)
     _made: dict[str, "Language"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -74,6 +76,10 @@ class Language:
     def places(self) -> Mapping[str, Place]:
         """Where each word was first written, if that is known."""
         return {**self.written, **self.grammar.words} if self.grammar else self.written
+
+    def settings_for(self, model: str | None, subword: bool) -> Settings:
+        """Return the settings for an acoustic model, given its name and whether its tokens are subwords."""
+        return self.settings.updated(self.subword if subword else {}).updated(self.tuned.get(model or "", {}))
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -157,6 +163,7 @@ class Language:
             "first_pass": self.first_pass and model_to_json(self.first_pass, put),
             "dialogue": {name: state_to_json(state, put) for name, state in self.dialogue.items()},
             "roots": self.roots,
+            "subword": self.subword,
             **{name: getattr(self, name) for name in ("lexicon", "rescored", "intent", "written", "report", "tuned")},
         }
         with atomic_path(Path(folder) / FILE_NAME) as scratch:
@@ -185,6 +192,7 @@ class Language:
                     header["tuned"],
                     {name: state_from_json(state, stored.__getitem__) for name, state in header["dialogue"].items()},
                     header["roots"],
+                    header["subword"],
                 )
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             cause = f"Cannot read a language: {getattr(error, 'strerror', None) or 'the file is damaged'}"
