@@ -60,7 +60,7 @@ class Recognizer:
         self.language = language
         self.state = state
         self.model = model if isinstance(model, AcousticModel) else load_model(os.fspath(model or ""), device)
-        self.settings = language.settings.updated(language.tuned.get(self.model.name or "", {})).updated(settings)
+        self.settings = language.settings_for(self.model.name, self.model.tokens.subword).updated(settings)
         self.garbage_model = (
             garbage_model
             if isinstance(garbage_model, GarbageModel)

@@ -25,7 +25,7 @@ class Settings:
     command_penalty: float = _setting(0.0, "Cost of each command in a turn, with garbage.")
     lm_scale: float = _setting(1.0, "Weight of the language's costs against the acoustic ones.")
     word_bonus: float = _setting(0.0, "Reward for each word.", low=-1e6)
-    blank_penalty: float | None = _setting(None, "Cost of a blank frame; by default 3, or 1.5 with subwords.", low=-1e6)
+    blank_penalty: float = _setting(3.0, "Cost of a blank frame, since models drop more than they add.", low=-1e6)
     separator_penalty: float = _setting(4.0, "Cost of running two words together, for a character model.")
     reject: bool = _setting(True, "Reject doubtful commands, and those whose meaning garbage may change.")
     threshold: float = _setting(0.5, "Least confidence of an accepted command.", high=1.0)

@@ -19,11 +19,6 @@ from k2garb.settings import Settings
 from k2garb.text.lexicon import Lexicon, spell_words
 from k2garb.text.tokens import Tokens
 
-_BLANK_PENALTY = {
-    False: 3.0,
-    True: 1.5,
-}  # By whether tokens are subwords. Models drop sounds more than they add.
-
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -102,8 +97,7 @@ def compile_graph(
     final = np.concatenate([final, np.full(num_states - len(final), np.inf, np.float32)])
     arcs, final = remove_epsilons(Arcs.joined([spelt, noise, *gaps]), Arcs.joined([*epsilons, exits]), final)
     penalty = garbage.penalty(tokens) if settings.garbage_penalty is None else settings.garbage_penalty
-    blank = _BLANK_PENALTY[tokens.subword] if settings.blank_penalty is None else settings.blank_penalty
-    frame_cost = np.array([blank, 0, penalty, penalty, penalty], np.float32)
+    frame_cost = np.array([settings.blank_penalty, 0, penalty, penalty, penalty], np.float32)
     arcs, final = apply_ctc(arcs, final, tokens.blank, frame_cost)
     arcs = arcs.sorted()
     fsa = Fsa(arcs.src, arcs.dst, arcs.label, arcs.cost, final.astype(np.float32), symbols, arcs.word)
