@@ -18,11 +18,12 @@ public <colour> = (red | green) {colour};
 public <call> = call <name> {name};
 public <move> = move this there;
 public <back> = go back;
+public <yes> = yes;
 <name> = anna | bob;"""
 CONFIG = """grammar: room.jsgf
 lm: grammar
 global: {rules: [back]}
-states: {paint: {rules: [colour]}, paint+pen: {rules: [move]}, phone: {rules: [call]}}
+states: {paint: {rules: [colour]}, paint+pen: {rules: [move]}, phone: {rules: [call]}, ask: {rules: ['yes']}}
 """
 
 
@@ -110,3 +111,17 @@ def test_threads_with_their_own_states_and_lists_do_not_meet(recognizer):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(heard, names)) == [({"name": name}, {"name": "anna"}) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("state", "text", "intent"),
+    [
+        ("ask", "yes that looks good", "yes"),
+        ("paint", "yes that looks good", None),
+        ("ask", "he said yes to that", None),
+        ("ask", "yes but not that", None),
+    ],
+)
+def test_an_expected_answer_may_have_a_remark_after_it(lang, tmp_path, state, text, intent):
+    CliRunner().invoke(main, ["build", str(lang.parent / "room.yaml"), "--lm", "auto", "-o", str(tmp_path)])
+    assert Recognizer.load(tmp_path, MODEL).recognize(speak(MODEL, text), state=state).intent == intent

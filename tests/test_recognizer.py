@@ -4,7 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from k2garb import K2garbError, Language, Recognizer, Result, load_grammar
+from k2garb import Command, K2garbError, Language, Recognizer, Result, load_grammar
+from k2garb.shielding import unshielded
 from tests.builders import character_model, log_softmax, speak, subword_model
 
 CAFE = Path(__file__).parents[1] / "egs/demo/cafe.jsgf"
@@ -100,6 +101,12 @@ def test_a_result_survives_json_and_lhotse(recognizer):
     assert [item.symbol for item in supervision.alignment["word"]] == ["GARB", "a", "large", "tea"]
     assert supervision.alignment["word"][0].start == supervision.start == pytest.approx(10.06)
     assert supervision.slots == result.slots
+
+
+def test_lhotse_loads_a_slot_that_it_would_take_for_an_image():
+    lhotse = pytest.importorskip("lhotse")
+    result = Result("a", "accepted", commands=[Command("size", {"width": 2}, {}, 0, 1)])
+    assert unshielded(lhotse.SupervisionSegment.from_dict(result.to_supervision_dict()).slots) == {"width": 2}
 
 
 @pytest.mark.k2

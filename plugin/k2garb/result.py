@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from k2garb.shielding import shielded
+
 Seconds = float
 Status = Literal["accepted", "rejected", "no_speech", "error"]
 
@@ -81,6 +83,16 @@ class Result:
         """The first command's slots."""
         return self.commands[0].slots if self.commands else {}
 
+    def withhold(self, reason: str) -> None:
+        """Reject an accepted result, so that its commands are only a ``candidate``."""
+        if self.commands:
+            self.candidate = {
+                "intent": self.intent,
+                "slots": self.slots,
+                "commands": [command.to_dict() for command in self.commands],
+            }
+        self.status, self.reason, self.commands = "rejected", reason, []
+
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON object that ``k2garb decode`` prints."""
         return {
@@ -110,7 +122,8 @@ class Result:
         start, end = (self.words[0].start, self.words[-1].end) if self.words else (0.0, 0.001)
         items = [[w.word, round(offset + w.start, 3), round(w.end - w.start, 3), w.confidence] for w in self.words]
         fields = self.to_dict()
-        custom = {name: fields[name] for name in ("status", "reason", "confidence", "transcript", "intent", "slots")}
+        kept = ("status", "reason", "confidence", "transcript", "intent", "slots")
+        custom = {name: shielded(fields[name]) for name in kept}
         return {
             "id": self.id,
             "recording_id": recording_id or self.id,

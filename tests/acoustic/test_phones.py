@@ -86,7 +86,7 @@ def test_garbage_is_read_as_words(recognizer):
         ("can i get a coffee with out sugar", "negation: 'without'"),
         ("a large know small latte", "negation: 'no'"),
         ("a large latte small", "second value: 'small'"),
-        ("window train stop out wood window", "low confidence"),
+        ("window train stop out wood window", "no command"),
         ("window train", "no command"),
     ],
 )

@@ -10,11 +10,12 @@ from lhotse import CutSet, load_manifest, validate, validate_recordings_and_supe
 
 from k2garb import K2garbError, Word
 from k2garb.corpus.describe import describe
-from k2garb.corpus.dialogue import context, shielded, unshielded
+from k2garb.corpus.dialogue import context
 from k2garb.corpus.prepare import prepare_table
 from k2garb.corpus.reading import read_corpora
 from k2garb.corpus.validate import find_problems
 from k2garb.gestures import Gesture, pair, read_gestures
+from k2garb.shielding import shielded, unshielded
 from tests.pages import run_examples
 
 SLOTS = {"width": 0.8, "array": "x", "id": 1, "sources": 2, "sampling_rate": 3}

@@ -95,7 +95,12 @@ def test_garbage_may_stand_at_every_word_boundary_and_nowhere_else():
     tokens = Tokens(["<blk>", "▁a", "▁b", "b"], 0)
     words = Fsa.from_arcs([(0, 1, "a", 0), (1, 2, "bb", 0)], {2: 0})
     settings = Settings(
-        multiple_commands=False, blank_penalty=0, garbage_entry=3, inner_garbage_entry=1, garbage_penalty=0.5
+        multiple_commands=False,
+        command_penalty=0,
+        blank_penalty=0,
+        garbage_entry=3,
+        inner_garbage_entry=1,
+        garbage_penalty=0.5,
     )
     fsa = compile_graph(words, tokens, BestToken(), settings).fsa
 

@@ -142,3 +142,12 @@ def test_dearer_garbage_covers_no_more(hear):
 
     assert covered(0.5) >= covered(5) >= covered(50)
     assert covered(50) < 0.1  # No garbage arc is taken, but a word passed over as blank still shows.
+
+
+def test_a_word_does_not_swallow_its_neighbour(hear):
+    model = hear.model
+    log_probs = speak(model, "can i get a oat latte")
+    begin, end = len(speak(model, "can i get a")), len(speak(model, "can i get a oat"))
+    log_probs[begin - 3 : end - 2, model.tokens.spell("a")[0][0]] = -0.9
+    result = Recognizer.from_grammar(GRAMMAR, model, reject=False).recognize(log_softmax(log_probs))
+    assert result.transcript == "can i get a oat latte"

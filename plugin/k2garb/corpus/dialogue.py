@@ -2,7 +2,7 @@
 
 Two choices let a turn pass through Lhotse unharmed. Gestures are timed from the start of their supervision, since
 Lhotse moves supervisions but never what is in ``custom``. And no dict that Lhotse would take for one of its own
-manifests, such as slots with a ``width``, stands directly under ``custom``: see :func:`shielded`.
+manifests, such as slots with a ``width``, stands directly under ``custom``: see ``k2garb.shielding``.
 """
 
 import math
@@ -13,21 +13,9 @@ from k2garb.corpus.manifests import Entry
 from k2garb.errors import K2garbError, Place
 from k2garb.gestures import Gesture, read_gestures
 from k2garb.result import Seconds
+from k2garb.shielding import shielded
 
 SCHEMA_VERSION = 1
-
-_LHOTSE_KEYS = frozenset(("width", "array", "storage_type", "sources"))
-
-
-def shielded(value: Any) -> Any:
-    """Return a value for ``custom``: as it is, or in a list of one if Lhotse would misread it."""
-    return [value] if isinstance(value, Mapping) and _LHOTSE_KEYS & value.keys() else value
-
-
-def unshielded(value: Any) -> Any:
-    """Invert :func:`shielded`."""
-    wrapped = isinstance(value, list) and len(value) == 1 and shielded(value[0]) is not value[0]
-    return value[0] if wrapped else value
 
 
 def turn_fields(gestures: Iterable[Gesture] = (), **fields: Any) -> dict[str, Any]:

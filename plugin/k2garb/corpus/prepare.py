@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
-from k2garb.corpus.dialogue import turn_fields, unshielded
+from k2garb.corpus.dialogue import turn_fields
 from k2garb.corpus.from_table import TableOptions, table_corpus
 from k2garb.corpus.manifests import Entry, read_manifest, write_manifest
 from k2garb.corpus.recordings import converted
@@ -12,6 +12,7 @@ from k2garb.corpus.turns import Corpus, manifest_corpus
 from k2garb.corpus.validate import find_problems, refuse
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
+from k2garb.shielding import unshielded
 
 _KINDS = ("cuts", "supervisions", "recordings")
 

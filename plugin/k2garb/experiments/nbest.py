@@ -9,7 +9,6 @@ import numpy as np
 from k2garb.building.models import Models
 from k2garb.building.nbest_files import nbest_of
 from k2garb.building.texts import TextReader
-from k2garb.corpus.dialogue import unshielded
 from k2garb.corpus.manifests import Entry, read_manifest
 from k2garb.errors import K2garbError, Place
 from k2garb.experiments.exhibits import Exhibit, Panel, Series, Table, format_cell
@@ -23,6 +22,7 @@ from k2garb.lm.rescoring import Rescorer
 from k2garb.scoring import Comparison, Conventions, Metric, WordErrors
 from k2garb.scoring.metric import Counts
 from k2garb.scoring.records import from_objects
+from k2garb.shielding import unshielded
 
 _SCALES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.25, 1.5, 2.0, 3.0)
 _BONUSES = tuple(step / 4 for step in range(-4, 25))

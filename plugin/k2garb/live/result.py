@@ -33,16 +33,6 @@ class TurnResult(Result):
         names = fields(TurnResult if isinstance(other, TurnResult) else Result)
         return isinstance(other, Result) and all(getattr(self, n.name) == getattr(other, n.name) for n in names)
 
-    def withhold(self, reason: str) -> None:
-        """Reject an accepted result, so that its commands are only a ``candidate``."""
-        if self.commands:
-            self.candidate = {
-                "intent": self.intent,
-                "slots": self.slots,
-                "commands": [command.to_dict() for command in self.commands],
-            }
-        self.status, self.reason, self.commands = "rejected", reason, []
-
     def to_dict(self) -> dict[str, Any]:
         own = {"partial": self.partial, "start": self.start, "end": self.end, "ended_by": self.ended_by}
         return Result.to_dict(self) | own

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from k2garb.corpus.dialogue import unshielded
 from k2garb.errors import K2garbError, Place
 from k2garb.scoring.transcripts import Record, Transcripts
+from k2garb.shielding import unshielded
 
 _REMEDY = "Give k2garb results, or Lhotse supervisions or cuts, with one JSON object a line"
 _NUMBER = (int, float)

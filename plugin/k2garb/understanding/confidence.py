@@ -1,75 +1,112 @@
-"""How sure a word or a command is. Each test gives 0.5 at its limit, and the lowest counts."""
+"""The probability that a word, a slot or a command is right.
+
+A slot or a command has to pass *tests*, each of which gives a margin that is 0 at its limit. The lowest margin decides
+on which side of 0.5 the confidence lies. Above 0.5, it is graded by a logistic regression, as a word's always is.
+"""
 
 import math
 from collections.abc import Sequence
 
 from k2garb.graph.arcs import Role
-from k2garb.understanding.english import HARMLESS
+from k2garb.understanding.english import ANSWERS, HARMLESS
 from k2garb.understanding.trace import PathWord
-from k2garb.understanding.turn import PHRASE_PAUSE, Candidate, Surroundings, Turn
+from k2garb.understanding.turn import PHRASE_PAUSE, REMARK, Candidate, Surroundings, Turn
 
 _WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
 
-# Mismatch is a word's cost, plus this much for each letter that was not heard.
+# Mismatch is a word's cost, plus this much for each letter that was not heard, for each of its letters.
 _MISSING_LETTER = 5.0
-_WORD_LIMIT = 4.8  # Mismatch a letter, with...
-_SPARE_LETTERS = 3  # ...this many letters added, since models often drop a short word whole.
+_SPARE_LETTERS = 3  # Added to its own, since models often drop a short word whole.
+_WORD_LIMIT = 4.8
+_PIECED_LIMIT = 2.4  # For a slot's word, in a command that was pieced together from an n-gram's words.
 _CARRIER_WEIGHT = 0.6  # Of the mismatch of a word that fills no slot.
-_COMMAND_LIMIT = 3.0  # Mismatch a letter, over a whole command.
+_COMMAND_LIMIT = 3.0  # Over a whole command.
 _MOST_EVIDENCE = 8.5  # Letters: enough for a command in any amount of other speech.
 _FAR_WEIGHT = 0.05  # Of a stray word that a pause parts from the command.
 
 
-def word_confidence(word: PathWord, weight: float = 1.0) -> float:
-    """For a spoken word, how well it matches what was heard. For garbage, how clearly anything was heard."""
-    if word.role != _WORD:
-        return math.exp(-word.cost / word.letters)
-    mismatch = (word.cost + _MISSING_LETTER * word.missing) / (word.letters + _SPARE_LETTERS)
-    return _sigmoid(1.5 * (_WORD_LIMIT - weight * mismatch))
+def word_confidences(words: Sequence[PathWord]) -> list[float]:
+    """For a spoken word, the probability that it is right. For garbage, how clearly anything was heard."""
+    base = 4.7 - 0.55 * _mismatch([word for word in words if word.role == _WORD], _SPARE_LETTERS)
+    return [
+        _sigmoid(base - 1.5 * _own(word)) if word.role == _WORD else math.exp(-word.haze / word.letters)
+        for word in words
+    ]
 
 
-def slot_confidence(turn: Turn, indices: Sequence[int], confidences: Sequence[float]) -> float:
-    """That of the slot's worst word. A wildcard only has to have heard something."""
-    return min(
-        (
-            confidences[index] if turn.words[index].role == _WORD else float(bool(turn.under(index, index)))
-            for index in indices
-        ),
-        default=1.0,
-    )
+def confidences(turn: Turn, candidate: Candidate, around: Surroundings | None) -> tuple[float, list[float], str | int]:
+    """Return the confidence of a command and of each of its slots, and its weakest point.
+
+    That is a slot's position, ``"words"`` or ``"prominence"``. Garbage's own score plays no part.
+
+    :param around: None if there are no stray words.
+    """
+    own = {index: _own(turn.words[index]) for index in candidate.indices if turn.words[index].role == _WORD}
+    words = [turn.words[index] for index in own]
+    together, crowded = _mismatch(words, 0), around is not None and _is_crowded(turn, around)
+    limit = _PIECED_LIMIT if crowded and turn.has_ngram_backing and not turn.in_grammar else _WORD_LIMIT
+    worst = [max([own.get(index, 0.0) for index in slot], default=0.0) for slot in candidate.slots]
+
+    margins: dict[str | int, float] = {
+        position: 3 * (limit - mismatch) if _is_filled(turn, slot) else -math.inf
+        for position, (slot, mismatch) in enumerate(zip(candidate.slots, worst, strict=True))
+    }
+    slots = [_graded(margins[n], 4.2 - 0.7 * mismatch - 0.6 * together) for n, mismatch in enumerate(worst)]
+    carrier = _CARRIER_WEIGHT * max(own.values(), default=0.0)
+    margins["words"] = min(4.6 * (_COMMAND_LIMIT - together), 3 * (_WORD_LIMIT - carrier))
+    if around:
+        margins["prominence"] = _prominence(turn, candidate, around)
+    weakest = min(margins, key=margins.__getitem__)
+    haze = sum([word.haze for word in words]) / (sum([word.letters for word in words]) + _SPARE_LETTERS)
+    logit = 4.6 - 0.8 * max(worst, default=0.0) - 0.3 * together - 1.4 * haze - 3 * crowded
+    return min([_graded(margins[weakest], logit), *slots]), slots, weakest
 
 
-def fit(turn: Turn, candidate: Candidate, confidences: Sequence[float]) -> float:
-    """How well the command's own words match, together and at their worst. Garbage plays no part."""
-    words = [turn.words[index] for index in candidate.indices if turn.words[index].role == _WORD]
-    if not words:
-        return 1.0
-    mismatch = sum([word.cost + _MISSING_LETTER * word.missing for word in words])
-    together = _sigmoid(2.3 * (_COMMAND_LIMIT - mismatch / max(1, sum([word.letters for word in words]))))
-    worst = min((i for i in candidate.indices if turn.words[i].role == _WORD), key=confidences.__getitem__)
-    return min(together, word_confidence(turn.words[worst], _CARRIER_WEIGHT))
+def _own(word: PathWord) -> float:
+    return (word.cost + _MISSING_LETTER * word.missing) / (word.letters + _SPARE_LETTERS)
 
 
-def prominence(turn: Turn, candidate: Candidate, around: Surroundings) -> float:
-    """Whether the command is more than some words of a longer sentence: more talk needs more letters.
+def _mismatch(words: Sequence[PathWord], spare: int) -> float:
+    total = sum([word.cost + _MISSING_LETTER * word.missing for word in words])
+    return total / max(1, spare + sum([word.letters for word in words]))
 
-    Talk under the command's own wildcards does not count, since the grammar asked for it.
+
+def _is_filled(turn: Turn, slot: Sequence[int]) -> bool:
+    """A wildcard has to have heard something."""
+    return all(turn.words[index].role == _WORD or turn.under(index, index) for index in slot)
+
+
+def _is_crowded(turn: Turn, around: Surroundings) -> bool:
+    """Whether there is talk within the command, or a few words right beside it, which may be a lost part of it."""
+    remarks = [side for side in (around.before, around.after) if len(side) <= REMARK]
+    near = [*around.inside, *(index for side in remarks for index, pause in side if pause <= PHRASE_PAUSE)]
+    return any(turn.heard_texts[index] not in HARMLESS for index in near)
+
+
+def _prominence(turn: Turn, candidate: Candidate, around: Surroundings) -> float:
+    """The margin by which the command is more than some words of a longer sentence: more talk needs more letters.
+
+    Talk under the command's own wildcards does not count, since the grammar asked for it. Nor does a remark after
+    a yes or no that opens the turn, in a dialogue state: "yes, that looks good".
     """
     words = [turn.words[index] for index in candidate.indices]
     evidence = sum(word.letters - word.missing for word in words if word.role == _WORD)
     if not turn.in_grammar:
         evidence /= 2  # An n-gram finds a few fitting words in any talk.
     if evidence > _MOST_EVIDENCE + 3:
-        return 1.0
+        return math.inf
+    is_answer = turn.texts[candidate.indices[0]] in ANSWERS and turn.expects(candidate) and len(around.after) <= REMARK
     wildcards = [(word.start, word.end) for word in words if word.role == _WILDCARD]
     talk = sum(
         1.0 if pause <= PHRASE_PAUSE else _FAR_WEIGHT
-        for index, pause in (*around.before, *around.after, *((index, 0.0) for index in around.inside))
+        for index, pause in (*around.before, *(() if is_answer else around.after), *((i, 0.0) for i in around.inside))
         if turn.heard_texts[index] not in HARMLESS and not any(turn.overlaps(index, *span) for span in wildcards)
     )
-    if not talk:
-        return 1.0
-    return _sigmoid(3 * (evidence - min(1 + 2 * math.log1p(2 * talk), _MOST_EVIDENCE)))
+    return 4 * (evidence - min(1 + 2 * math.log1p(2 * talk), _MOST_EVIDENCE)) if talk else math.inf
+
+
+def _graded(margin: float, logit: float) -> float:
+    return min(_sigmoid(margin), 0.5 + 0.5 * _sigmoid(logit))
 
 
 def _sigmoid(logit: float) -> float:

@@ -16,6 +16,9 @@ HARMLESS = FILLED_PAUSES | _words(
 )
 """Hesitation, politeness and hedges. They neither make a turn side talk nor change a value."""
 
+ANSWERS = _words("yes yeah yep no nope")
+"""What may open a turn and answer the question, whatever remark follows."""
+
 BRIDGES = HARMLESS | _words("i we do ever going gonna have need really should to us wanna want")
 """What may stand between a negation and its verb, as in "I don't want you to erase this"."""
 

@@ -11,11 +11,10 @@ from k2garb.grammar import Grammar, Match
 from k2garb.lm.negations import is_negation
 from k2garb.result import GARB, Seconds
 from k2garb.understanding.english import BRIDGES, CORRECTIONS, HARMLESS, RETRACTIONS
-from k2garb.understanding.turn import PHRASE_PAUSE, Candidate, Side, Surroundings, Turn
+from k2garb.understanding.turn import PHRASE_PAUSE, REMARK, Candidate, Side, Surroundings, Turn
 
 _HESITATION: Seconds = 2.0  # After a longer pause, not even a lone "don't" belongs to the command.
 _NO_PAUSE: Seconds = 0.45
-_REMARK = 5  # Words. Any more beside a command are talk of their own, unless they sound like a repair.
 _CLAUSE = 8
 
 
@@ -24,7 +23,7 @@ def negation(turn: Turn, candidate: Candidate, around: Surroundings) -> str | No
     texts = turn.heard_texts
     found = (
         *(texts[i] for i in (*around.inside, *_governing(turn, around.before)) if is_negation(texts[i])),
-        *(texts[i] for i in _remark(turn, around.after) if _retracts(texts[i], len(around.after) <= _REMARK)),
+        *(texts[i] for i in _remark(turn, around.after) if _retracts(texts[i], len(around.after) <= REMARK)),
         *_bent_negations(turn, candidate),
     )
     return f"negation: {found[0]!r} was heard with the command" if found else None
@@ -65,10 +64,10 @@ def objection(turn: Turn, candidate: Candidate, around: Surroundings, grammar: G
 def _remark(turn: Turn, side: Side, ends_in_slot: bool = False) -> list[int]:
     """Return the words of one side that may be about the command."""
     words = [index for index, pause in side[:_CLAUSE] if pause <= _HESITATION]
-    phrase = [index for index, pause in side[:_REMARK] if pause <= PHRASE_PAUSE]
+    phrase = [index for index, pause in side[:REMARK] if pause <= PHRASE_PAUSE]
     texts = turn.heard_texts
     is_repair = any(texts[i] in CORRECTIONS for i in words[:2] + phrase) or "no" in [texts[i] for i in words[:2]]
-    if len(words) <= _REMARK or is_repair:
+    if len(words) <= REMARK or is_repair:
         return words
     return phrase[:1] if ends_in_slot or (phrase and is_negation(texts[phrase[0]])) else []
 
@@ -78,7 +77,7 @@ def _governing(turn: Turn, before: Side) -> Iterator[int]:
     texts, between = turn.heard_texts, 0
     infinitive = bool(before) and texts[before[0][0]] == "to"
     for index, pause in before[: 2 * _CLAUSE]:
-        if pause > (PHRASE_PAUSE if between else _HESITATION) or between > (_REMARK if infinitive else 2):
+        if pause > (PHRASE_PAUSE if between else _HESITATION) or between > (REMARK if infinitive else 2):
             return
         yield index
         between += texts[index] not in BRIDGES

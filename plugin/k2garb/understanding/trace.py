@@ -22,8 +22,9 @@ class PathWord(NamedTuple):
     """A word of the path.
 
     :param cost: how much worse it scores than the greedy output, with any part of a heard word that it leaves
-        over. For garbage: the greedy output's own cost, and ``letters`` counts frames.
+        over. For garbage it is 0, and ``letters`` counts frames.
     :param missing: how many of its letters the model did not hear.
+    :param haze: the greedy output's own cost, from the word before to this one's end. Noise raises it.
     """
 
     symbol: int
@@ -33,6 +34,7 @@ class PathWord(NamedTuple):
     letters: float
     cost: float
     missing: float
+    haze: float
 
 
 class HeardWord(NamedTuple):
@@ -177,8 +179,9 @@ def _segment(
     """Cut the path into words, and count the letters that each lacks. Return the number of words."""
     label, aux, role = arcs
     letters = tokens[0]
-    count, previous, lack = 0, -1, 0.0
+    count, previous, lack, haze = 0, -1, 0.0, 0.0
     for frame, arc in enumerate(path):
+        haze -= scores[frame, best[frame]]
         if arc < 0 or role[arc] == _GAP:
             previous = -1
             continue
@@ -192,10 +195,11 @@ def _segment(
         if starts:
             word = words[count]
             word.symbol, word.role, word.start = 0, role[arc], frame
-            word.letters, word.cost, word.missing = 0, 0, 0
+            word.letters, word.cost, word.missing, word.haze = 0, 0, 0, 0
             count += 1
         word = words[count - 1]
         word.symbol, word.end = max(word.symbol, aux[arc]), frame + 1
+        word.haze, haze = word.haze + haze, 0.0
         if spoken:
             if not repeat:
                 word.letters += letters[token]
@@ -206,7 +210,6 @@ def _segment(
             lack = lacking
         else:
             word.letters += 1
-            word.cost -= scores[frame, best[frame]]
     return count
 
 

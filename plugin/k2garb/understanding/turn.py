@@ -14,6 +14,9 @@ from k2garb.understanding.trace import Trace
 PHRASE_PAUSE: Seconds = 0.6
 """A longer silence between two words ends a phrase."""
 
+REMARK = 5
+"""Any more words beside a command are talk of their own, unless they sound like a repair."""
+
 Side = list[tuple[int, Seconds]]
 """Stray words on one side of a command, nearest first, each with the longest pause between it and the command."""
 
@@ -43,10 +46,28 @@ class Turn:
         self.words, self.heard, self._greedy = trace
         self.frame_shift = frame_shift
         self.has_ngram_backing = bool(language.grammar and language.model)
-        self._tokens = tokens
+        self._tokens, self._language = tokens, language
+        self._free_swallowed_words(symbols)
         self._read(symbols, language)
         while len(self.candidates) > 1 and self._widen_a_wildcard():
             self._read(symbols, language)
+
+    def _free_swallowed_words(self, symbols: Sequence[str]) -> None:
+        """A word that was heard as it is written owns no other heard word, though the path may stretch it over one.
+
+        Holding "a" through "a house" is cheaper than garbage, and would hide "house" from the guards.
+        """
+        for index in range(1, len(self.heard)):
+            owner = self.heard[index].owner
+            if owner < 0 or owner != self.heard[index - 1].owner:
+                continue
+            word = self.words[owner]
+            for own, other in ((index - 1, index), (index, index - 1)):
+                if self.heard_texts[own] == symbols[word.symbol]:
+                    start, end, _ = self.heard[own]
+                    self.words[owner] = word._replace(start=max(start, word.start), end=min(end, word.end))
+                    self.heard[other] = self.heard[other]._replace(owner=-1)
+                    break
 
     def _read(self, symbols: Sequence[str], language: Language) -> None:
         self.texts = [symbols[word.symbol] for word in self.words]
@@ -92,6 +113,11 @@ class Turn:
             words, *slots = ([stretch[i] for i in range(*part) if i not in parse.skipped] for part in ranges)
             self.candidates.append(Candidate(words, slots, match))
         return parse.in_grammar
+
+    def expects(self, candidate: Candidate) -> bool:
+        """Whether the turn has a dialogue state, and the command is one of that state's own."""
+        grammar, roots = self._language.grammar, self._language.roots
+        return bool(grammar and roots and grammar.with_roots(roots).match([self.texts[i] for i in candidate.indices]))
 
     @cached_property
     def heard_texts(self) -> list[str]:
