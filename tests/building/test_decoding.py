@@ -131,3 +131,9 @@ def test_a_word_is_known_if_any_reading_has_it_in_a_member(built, write):
     model = built(f"--text {write('t.txt', 'turn right <angle> <thing>')} --classes k.yaml").language.model
     scores, unknown = model.score(text := Sentences.of(["turn right one hundred", "turn hundred"]))
     assert np.isfinite(scores).all() and text.sentence_of[unknown].tolist() == [1]
+
+
+def test_a_skipped_word_that_makes_another_value_rejects(built, write):
+    write("teas.jsgf", "#JSGF V1.0; grammar t; public <o> = i want a (tea | iced tea | mocha) {drink};")
+    result = built("--grammar teas.jsgf").recognize(speak(MODEL, "i want a iced mocha"))
+    assert result.status == "rejected" and result.reason.startswith("unknown value: 'iced'")

@@ -44,7 +44,8 @@ def confidences(turn: Turn, candidate: Candidate, around: Surroundings | None) -
     own = {index: _own(turn.words[index]) for index in candidate.indices if turn.words[index].role == _WORD}
     words = [turn.words[index] for index in own]
     together, crowded = _mismatch(words, 0), around is not None and _is_crowded(turn, around)
-    limit = _PIECED_LIMIT if crowded and turn.has_ngram_backing and not turn.in_grammar else _WORD_LIMIT
+    pieced = turn.has_ngram_backing and not turn.in_grammar
+    limit = _PIECED_LIMIT if crowded and pieced else _WORD_LIMIT
     worst = [max([own.get(index, 0.0) for index in slot], default=0.0) for slot in candidate.slots]
 
     margins: dict[str | int, float] = {
@@ -58,7 +59,7 @@ def confidences(turn: Turn, candidate: Candidate, around: Surroundings | None) -
         margins["prominence"] = _prominence(turn, candidate, around)
     weakest = min(margins, key=margins.__getitem__)
     haze = sum([word.haze for word in words]) / (sum([word.letters for word in words]) + _SPARE_LETTERS)
-    logit = 4.6 - 0.8 * max(worst, default=0.0) - 0.3 * together - 1.4 * haze - 3 * crowded
+    logit = 4.6 - 0.8 * max(worst, default=0.0) - 0.3 * together - 1.4 * haze - 3 * crowded - 1.5 * pieced
     return min([_graded(margins[weakest], logit), *slots]), slots, weakest
 
 

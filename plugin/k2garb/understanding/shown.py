@@ -12,18 +12,20 @@ _FORCED = 7.0  # Cost over the greedy output. Below it, the language is usually 
 _SKIPPED_LETTERS = 3  # A shorter stray is usually a noise.
 
 
-def shown_words(turn: Turn, confidences: Sequence[float], dropped: set[int], garbage: bool) -> list[Word]:
+def shown_words(
+    turn: Turn, confidences: Sequence[float], dropped: set[int], garbage: bool, rejected: bool
+) -> list[Word]:
     """Return the words to show. Boundary garbage in a row, with any ``dropped`` words, is one ``GARB``.
 
     An n-gram that backs a grammar spells unknown words with its own: "me be" for "maybe". So unless the turn
-    is all in the grammar, its words that match badly are garbage too.
+    is accepted and all in the grammar, its words that match badly are garbage too.
 
     :param garbage: whether the search had garbage arcs. It still passes over a word as blank where that is cheaper.
     """
     path, shift = turn.words, turn.frame_shift
     skipped = _skipped(turn) if garbage else {}
     hidden = dropped | {index for index, word in enumerate(path) if word.role > _WILDCARD}
-    if garbage and turn.has_ngram_backing and (hidden or skipped or not turn.in_grammar):
+    if garbage and turn.has_ngram_backing and (rejected or hidden or skipped or not turn.in_grammar):
         for group in _sharing_heard_words(turn):
             if not hidden.isdisjoint(group) or sum(path[i].cost for i in group if path[i].role == _WORD) > _FORCED:
                 hidden.update(group)

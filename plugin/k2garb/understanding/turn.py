@@ -131,9 +131,10 @@ class Turn:
         return self._text(start, end)
 
     def leading(self, index: int, pause: Seconds) -> str:
-        """Return what was heard since the spoken word before, if it runs to within ``pause`` of this word."""
+        """Return what was heard since a command's spoken word, if it runs to within ``pause`` of this word."""
         start = self.words[index].start
-        floor = next((word.end for word in reversed(self.words[:index]) if word.role == _WORD), 0)
+        earlier = (i for candidate in self.candidates for i in candidate.indices if i < index)
+        floor = max((self.words[i].end for i in earlier if self.words[i].role == _WORD), default=0)
         if not self._text(max(floor, start - round(pause / self.frame_shift)), start):
             return ""
         return self._text(floor, start)

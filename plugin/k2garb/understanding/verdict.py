@@ -47,7 +47,7 @@ def judge(id: str, turn: Turn, grammar: Grammar | None, settings: Settings) -> R
             objections = (objection(turn, c, turn.around(c, strays), grammar) for c in candidates if c.match)
             reason = next(filter(None, objections), None)
 
-    words = shown_words(turn, word_confidences(turn.words), dropped, settings.garbage)
+    words = shown_words(turn, word_confidences(turn.words), dropped, settings.garbage, bool(reason))
     result = Result(
         id,
         "accepted",
