@@ -1,106 +1,123 @@
-"""Decode the stored posteriors with default settings, with and without garbage, and print RESULTS.md."""
+"""Decode the stored posteriors with default settings, with and without garbage. Usage: evaluate.py WORK [PART]"""
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from scipy.stats import binomtest
+import numpy as np
+from orders import GRAMMAR, HERE, MODELS, NO_ORDERS, Conditions, conditions, publish, share, slots, snr, supervision
 
 from k2garb import Recognizer, Result
 from k2garb.corpus.inputs import Input
-from k2garb.corpus.listing import read_inputs
+from k2garb.experiments.exhibits import Exhibit, Panel, Series, Table
+from k2garb.scoring import align
 
-HERE = Path(__file__).parent
-MODELS = {"wav2vec2": "facebook/wav2vec2-base-960h", "parakeet": "nvidia/parakeet-ctc-0.6b"}
-SYSTEMS = {"garbage": {}, "no garbage": {"garbage": False}, "strict": {"garbage": False, "reject": False}}
-INTRODUCTION = """# Coffee orders: results
+SYSTEMS = {"default": {}, "no garbage": {"garbage": False}, "strict": {"garbage": False, "reject": False}}
+BINS = 10
 
-Made by `egs/coffee/run.sh --coffee DIR --offtopic DIR --an4 DIR`. The data, the conditions and the split are in
-[README.md](README.md). Each cell is a count, its percentage and a 95% Wilson interval. An order is right when it is
-accepted as one command, with every slot right and none extra.
-
-`garbage` is the default system. `no garbage` is `--no-garbage`, and `strict` adds `--no-reject`. The defaults were
-chosen on the `tune` part.
-"""
-
-
-def supervision(cut: Input) -> dict:
-    return cut.entry()["supervisions"][0]
-
-
-def slots(cut: Input) -> dict:
-    return supervision(cut)["custom"]["slots"]
+Rows = Iterator[tuple[str, list[bool]]]
+Guesses = list[tuple[float, bool]]
 
 
 def is_right(cut: Input, result: Result) -> bool:
     return [command.slots for command in result.commands] == [slots(cut)]
 
 
-def share(outcomes: list[bool]) -> str:
-    count, total = sum(outcomes), len(outcomes)
-    low, high = binomtest(count, total).proportion_ci(method="wilson")
-    return f"{count}/{total} = {100 * count / total:.1f} ({100 * low:.1f}-{100 * high:.1f})"
+def orders(data: Conditions, recognizer: Recognizer) -> Rows:
+    results = {name: recognizer.recognize(cuts) for name, cuts in data.items() if name not in NO_ORDERS}
+    pairs = {name: list(zip(data[name], found, strict=True)) for name, found in results.items()}
+    noisy = [pair for name in pairs if snr(name) is not None for pair in pairs[name]]
+    for name, own in pairs.items():
+        yield f"right: {name}", [is_right(*pair) for pair in own]
+    if noisy:
+        yield "right: all kitchen noise", [is_right(*pair) for pair in noisy]
+        yield "the same, extra slots not counted", [slots(c).items() <= r.slots.items() for c, r in noisy]
+    for name in ("clean", "kitchen6", "side_talk"):
+        if name in pairs:
+            yield f"accepted but wrong: {name}", [bool(r.commands) and not is_right(c, r) for c, r in pairs[name]]
+
+    drinks, accepted = sorted({slots(cut)["coffeeDrink"] for cut in data["clean"]}), []
+    for drink in drinks:
+        cuts = [cut for cut in data["clean"] if slots(cut)["coffeeDrink"] == drink]
+        others = [other for other in drinks if other != drink]
+        accepted += [bool(result.commands) for result in recognizer.recognize(cuts, lists={"coffeeDrink": others})]
+    yield "accepted: drink removed", accepted
 
 
-def measure(data: dict[str, list[Input]], model: str, settings: dict) -> Iterator[tuple[str, list[bool]]]:
-    coffee, control = (Recognizer.from_grammar(HERE / f"{n}.jsgf", model, **settings) for n in ("coffee", "one_word"))
-    for name, cuts in data.items():
-        if name not in ("offtopic", "an4"):
-            results = coffee.recognize(cuts)
-            right = list(map(is_right, cuts, results))
-            yield f"{name}: right", right
-            yield (
-                f"{name}: accepted, but wrong",
-                [bool(r.commands) and not ok for r, ok in zip(results, right, strict=True)],
-            )
-
-    drinks = sorted({slots(cut)["coffeeDrink"] for cut in data["clean"]})
-    yield (
-        "drink removed: accepted as another",
-        [
-            bool(result.commands)
-            for drink in drinks
-            for result in coffee.recognize(
-                [cut for cut in data["clean"] if slots(cut)["coffeeDrink"] == drink],
-                lists={"coffeeDrink": [other for other in drinks if other != drink]},
-            )
-        ],
-    )
-
-    words = control.language.places
-    spoken = [cut for cut in data.get("an4", ()) if supervision(cut)["text"] in words]
-    others = [cut for cut in data.get("an4", ()) if supervision(cut)["text"] not in words]
+def others(data: Conditions, coffee: Recognizer, control: Recognizer) -> Rows:
+    words, an4 = control.language.places, data.get("an4", [])
+    commands = [cut for cut in an4 if supervision(cut)["text"] in words]
+    rest = [cut for cut in an4 if supervision(cut)["text"] not in words]
     for label, recognizer, cuts in (
-        ("sentences and noises: accepted", coffee, data.get("offtopic")),
-        ("AN4: accepted", coffee, data.get("an4")),
-        ("one-word grammar, sentences and noises: accepted", control, data.get("offtopic")),
-        ("one-word grammar, other AN4 and orders: accepted", control, others + data["clean"]),
+        ("accepted: sentences and noises", coffee, data.get("offtopic")),
+        ("accepted: AN4", coffee, an4),
+        ("one-word grammar, accepted: sentences and noises", control, data.get("offtopic")),
+        ("one-word grammar, accepted: other AN4, and orders", control, rest + data["clean"]),
     ):
         if cuts:
             yield label, [bool(result.commands) for result in recognizer.recognize(cuts)]
-    if spoken:
-        results = zip(spoken, control.recognize(spoken), strict=True)
-        yield (
-            "one-word grammar, its AN4 commands: right",
-            [r.slots == {"word": supervision(c)["text"]} for c, r in results],
+    if commands:
+        pairs = zip(commands, control.recognize(commands), strict=True)
+        yield "one-word grammar, right: its commands", [r.slots == {"word": supervision(c)["text"]} for c, r in pairs]
+
+
+def accuracy(name: str, data: Conditions) -> Exhibit:
+    columns = []
+    for settings in SYSTEMS.values():
+        coffee, control = (
+            Recognizer.from_grammar(path, MODELS[name], **settings) for path in (GRAMMAR, HERE / "one_word.jsgf")
         )
+        columns.append(dict([*orders(data, coffee), *others(data, coffee, control)]))
+    return Exhibit(name, Table(["", *SYSTEMS], [[row, *(share(c[row]) for c in columns)] for row in columns[0]]))
 
 
-def main(work: Path) -> None:
-    print(INTRODUCTION, end="")
-    for part in ("report", "tune"):
-        for name, model in MODELS.items():
-            data = {
-                manifest.parent.name: [c for c in read_inputs([manifest]) if supervision(c)["custom"]["part"] == part]
-                for manifest in sorted(work.glob(f"exp/{name}/*/cuts.jsonl.gz"))
-            }
-            if not data:
-                continue
-            columns = [dict(measure(data, model, settings)) for settings in SYSTEMS.values()]
-            print(f"\n## {model}, `{part}` part\n\n| | {' | '.join(SYSTEMS)} |\n|{' --- |' * (1 + len(SYSTEMS))}")
-            for row in columns[0]:
-                print(f"| {row} | {' | '.join(share(column[row]) for column in columns)} |")
+def guesses(name: str, data: Conditions) -> dict[str, Guesses]:
+    """Return the confidence of each best guess, accepted or not, and whether it was right."""
+    recognizer = Recognizer.from_grammar(GRAMMAR, MODELS[name])
+    found: dict[str, Guesses] = {"utterances": [], "slots": []}
+    for condition in [each for each in ("clean", "kitchen6", "side_talk", "offtopic") if each in data]:
+        for cut, result in zip(data[condition], recognizer.recognize(data[condition]), strict=True):
+            commands = result.candidate["commands"] if result.candidate else result.to_dict()["commands"]
+            guess, wanted = (result.confidence, [each["slots"] for each in commands] == [slots(cut)]), slots(cut) or {}
+            found["utterances"].append(guess)
+            if condition in ("clean", "kitchen6"):
+                found.setdefault(f"utterances: {condition}", []).append(guess)
+            for each in commands:
+                found["slots"] += [(p, each["slots"][s] == wanted.get(s)) for s, p in each["slot_confidence"].items()]
+    census = Recognizer.from_grammar(HERE / "../an4/census.jsgf", MODELS[name])
+    for cut, result in zip(data.get("an4", []), census.recognize(data.get("an4", [])), strict=True):
+        steps = [step for step in align(supervision(cut)["text"], result.text) if step.hyp]
+        words = zip(result.words, steps, strict=True)
+        found.setdefault("words: AN4", []).extend((w.confidence, s.edit == "C") for w, s in words if w.heard is None)
+    return found
+
+
+def binned(found: Guesses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the size, mean confidence and accuracy of each bin that has a guess."""
+    confidence, right = np.array(found).T
+    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+    sizes = np.bincount(bins)
+    return sizes[sizes > 0], *(np.bincount(bins, x)[sizes > 0] / sizes[sizes > 0] for x in (confidence, right))
+
+
+def calibration(data: dict[str, Conditions]) -> Exhibit:
+    found = {name: guesses(name, own) for name, own in data.items()}
+    rows, lines = {}, [Series("calibrated", [0, 1], [0, 1])]
+    for name, kinds in found.items():
+        for kind, own in kinds.items():
+            sizes, confidence, right = binned(own)
+            error = np.average(abs(confidence - right), weights=sizes)
+            rows.setdefault(kind, [kind]).append(f"{error:.3f} of {len(own):,}")
+            if kind == "utterances":
+                lines.append(Series(name, confidence[sizes >= 5].tolist(), right[sizes >= 5].tolist()))
+    panel = Panel("Utterances, in bins of five or more", "confidence", "share right", lines)
+    return Exhibit("calibration", Table(["", *found], list(rows.values())), [panel])
+
+
+def main(work: str, part: str = "report") -> None:
+    data = {name: own for name in MODELS if (own := conditions(Path(work), name, part))}
+    publish([*(accuracy(name, own) for name, own in data.items()), calibration(data)])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*sys.argv[1:])

@@ -22,7 +22,7 @@ class Settings:
     garbage_penalty: float | None = _setting(None, "Cost of a frame of garbage; by default the garbage model's own.")
     inner_garbage_entry: float = _setting(6.0, "Further cost of starting garbage inside a command.")
     multiple_commands: bool = _setting(True, "With garbage, let a turn hold several commands.")
-    command_penalty: float = _setting(1.0, "Cost of each command in a turn, with garbage.")
+    command_penalty: float = _setting(2.0, "Cost of each command in a turn, with garbage.")
     lm_scale: float = _setting(1.0, "Weight of the language's costs against the acoustic ones.")
     word_bonus: float = _setting(0.0, "Reward for each word.", low=-1e6)
     blank_penalty: float = _setting(3.0, "Cost of a blank frame, since models drop more than they add.", low=-1e6)

@@ -59,7 +59,7 @@ def confidences(turn: Turn, candidate: Candidate, around: Surroundings | None) -
         margins["prominence"] = _prominence(turn, candidate, around)
     weakest = min(margins, key=margins.__getitem__)
     haze = sum([word.haze for word in words]) / (sum([word.letters for word in words]) + _SPARE_LETTERS)
-    logit = 4.6 - 0.8 * max(worst, default=0.0) - 0.3 * together - 1.4 * haze - 3 * crowded - 1.5 * pieced
+    logit = 6.1 - 0.85 * max(worst, default=0.0) - 0.25 * together - 4.8 * haze - 3.1 * crowded - 2 * pieced
     return min([_graded(margins[weakest], logit), *slots]), slots, weakest
 
 

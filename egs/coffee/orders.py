@@ -1,0 +1,55 @@
+"""What evaluate.py and peers.py share: the stored cuts, their labels, and writing RESULTS.md."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from scipy.stats import binomtest
+
+from k2garb.corpus.inputs import Input
+from k2garb.corpus.listing import read_inputs
+from k2garb.experiments.compare import Findings
+from k2garb.experiments.exhibits import Exhibit, format_cell
+
+HERE = Path(__file__).parent
+GRAMMAR = HERE / "coffee.jsgf"
+MODELS = {"parakeet": "nvidia/parakeet-ctc-0.6b", "wav2vec2": "facebook/wav2vec2-base-960h"}
+NO_ORDERS = ("offtopic", "an4")
+
+Conditions = dict[str, list[Input]]
+
+
+def conditions(work: Path, model: str, part: str) -> Conditions:
+    """Return one part of each condition that has this model's posteriors, with noise from the least."""
+    found = {
+        manifest.parent.name: [cut for cut in read_inputs([manifest]) if supervision(cut)["custom"]["part"] == part]
+        for manifest in work.glob(f"exp/{model}/*/cuts.jsonl.gz")
+    }
+    return dict(sorted(found.items(), key=lambda item: (item[0] != "clean", -(snr(item[0]) or -99), item[0])))
+
+
+def snr(condition: str) -> float | None:
+    return float(condition.removeprefix("kitchen")) if condition.startswith("kitchen") else None
+
+
+def supervision(cut: Input) -> dict:
+    return cut.entry()["supervisions"][0]
+
+
+def slots(cut: Input) -> dict | None:
+    return supervision(cut)["custom"].get("slots")
+
+
+def interval(outcomes: list[bool]) -> tuple[float, float]:
+    return binomtest(sum(outcomes), len(outcomes)).proportion_ci(method="wilson")
+
+
+def share(outcomes: list[bool]) -> str:
+    count, total = sum(outcomes), len(outcomes)
+    return f"{count}/{total} = {format_cell(count / total, interval(outcomes), percent=True)}"
+
+
+def publish(exhibits: Iterable[Exhibit]) -> None:
+    """Print the tables, and put them and the plots into RESULTS.md."""
+    findings = Findings({exhibit.name: exhibit for exhibit in exhibits}, {})
+    print(findings)
+    findings.update(HERE / "RESULTS.md")
