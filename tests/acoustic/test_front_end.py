@@ -7,6 +7,7 @@ import torch
 
 from k2garb.acoustic import AcousticModel, load_model
 from k2garb.acoustic.front_end import denoised, through_front_end
+from k2garb.acoustic.precision import speed_up
 from tests.builders import character_model
 
 RATE, HOP = 16000, 320
@@ -77,3 +78,24 @@ def test_the_fast_model_hears_what_the_exact_one_does_on_any_number_of_threads()
     exact = load_model(WAV2VEC2, "cpu", exact=True).log_probs(samples)
     assert outputs[0] == pytest.approx(outputs[1], abs=1e-2)
     assert np.mean(outputs[0][: len(exact)].argmax(1) == exact.argmax(1)) > 0.95
+
+
+@pytest.mark.parametrize("has_bfloat16", [False, True])
+def test_a_faster_parakeet_agrees_with_float32(monkeypatch, has_bfloat16):
+    from transformers import ParakeetCTCConfig, ParakeetForCTC
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "subsampling_conv_channels": 8}
+    config = ParakeetCTCConfig(
+        vocab_size=9,
+        pad_token_id=8,
+        encoder_config={"num_hidden_layers": 2, "initializer_range": 0.15, **sizes},
+        initializer_range=0.15,
+    )
+    network, features = ParakeetForCTC(config).float().eval(), torch.randn(1, 80, 80)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bfloat16)
+    with torch.no_grad():
+        exact = network(features).logits
+        fast = speed_up(network)
+        error = (fast(features.to(fast.dtype)).logits - exact).norm() / exact.norm()
+    assert error < 0.05 and (error > 0 or torch.backends.quantized.engine != "x86")

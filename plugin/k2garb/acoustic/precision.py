@@ -1,20 +1,32 @@
-"""Running a network in the fastest arithmetic that costs no accuracy."""
+"""Running a float32 network in the fastest arithmetic that costs no accuracy."""
 
+import warnings
 from typing import Any
 
 _HEADS = ("lm_head", "ctc_head")
 
 
 def speed_up(network: Any) -> Any:
-    """Return a float32 network on the CPU in bfloat16, if the CPU has instructions for that.
+    """Return the network in bfloat16 on a CPU with instructions for that, and on other x86 CPUs Parakeet in int8.
 
-    The output layer stays in float32, since bfloat16 would round a logit of 20 to the nearest eighth.
+    int8 changes wav2vec2's words, and nothing has been measured on other processors, so those stay as they are.
     """
+    import torch
+
+    if network.device.type != "cpu":
+        return network
+    if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
+        return _in_bfloat16(network)
+    if network.config.model_type == "parakeet_ctc" and torch.backends.quantized.engine in ("x86", "fbgemm"):
+        return _in_int8(network)
+    return network
+
+
+def _in_bfloat16(network: Any) -> Any:
+    """The output layer stays in float32, since bfloat16 would round a logit of 20 to the nearest eighth."""
     import torch
     from torch.nn.utils import parametrize
 
-    if network.device.type != "cpu" or not getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
-        return network
     for layer in list(network.modules()):  # A weight norm in bfloat16 would depend on the number of threads.
         for name in list(getattr(layer, "parametrizations", ())):
             parametrize.remove_parametrizations(layer, name)
@@ -24,3 +36,12 @@ def speed_up(network: Any) -> Any:
         else:
             layer.to(torch.bfloat16)
     return network
+
+
+def _in_int8(network: Any) -> Any:
+    from torch.ao import quantization
+
+    with warnings.catch_warnings():  # torch deprecates this in favour of torchao, which is fast only once compiled.
+        warnings.simplefilter("ignore")
+        layers = {"encoder.layers": quantization.per_channel_dynamic_qconfig}
+        return quantization.quantize_dynamic(network, layers, inplace=True)
