@@ -13,6 +13,7 @@ from k2garb.acoustic.model import AcousticModel
 from k2garb.fsa.ragged import Array
 from k2garb.result import Seconds
 
+_FAINT = 0.01  # A lower peak is raised to this, or it would sink under the floor of a model's log spectra.
 _SMOOTHING: Seconds = 0.08
 _MARGIN: Seconds = 0.32  # Kept on each side of any sound.
 _ABOVE_FLOOR = 4.0  # Energy ratios: 6 dB...
@@ -30,6 +31,7 @@ def through_front_end(run: Callable[[Array], Any], samples: Array, model: Acoust
     A frame is a pause only if it is both near the recording's noise floor and far below its peak, so faint speech
     beside a loud noise is kept.
     """
+    samples = samples * np.float32(max(1, _FAINT / np.abs(samples).max(initial=1e-9)))
     frame_shift, rate = model.frame_shift, model.sampling_rate
     hop = round(frame_shift * rate)
     energy = np.pad(samples, (0, -len(samples) % hop), "symmetric").reshape(-1, hop).var(axis=1, dtype=np.float64)
