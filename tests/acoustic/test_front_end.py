@@ -6,8 +6,9 @@ import soundfile
 import torch
 
 from k2garb.acoustic import AcousticModel, load_model
-from k2garb.acoustic.front_end import denoised, through_front_end
+from k2garb.acoustic.front_end import through_front_end
 from k2garb.acoustic.precision import speed_up
+from k2garb.acoustic.second_look import denoised
 from tests.builders import character_model
 
 RATE, HOP = 16000, 320
@@ -48,8 +49,27 @@ def test_faint_speech_beside_a_bang_is_heard():
 
 def test_a_noisy_recording_is_heard_whole():
     samples = sound((2, 0.05), (1, 0.2), (2, 0.05))
-    assert np.array_equal(prepared(samples, denoise=False)[0], samples)
-    assert np.array_equal(prepared(samples)[0], denoised(samples, RATE))
+    heard, output = prepared(samples)
+    assert np.array_equal(heard, samples) and torch.equal(output, loudness(samples))
+
+
+@pytest.mark.parametrize(("sureness", "looks"), [(12.0, 1), (4.5, 2)])
+def test_an_unsure_network_gets_a_second_look_at_the_speech(sureness, looks):
+    lengths = []
+
+    def run(samples):
+        """Hears token 3 at 3 s, and on a second look also token 4 just after it."""
+        logits = torch.zeros(len(samples) // HOP, len(MODEL.tokens))
+        logits[:, 0] = 20
+        frame, token = (35, 4) if lengths else (150, 3)
+        logits[frame, 0], logits[frame, token] = 0, sureness
+        lengths.append(len(samples) / RATE)
+        return logits.log_softmax(-1)
+
+    output = through_front_end(run, sound((8, 0.05)), MODEL, denoise=True)
+    assert lengths == pytest.approx([8, 2][:looks], abs=0.02)
+    assert output.exp().sum(-1) == pytest.approx(1, abs=1e-5) and output[150].argmax() == 3
+    assert (output[160, 4] > -2) == (looks == 2)
 
 
 def test_denoising_lowers_the_noise_and_keeps_the_speech():

@@ -1,7 +1,6 @@
-"""What is done to audio before a network hears it.
+"""What a network hears of a recording.
 
-A quiet recording loses the middle of its long pauses, which are often half of it. A noisy one has its steady noise
-turned down, since CTC models drop whole words in noise.
+A quiet one loses the middle of its long pauses, which are often half of it. A noisy one may get a second look.
 """
 
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from k2garb.acoustic.model import AcousticModel
+from k2garb.acoustic.second_look import with_second_look
 from k2garb.fsa.ragged import Array
 from k2garb.result import Seconds
 
@@ -19,10 +19,6 @@ _MARGIN: Seconds = 0.32  # Kept on each side of any sound.
 _ABOVE_FLOOR = 4.0  # Energy ratios: 6 dB...
 _QUIET = 1000.0  # ...and 30 dB under the peak.
 _UNHEARD = -30.0  # Each token's log-prob in a frame that was left out.
-
-_SPECTRUM: Seconds = 0.032
-_OVERSUBTRACTION = 1.5
-_LEAST_GAIN = 0.3  # Taking out more of the noise takes speech with it.
 
 
 def through_front_end(run: Callable[[Array], Any], samples: Array, model: AcousticModel, denoise: bool) -> Any:
@@ -38,7 +34,7 @@ def through_front_end(run: Callable[[Array], Any], samples: Array, model: Acoust
     energy = _around(energy, int(_SMOOTHING / frame_shift) // 2)
     floor, quiet = np.percentile(energy, 10), energy.max() / _QUIET
     if floor > quiet:
-        return run(denoised(samples, rate) if denoise else samples)
+        return with_second_look(run, samples, model, denoise)
     heard = _around(energy > min(floor * _ABOVE_FLOOR, quiet), round(_MARGIN / frame_shift)) > 0
     if heard.all() or not heard.any():
         return run(samples)
@@ -48,19 +44,6 @@ def through_front_end(run: Callable[[Array], Any], samples: Array, model: Acoust
     whole[:, model.tokens.blank] = 0
     whole[rows] = output[: len(rows)]
     return whole
-
-
-def denoised(samples: Array, rate: int) -> Array:
-    """Return the samples after mild spectral subtraction. The noise is each band's 30th percentile of power."""
-    from scipy.ndimage import uniform_filter
-    from scipy.signal import istft, stft
-
-    size = round(_SPECTRUM * rate)
-    window = {"nperseg": size, "noverlap": 3 * size // 4}
-    spectrum = stft(samples, **window)[2]
-    power = np.maximum(uniform_filter(np.abs(spectrum).astype(np.float64) ** 2, (3, 5)), 1e-30)
-    gain = np.maximum(1 - _OVERSUBTRACTION * np.percentile(power, 30, axis=1, keepdims=True) / power, _LEAST_GAIN)
-    return istft(spectrum * gain, **window)[1][: len(samples)].astype(np.float32)
 
 
 def _around(values: Array, reach: int) -> Array:

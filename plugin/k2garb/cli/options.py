@@ -60,7 +60,7 @@ input_options = together(
 model_options = together(
     click.option("--model", metavar="NAME", help="A CTC model's name or folder.  [default: nvidia/parakeet-ctc-0.6b]"),
     click.option("--device", default="auto", help="Where the model runs: auto, cpu, cuda, cuda:1..."),
-    click.option("--exact", is_flag=True, help="Run the model in float32, with no pause skipped and no noise reduced."),
+    click.option("--exact", is_flag=True, help="Run the model in float32, once, on the audio as it is."),
 )
 
 token_options = together(

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 
 from k2garb.graph.arcs import Role
+from k2garb.text.sounds import sound_distance
 from k2garb.understanding.english import ANSWERS, HARMLESS
 from k2garb.understanding.trace import PathWord
 from k2garb.understanding.turn import PHRASE_PAUSE, REMARK, Candidate, Surroundings, Turn
@@ -17,9 +18,11 @@ _WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
 # Mismatch is a word's cost, plus this much for each letter that was not heard, for each of its letters.
 _MISSING_LETTER = 5.0
 _SPARE_LETTERS = 3  # Added to its own, since models often drop a short word whole.
-_WORD_LIMIT = 4.8
+_DOUBTFUL = 2.0  # Past this, how a value sounds tells a model's odd spelling of it from another word.
+_SOUND_WEIGHT = 4.0
+_VALUE_LIMIT = 6.5
 _PIECED_LIMIT = 2.4  # For a slot's word, in a command that was pieced together from an n-gram's words.
-_CARRIER_WEIGHT = 0.6  # Of the mismatch of a word that fills no slot.
+_CARRIER_LIMIT = 8.0  # For a word that fills no slot.
 _COMMAND_LIMIT = 3.0  # Over a whole command.
 _MOST_EVIDENCE = 8.5  # Letters: enough for a command in any amount of other speech.
 _FAR_WEIGHT = 0.05  # Of a stray word that a pause parts from the command.
@@ -45,16 +48,14 @@ def confidences(turn: Turn, candidate: Candidate, around: Surroundings | None) -
     words = [turn.words[index] for index in own]
     together, crowded = _mismatch(words, 0), around is not None and _is_crowded(turn, around)
     pieced = turn.has_ngram_backing and not turn.in_grammar
-    limit = _PIECED_LIMIT if crowded and pieced else _WORD_LIMIT
     worst = [max([own.get(index, 0.0) for index in slot], default=0.0) for slot in candidate.slots]
 
     margins: dict[str | int, float] = {
-        position: 3 * (limit - mismatch) if _is_filled(turn, slot) else -math.inf
+        position: _value_margin(turn, slot, mismatch, crowded and pieced)
         for position, (slot, mismatch) in enumerate(zip(candidate.slots, worst, strict=True))
     }
     slots = [_graded(margins[n], 4.2 - 0.7 * mismatch - 0.6 * together) for n, mismatch in enumerate(worst)]
-    carrier = _CARRIER_WEIGHT * max(own.values(), default=0.0)
-    margins["words"] = min(4.6 * (_COMMAND_LIMIT - together), 3 * (_WORD_LIMIT - carrier))
+    margins["words"] = min(4.6 * (_COMMAND_LIMIT - together), 1.8 * (_CARRIER_LIMIT - max(own.values(), default=0.0)))
     if around:
         margins["prominence"] = _prominence(turn, candidate, around)
     weakest = min(margins, key=margins.__getitem__)
@@ -72,9 +73,17 @@ def _mismatch(words: Sequence[PathWord], spare: int) -> float:
     return total / max(1, spare + sum([word.letters for word in words]))
 
 
-def _is_filled(turn: Turn, slot: Sequence[int]) -> bool:
-    """A wildcard has to have heard something."""
-    return all(turn.words[index].role == _WORD or turn.under(index, index) for index in slot)
+def _value_margin(turn: Turn, slot: Sequence[int], mismatch: float, pieced: bool) -> float:
+    """The margin of a slot whose worst word has this mismatch. A wildcard only has to have heard something."""
+    wildcards = [index for index in slot if turn.words[index].role != _WORD]
+    if not all(turn.under(index, index) for index in wildcards):
+        return -math.inf
+    if pieced:
+        return 3 * (_PIECED_LIMIT - mismatch)
+    if mismatch > _DOUBTFUL:
+        value = " ".join([turn.under(i, i) if i in wildcards else turn.texts[i] for i in slot])
+        mismatch += _SOUND_WEIGHT * sound_distance(turn.under(slot[0], slot[-1]), value)
+    return 2.5 * (_VALUE_LIMIT - mismatch)
 
 
 def _is_crowded(turn: Turn, around: Surroundings) -> bool:
