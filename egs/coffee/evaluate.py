@@ -29,7 +29,7 @@ def orders(data: Conditions, recognizer: Recognizer) -> Rows:
     noisy = [pair for name in pairs if snr(name) is not None for pair in pairs[name]]
     for name, own in pairs.items():
         yield f"right: {name}", [is_right(*pair) for pair in own]
-    if noisy:
+    if len(noisy) > len(data["clean"]):
         yield "right: all kitchen noise", [is_right(*pair) for pair in noisy]
         yield "the same, extra slots not counted", [slots(c).items() <= r.slots.items() for c, r in noisy]
     for name in ("clean", "kitchen6", "side_talk"):
@@ -69,6 +69,16 @@ def accuracy(name: str, data: Conditions) -> Exhibit:
         )
         columns.append(dict([*orders(data, coffee), *others(data, coffee, control)]))
     return Exhibit(name, Table(["", *SYSTEMS], [[row, *(share(c[row]) for c in columns)] for row in columns[0]]))
+
+
+def front_end(work: Path, part: str) -> Exhibit:
+    rows = []
+    for name, model in MODELS.items():
+        recognizer, default = Recognizer.from_grammar(GRAMMAR, model), conditions(work, name, part)
+        for condition, exact in conditions(work, f"{name}-exact", part).items():
+            right = (list(map(is_right, cuts, recognizer.recognize(cuts))) for cuts in (default[condition], exact))
+            rows.append([name, condition, *map(share, right)])
+    return Exhibit("front end", Table(["model", "orders right", "default", "--exact"], rows, labels=2))
 
 
 def guesses(name: str, data: Conditions) -> dict[str, Guesses]:
@@ -116,7 +126,8 @@ def calibration(data: dict[str, Conditions]) -> Exhibit:
 
 def main(work: str, part: str = "report") -> None:
     data = {name: own for name in MODELS if (own := conditions(Path(work), name, part))}
-    publish([*(accuracy(name, own) for name, own in data.items()), calibration(data)])
+    exhibits = [*(accuracy(name, own) for name, own in data.items()), calibration(data)]
+    publish([*exhibits, front_end(Path(work), part)], HERE / "RESULTS.md")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What evaluate.py and peers.py share: the stored cuts, their labels, and writing RESULTS.md."""
+"""What evaluate.py and peers.py share: the stored cuts, their labels, and publishing tables."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -48,8 +48,8 @@ def share(outcomes: list[bool]) -> str:
     return f"{count}/{total} = {format_cell(count / total, interval(outcomes), percent=True)}"
 
 
-def publish(exhibits: Iterable[Exhibit]) -> None:
-    """Print the tables, and put them and the plots into RESULTS.md."""
+def publish(exhibits: Iterable[Exhibit], page: Path) -> None:
+    """Print the tables, and put them and the plots into their places on the page."""
     findings = Findings({exhibit.name: exhibit for exhibit in exhibits}, {})
     print(findings)
-    findings.update(HERE / "RESULTS.md")
+    findings.update(page)

@@ -1,6 +1,6 @@
 """k2garb beside greedy decoding, flashlight with KenLM, and PocketSphinx. Usage: peers.py WORK
 
-It needs `pip install flashlight-text kenlm pocketsphinx`.
+It needs the extra ``bench``.
 """
 
 import sys
@@ -15,7 +15,7 @@ import numpy as np
 from flashlight.lib.text import decoder as flashlight
 from flashlight.lib.text.decoder.kenlm import KenLM
 from flashlight.lib.text.dictionary import Dictionary
-from orders import GRAMMAR, MODELS, conditions, interval, publish, slots, snr
+from orders import GRAMMAR, HERE, MODELS, conditions, interval, publish, slots, snr
 from pocketsphinx import Decoder
 
 from k2garb import AcousticModel, Recognizer, load_grammar
@@ -126,7 +126,8 @@ def main(work: Path, folder: Path) -> None:
             lines.append(Series(name, list(map(snr, noisy)), shares, [tuple(each) for each in intervals]))
     names = [each if snr(each) is None else f"{snr(each):g} dB" for each in SHOWN[:-1]]
     table = Table(["model", "decoder", *names, "off-topic refused", "x real time"], rows, labels=2)
-    publish([Exhibit("peers", table, [Panel("Kitchen noise", "SNR, dB", "orders right, %", lines)])])
+    panel = Panel("Kitchen noise", "SNR, dB", "orders right, %", lines)
+    publish([Exhibit("peers", table, [panel])], HERE / "../../docs/results.md")
 
 
 if __name__ == "__main__":

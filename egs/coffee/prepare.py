@@ -26,7 +26,7 @@ def halves(folder: Path) -> CutSet:
 @click.option("--coffee", type=FOLDER, help="The corpus; downloaded if not given.")
 @click.option("--offtopic", type=FOLDER, help="Holds speech/ and noise/: any clips that are no command.")
 @click.option("--an4", type=FOLDER, help="AN4, for one-word commands and more off-topic speech.")
-@click.option("--snr", type=float, multiple=True, default=[6.0])
+@click.option("--snr", type=float, multiple=True, default=range(6, 25, 3))
 @click.option("--work", type=Path, default=".", help="Gets data/ and download/.")
 def main(coffee: Path | None, offtopic: Path | None, an4: Path | None, snr: list[float], work: Path) -> None:
     out = work / "data"

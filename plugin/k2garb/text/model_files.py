@@ -22,7 +22,7 @@ def model_folder(name: str) -> Path:
     except Exception as error:  # The client raises its own errors and those of its HTTP library.
         raise K2garbError(
             f"Cannot get the model {name!r}: {str(error).splitlines()[0].rstrip('.')}",
-            remedy="Give the name of a CTC model on huggingface.co, or a folder that holds one",
+            remedy="Give the name of a CTC model on the Hugging Face Hub, or a folder that holds one",
         ) from error
 
 
