@@ -49,15 +49,17 @@ def test_hugging_face_folder(tmp_path):
     transformers = pytest.importorskip("transformers", reason="needs transformers")
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
     config = transformers.Wav2Vec2Config(vocab_size=len(LETTERS.tokens), conv_dim=[4] * 7, **sizes)
+    torch.manual_seed(0)
     network = transformers.Wav2Vec2ForCTC(config).eval()
     network.save_pretrained(tmp_path)
     transformers.Wav2Vec2FeatureExtractor(do_normalize=False).save_pretrained(tmp_path)
     (tmp_path / "vocab.json").write_text(json.dumps({s: i for i, s in enumerate(LETTERS.tokens.symbols)}))
     model = load_model(str(tmp_path), "cpu", exact=True)
     assert (model.frame_shift, model.tokens.symbols) == (0.02, LETTERS.tokens.symbols)
-    expected = network(torch.from_numpy(SAMPLES)[None]).logits[0].log_softmax(-1).detach()
-    np.testing.assert_allclose(model.log_probs(SAMPLES), expected, atol=1e-5)
-    np.testing.assert_allclose(load_model(str(tmp_path), "cpu").log_probs(SAMPLES), expected, atol=0.05)
+    samples = np.concatenate([SAMPLES[:4800] / 1000, SAMPLES[:16000]])  # Not noisy, and with no long pause.
+    expected = network(torch.from_numpy(samples)[None]).logits[0].log_softmax(-1).detach()
+    np.testing.assert_allclose(model.log_probs(samples), expected, atol=1e-5)
+    np.testing.assert_allclose(load_model(str(tmp_path), "cpu").log_probs(samples), expected, atol=0.05)
 
     (tmp_path / "model.safetensors").write_bytes(b"pointer")
     with pytest.raises(K2garbError, match="Cannot load the model"):

@@ -29,15 +29,16 @@ def loudness(samples):
     return torch.log_softmax(20.0 * torch.eye(len(MODEL.tokens))[3 * loud], -1)
 
 
-def prepared(samples, denoise=True):
+def prepared(samples, spectral=True):
     given = []
-    output = through_front_end(lambda x: given.append(x) or loudness(x), samples, MODEL, denoise)
+    output = through_front_end(lambda x: given.append(x) or loudness(x), samples, MODEL, spectral)
     return given[0], output
 
 
 def test_pauses_are_not_heard_and_times_stay():
     samples = sound((2, 1e-3), (1, 0.2), (3, 1e-3), (0.5, 0.2), (2, 1e-3))
     heard, output = prepared(samples)
+    assert np.array_equal(prepared(samples, spectral=False)[0], samples)
     assert 2.7 < len(heard) / RATE < 3.1
     assert output.argmax(-1).tolist() == loudness(samples).argmax(-1).tolist()
 
@@ -66,7 +67,7 @@ def test_an_unsure_network_gets_a_second_look_at_the_speech(sureness, looks):
         lengths.append(len(samples) / RATE)
         return logits.log_softmax(-1)
 
-    output = through_front_end(run, sound((8, 0.05)), MODEL, denoise=True)
+    output = through_front_end(run, sound((8, 0.05)), MODEL, spectral=True)
     assert lengths == pytest.approx([8, 2][:looks], abs=0.02)
     assert output.exp().sum(-1) == pytest.approx(1, abs=1e-5) and output[150].argmax() == 3
     assert (output[160, 4] > -2) == (looks == 2)

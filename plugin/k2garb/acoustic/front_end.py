@@ -21,11 +21,14 @@ _QUIET = 1000.0  # ...and 30 dB under the peak.
 _UNHEARD = -30.0  # Each token's log-prob in a frame that was left out.
 
 
-def through_front_end(run: Callable[[Array], Any], samples: Array, model: AcousticModel, denoise: bool) -> Any:
+def through_front_end(run: Callable[[Array], Any], samples: Array, model: AcousticModel, spectral: bool) -> Any:
     """Return the tensor of log-probs that ``run`` gives the prepared audio, with certain blank in the pauses.
 
     A frame is a pause only if it is both near the recording's noise floor and far below its peak, so faint speech
     beside a loud noise is kept.
+
+    :param spectral: whether the network reads spectra. One that reads samples, as wav2vec2 does, is a little less
+        accurate without its pauses, and gains nothing from less noise.
     """
     samples = samples * np.float32(max(1, _FAINT / np.abs(samples).max(initial=1e-9)))
     frame_shift, rate = model.frame_shift, model.sampling_rate
@@ -34,7 +37,9 @@ def through_front_end(run: Callable[[Array], Any], samples: Array, model: Acoust
     energy = _around(energy, int(_SMOOTHING / frame_shift) // 2)
     floor, quiet = np.percentile(energy, 10), energy.max() / _QUIET
     if floor > quiet:
-        return with_second_look(run, samples, model, denoise)
+        return with_second_look(run, samples, model, denoise=spectral)
+    if not spectral:
+        return run(samples)
     heard = _around(energy > min(floor * _ABOVE_FLOOR, quiet), round(_MARGIN / frame_shift)) > 0
     if heard.all() or not heard.any():
         return run(samples)

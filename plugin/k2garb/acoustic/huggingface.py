@@ -55,8 +55,7 @@ class HuggingFaceModel(Network):
     def run(self, samples: Array) -> Any:
         if self.exact:
             return self._run(samples)
-        reads_spectra = self._network.main_input_name == "input_features"  # One that reads samples gains nothing.
-        return through_front_end(self._run, samples, self, denoise=reads_spectra)
+        return through_front_end(self._run, samples, self, self._network.main_input_name == "input_features")
 
     def _run(self, samples: Array) -> Any:
         import torch
