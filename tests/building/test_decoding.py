@@ -137,3 +137,11 @@ def test_a_skipped_word_that_makes_another_value_rejects(built, write):
     write("teas.jsgf", "#JSGF V1.0; grammar t; public <o> = i want a (tea | iced tea | mocha) {drink};")
     result = built("--grammar teas.jsgf").recognize(speak(MODEL, "i want a iced mocha"))
     assert result.status == "rejected" and result.reason.startswith("unknown value: 'iced'")
+
+
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [("fetch one large iced mocha", "accepted"), ("somebody spilled large iced mocha yesterday", "rejected")],
+)
+def test_loose_values_must_outweigh_the_unknown_words(built, said, status):
+    assert built("--grammar cafe.jsgf").recognize(speak(MODEL, said)).status == status

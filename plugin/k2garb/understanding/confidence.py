@@ -58,6 +58,8 @@ def confidences(turn: Turn, candidate: Candidate, around: Surroundings | None) -
     margins["words"] = min(4.6 * (_COMMAND_LIMIT - together), 1.8 * (_CARRIER_LIMIT - max(own.values(), default=0.0)))
     if around:
         margins["prominence"] = _prominence(turn, candidate, around)
+        if pieced and turn.is_fragment(candidate):
+            margins["prominence"] = min(margins["prominence"], _familiarity(turn, words, around))
     weakest = min(margins, key=margins.__getitem__)
     haze = sum([word.haze for word in words]) / (sum([word.letters for word in words]) + _SPARE_LETTERS)
     logit = 6.1 - 0.85 * max(worst, default=0.0) - 0.25 * together - 4.8 * haze - 3.1 * crowded - 2 * pieced
@@ -113,6 +115,14 @@ def _prominence(turn: Turn, candidate: Candidate, around: Surroundings) -> float
         if turn.heard_texts[index] not in HARMLESS and not any(turn.overlaps(index, *span) for span in wildcards)
     )
     return 4 * (evidence - min(1 + 2 * math.log1p(2 * talk), _MOST_EVIDENCE)) if talk else math.inf
+
+
+def _familiarity(turn: Turn, words: Sequence[PathWord], around: Surroundings) -> float:
+    """The margin by which loose values outweigh the unknown words of their phrase: any talk may hold a number."""
+    near = [*around.inside, *(index for index, pause in (*around.before, *around.after) if pause <= PHRASE_PAUSE)]
+    texts = [turn.heard_texts[index] for index in near]
+    unknown = sum(len(text) for text in texts if text not in HARMLESS and not turn.knows(text))
+    return sum(word.letters for word in words) - unknown + 0.5
 
 
 def _graded(margin: float, logit: float) -> float:

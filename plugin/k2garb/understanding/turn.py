@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from k2garb.grammar import Match
+from k2garb.grammar import Grammar, Match
 from k2garb.graph.arcs import Role
 from k2garb.graph.language import Language
 from k2garb.result import Seconds
@@ -117,7 +117,20 @@ class Turn:
     def expects(self, candidate: Candidate) -> bool:
         """Whether the turn has a dialogue state, and the command is one of that state's own."""
         grammar, roots = self._language.grammar, self._language.roots
-        return bool(grammar and roots and grammar.with_roots(roots).match([self.texts[i] for i in candidate.indices]))
+        return bool(grammar and roots and self._is_sentence(candidate, grammar.with_roots(roots)))
+
+    def is_fragment(self, candidate: Candidate) -> bool:
+        """Whether the command is only loose values, and no sentence of the grammar."""
+        grammar = self._language.grammar
+        return grammar is not None and not self._is_sentence(candidate, grammar)
+
+    def knows(self, word: str) -> bool:
+        """Whether the language has this word."""
+        return word in self._language.fsa.symbols
+
+    def _is_sentence(self, candidate: Candidate, grammar: Grammar) -> bool:
+        words = [self.texts[index] for index in candidate.indices]
+        return grammar.match(words, words) is not None
 
     @cached_property
     def heard_texts(self) -> list[str]:
