@@ -66,6 +66,15 @@ def test_the_threshold_rises_to_meet_the_false_accept_rate(tune):
     assert "| threshold |" in done.stdout and "5 off-topic recordings cannot show" in done.stdout
 
 
+@pytest.mark.parametrize(("doubtful", "changed"), [(1, False), (10, True)])
+def test_the_threshold_falls_only_if_that_wins_in_cross_validation(tune, doubtful, changed):
+    faint = speak(MODEL, "stip", margin=8.0), {"intent": "stop"}
+    _, language = tune(
+        [TEA] * 20 + [faint] * doubtful + [(speak(MODEL, "what"), {"intent": None})] * 5, "--false-accepts", "0.5"
+    )
+    assert bool(language.tuned[""]) == changed
+
+
 def test_nothing_changes_without_a_gain(tune):
     done, language = tune([TEA] * 20)
     assert language.tuned == {"": {}} and "Nothing did better" in done.stdout

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ class Tuning:
 def tune(
     language: Language, model: AcousticModel, inputs: Iterable[Input], labels: Source, false_accepts: float = 0.01
 ) -> Tuning:
-    """Choose settings by coordinate descent, and keep the weights only if they win in cross-validation.
+    """Choose settings by coordinate descent, and keep only what the rate demands or what wins in cross-validation.
 
     :param labels: transcripts, intents with slots, or both. A null intent marks a recording as off-topic.
     :param false_accepts: the largest share of the off-topic recordings that may be accepted.
@@ -87,18 +88,18 @@ def tune(
     off_topic = int(untuned["off_topic"].sum())
     judged = language.settings.reject and bool(off_topic or untuned["commands"].any())
 
-    def choose(rows: Array, weights: bool) -> Changes:
+    def choose(rows: Array, weights: bool, best_threshold: bool) -> Changes:
         changes = search.weights(rows) if weights else ()
-        return search.threshold(changes, rows, default) if judged else changes
+        return search.threshold(changes, rows, default, best_threshold) if judged else changes
 
-    def cross_validated(weights: bool) -> Outcomes:
+    def cross_validated(freedom: tuple[bool, bool]) -> Outcomes:
         fold = np.random.default_rng(0).permutation(len(heard)) % FOLDS
-        each = [search.outcomes(choose(fold != number, weights)) for number in range(FOLDS)]
+        each = [search.outcomes(choose(fold != number, *freedom)) for number in range(FOLDS)]
         return {name: np.choose(fold, [counts[name] for counts in each]) for name in _COLUMNS}
 
-    tried = {weights: cross_validated(weights) for weights in (False, True)}
-    weights = bool(_loss(tried[True]).sum() < _loss(tried[False]).sum())
-    changes, notes = choose(everything, weights), []
+    tried = {freedom: cross_validated(freedom) for freedom in product((False, True), repeat=2)}
+    freedom = min(tried, key=lambda each: round(_loss(tried[each]).sum(), 6))
+    changes, notes = choose(everything, *freedom), []
     if judged and off_topic * false_accepts < 1:
         notes.append(
             f"{off_topic} off-topic recordings cannot show a false-accept rate of {100 * false_accepts:g}%, "
@@ -108,7 +109,7 @@ def tune(
         notes.append("No threshold is within the false-accept rate. Check the off-topic recordings' labels.")
     curve = {level: search.outcomes(_with(changes, "threshold", level)) for level in THRESHOLDS if judged}
     tuned = replace(language, tuned={**language.tuned, model.name or "": dict(changes)})
-    return Tuning(tuned, dict(changes), untuned, tried[weights], curve, notes)
+    return Tuning(tuned, dict(changes), untuned, tried[freedom], curve, notes)
 
 
 @dataclass
@@ -129,14 +130,14 @@ class _Search:
                 best = rival
         return best
 
-    def threshold(self, weights: Changes, rows: Array, default: float) -> Changes:
-        """Of the thresholds within the rate, return the best; on a tie, the nearest to ``default``."""
+    def threshold(self, weights: Changes, rows: Array, default: float, best: bool) -> Changes:
+        """Of the thresholds within the rate or, if ``best``, of the best of those, return the nearest to ``default``."""
         allowed = self.false_accepts * self.outcomes(weights)["off_topic"][rows].sum()
         levels = sorted((t for t in THRESHOLDS if t > default or allowed >= 1), key=lambda t: abs(t - default))
 
         def rank(changes: Changes) -> tuple[float, float]:
             excess = max(0, self.outcomes(changes)["false_accepts"][rows].sum() - allowed)
-            return excess, round(self.loss(changes, rows), 6)
+            return excess, round(self.loss(changes, rows), 6) if best else 0
 
         return min([weights, *(_with(weights, "threshold", level) for level in levels)], key=rank)
 
