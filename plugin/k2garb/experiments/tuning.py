@@ -92,7 +92,7 @@ def tune(
         changes = search.weights(rows) if weights else ()
         return search.threshold(changes, rows, default, best_threshold) if judged else changes
 
-    def cross_validated(freedom: tuple[bool, bool]) -> Outcomes:
+    def cross_validated(freedom: tuple[bool, ...]) -> Outcomes:
         fold = np.random.default_rng(0).permutation(len(heard)) % FOLDS
         each = [search.outcomes(choose(fold != number, *freedom)) for number in range(FOLDS)]
         return {name: np.choose(fold, [counts[name] for counts in each]) for name in _COLUMNS}
@@ -131,7 +131,7 @@ class _Search:
         return best
 
     def threshold(self, weights: Changes, rows: Array, default: float, best: bool) -> Changes:
-        """Of the thresholds within the rate or, if ``best``, of the best of those, return the nearest to ``default``."""
+        """Return the nearest to ``default`` of the thresholds within the rate or, if ``best``, of their best."""
         allowed = self.false_accepts * self.outcomes(weights)["off_topic"][rows].sum()
         levels = sorted((t for t in THRESHOLDS if t > default or allowed >= 1), key=lambda t: abs(t - default))
 
