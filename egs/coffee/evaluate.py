@@ -118,7 +118,7 @@ def calibration(data: dict[str, Conditions]) -> Exhibit:
             sizes, confidence, right = binned(own)
             error = np.average(abs(confidence - right), weights=sizes)
             rows.setdefault(kind, [kind]).append(f"{error:.3f} of {len(own):,}")
-            if kind == "utterances":
+            if kind == "utterances" and sizes.max() >= 5:
                 lines.append(Series(name, confidence[sizes >= 5].tolist(), right[sizes >= 5].tolist()))
     panel = Panel("Utterances, in bins of five or more", "confidence", "share right", lines)
     return Exhibit("calibration", Table(["", *found], list(rows.values())), [panel])
