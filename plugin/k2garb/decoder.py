@@ -58,7 +58,7 @@ class Decoder:
             raise K2garbError("There is nothing to make lattices of", remedy="Give at least one input")
         for one in batch:
             if one.error:
-                raise K2garbError(one.error.cause, one.error.place or Place(one.item.id), one.error.remedy)
+                raise one.error.placed(Place(one.item.id))
         return self.engine.lattices([one.log_probs for one in batch], self.graph.garbage, settings, output_beam)
 
     def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:

@@ -28,6 +28,10 @@ class K2garbError(Exception):
         self.place = place
         self.remedy = remedy
 
+    def placed(self, place: Place | None) -> "K2garbError":
+        """Return this error if it has a place, and otherwise a copy at ``place``."""
+        return self if self.place else K2garbError(self.cause, place, self.remedy)
+
     def __str__(self) -> str:
         where = f"{self.place}: " if self.place else ""
         remedy = f" {self.remedy}." if self.remedy else ""

@@ -91,7 +91,11 @@ class Recognizer:
 
     @property
     def graph(self) -> Graph:
-        return self._decoders.using(None)(self.state, False).graph
+        return self._decoder.graph
+
+    @property
+    def _decoder(self) -> Decoder:
+        return self._decoders.using(None)(self.state, False)
 
     @overload
     def recognize(self, audio: list[Any] | tuple[Any, ...], **options: Any) -> list[Result]: ...
@@ -153,7 +157,7 @@ class Recognizer:
         """
         inputs = _inputs(audio if _is_many(audio) else [audio], sampling_rate)
         batch = [hear(read(item, self.model), self.model) for item in inputs]
-        return self._decoders.using(None)(self.state, False).lattices(batch, self.settings, output_beam)
+        return self._decoder.lattices(batch, self.settings, output_beam)
 
     def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
         """Decode inputs that the caller has read and passed through the model, as jobs do in other threads."""

@@ -181,6 +181,4 @@ def _blamed(variant: Variant) -> Iterator[None]:
     try:
         yield
     except K2garbError as error:
-        if error.place:
-            raise
-        raise K2garbError(error.cause, variant.place, error.remedy) from error
+        raise error.placed(variant.place) from None

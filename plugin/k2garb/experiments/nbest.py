@@ -86,7 +86,7 @@ class Rescoring:
         tuning, name = existing_path(section.member("tune")), section.member("understand")
         self.tune = NbestLists(list(read_manifest(tuning)), Place(str(tuning)))
         self.test = NbestLists(experiment.turns, Place(str(experiment.plan.test)))
-        self._sentences, self._experiment = self.test.text.to_lists(), experiment
+        self._sentences = self.test.text.to_lists()
         self._labels = [_pairs(unshielded((turn.get("custom") or {}).get("slots"))) for turn in experiment.turns]
         parser = list(_languages(name, experiment).values())[-1]
 

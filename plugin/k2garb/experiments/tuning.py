@@ -158,7 +158,7 @@ def _labelled(labels: Transcripts, inputs: list[Input], model: AcousticModel) ->
     for id in labels.ids:
         heard.append(hear(read(by_id[id], model), model))
         if error := heard[-1].error:
-            raise K2garbError(error.cause, error.place or Place(id), error.remedy)
+            raise error.placed(Place(id))
     return labels, heard
 
 

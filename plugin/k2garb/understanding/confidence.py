@@ -11,7 +11,7 @@ from k2garb.graph.arcs import Role
 from k2garb.text.sounds import sound_distance
 from k2garb.understanding.english import ANSWERS, HARMLESS
 from k2garb.understanding.trace import PathWord
-from k2garb.understanding.turn import PHRASE_PAUSE, REMARK, Candidate, Surroundings, Turn
+from k2garb.understanding.turn import PHRASE_PAUSE, REMARK, Candidate, Side, Surroundings, Turn
 
 _WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
 
@@ -91,8 +91,13 @@ def _value_margin(turn: Turn, slot: Sequence[int], mismatch: float, pieced: bool
 def _is_crowded(turn: Turn, around: Surroundings) -> bool:
     """Whether there is talk within the command, or a few words right beside it, which may be a lost part of it."""
     remarks = [side for side in (around.before, around.after) if len(side) <= REMARK]
-    near = [*around.inside, *(index for side in remarks for index, pause in side if pause <= PHRASE_PAUSE)]
-    return any(turn.heard_texts[index] not in HARMLESS for index in near)
+    return bool(_talk_in_phrase(turn, around.inside, remarks))
+
+
+def _talk_in_phrase(turn: Turn, inside: Sequence[int], sides: Sequence[Side]) -> list[str]:
+    """Return the stray words, other than harmless ones, that no pause parts from the command."""
+    near = [*inside, *(index for side in sides for index, pause in side if pause <= PHRASE_PAUSE)]
+    return [text for index in near if (text := turn.heard_texts[index]) not in HARMLESS]
 
 
 def _prominence(turn: Turn, candidate: Candidate, around: Surroundings) -> float:
@@ -119,9 +124,8 @@ def _prominence(turn: Turn, candidate: Candidate, around: Surroundings) -> float
 
 def _familiarity(turn: Turn, words: Sequence[PathWord], around: Surroundings) -> float:
     """The margin by which loose values outweigh the unknown words of their phrase: any talk may hold a number."""
-    near = [*around.inside, *(index for index, pause in (*around.before, *around.after) if pause <= PHRASE_PAUSE)]
-    texts = [turn.heard_texts[index] for index in near]
-    unknown = sum(len(text) for text in texts if text not in HARMLESS and not turn.knows(text))
+    talk = _talk_in_phrase(turn, around.inside, [around.before, around.after])
+    unknown = sum(len(text) for text in talk if not turn.knows(text))
     return sum(word.letters for word in words) - unknown + 0.5
 
 
