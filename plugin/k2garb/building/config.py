@@ -60,7 +60,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class Config:
-    """Everything that a build reads. docs/language-models.md describes each field.
+    """Everything that a build reads. docs/building.md describes each field.
 
     :param class_rules: the grammar's rules to make classes, each with the place that names it, if any.
     :param options: fields of :class:`Options`, which override the preset's.
