@@ -6,10 +6,13 @@ import soundfile
 import torch
 
 from k2garb.acoustic import AcousticModel, load_model
+from k2garb.acoustic.denoising import denoised
 from k2garb.acoustic.front_end import through_front_end
 from k2garb.acoustic.precision import speed_up
-from k2garb.acoustic.second_look import denoised
+from k2garb.acoustic.second_look import joined, with_second_look
+from k2garb.acoustic.voice import VoiceDetector
 from tests.builders import character_model
+from tests.live.tones import chunks, noise
 
 RATE, HOP = 16000, 320
 MODEL = character_model()
@@ -48,29 +51,73 @@ def test_faint_speech_beside_a_bang_is_heard():
     assert prepared(samples)[1].argmax(-1).tolist() == loudness(samples).argmax(-1).tolist()
 
 
-def test_a_noisy_recording_is_heard_whole():
+@pytest.mark.parametrize("spectral", [False, True])
+def test_noise_without_a_voice_is_heard_whole(spectral):
     samples = sound((2, 0.05), (1, 0.2), (2, 0.05))
-    heard, output = prepared(samples)
+    heard, output = prepared(samples, spectral)
     assert np.array_equal(heard, samples) and torch.equal(output, loudness(samples))
 
 
+def in_clatter(speech, level=0.01):
+    return speech + noise(len(speech) / RATE, level, clatter=True)
+
+
+@pytest.mark.parametrize("gain", [1, 0.003])
+@pytest.mark.parametrize("spectral", [False, True])
+def test_in_noise_only_voices_are_heard_and_a_soft_one_too(spectral, gain):
+    speech = np.concatenate([np.pad(ORDER, 3 * RATE), ORDER / 4, np.zeros(3 * RATE, np.float32)])
+    heard, output = prepared(gain * in_clatter(speech, 0.03), spectral)
+    assert len(heard) < 2 * len(ORDER) + 2 * RATE
+    spoken = speech[: len(output) * HOP].reshape(-1, HOP).std(axis=1) > 0.01
+    assert (output[spoken, 3] > -30).all()
+
+
+def test_the_voice_detector_agrees_with_its_library_in_any_chunks():
+    threads = torch.get_num_threads()
+    import silero_vad
+
+    torch.set_num_threads(threads)
+    samples = in_clatter(np.pad(ORDER, RATE))
+    expected = silero_vad.load_silero_vad(sequence=True).audio_forward(samples)[: len(samples) // 512]
+    assert expected.min() < 0.1 and expected.max() > 0.9
+    for size in (len(samples), 640, 77):
+        detector = VoiceDetector()
+        found = np.concatenate([detector(chunk, peak=0.5) for chunk in chunks(samples, size)])
+        assert found == pytest.approx(expected, abs=1e-4)
+
+
+def look(frames, *spikes):
+    """Log-probs of blank, but for each ``(frame, token, logit)``."""
+    logits = torch.zeros(frames, len(MODEL.tokens))
+    logits[:, 0] = 20
+    for frame, token, logit in spikes:
+        logits[frame, 0], logits[frame, token] = 0, logit
+    return logits.log_softmax(-1)
+
+
 @pytest.mark.parametrize(("sureness", "looks"), [(12.0, 1), (4.5, 2)])
-def test_an_unsure_network_gets_a_second_look_at_the_speech(sureness, looks):
-    lengths = []
+def test_an_unsure_network_gets_a_second_look_half_a_frame_later(sureness, looks):
+    samples, given = sound((1, 0.05)), []
 
     def run(samples):
-        """Hears token 3 at 3 s, and on a second look also token 4 just after it."""
-        logits = torch.zeros(len(samples) // HOP, len(MODEL.tokens))
-        logits[:, 0] = 20
-        frame, token = (35, 4) if lengths else (150, 3)
-        logits[frame, 0], logits[frame, token] = 0, sureness
-        lengths.append(len(samples) / RATE)
-        return logits.log_softmax(-1)
+        given.append(samples)
+        return look(50, (20, 3, sureness), (20, 4, 1 if len(given) == 1 else 12))
 
-    output = through_front_end(run, sound((8, 0.05)), MODEL, spectral=True)
-    assert lengths == pytest.approx([8, 2][:looks], abs=0.02)
-    assert output.exp().sum(-1) == pytest.approx(1, abs=1e-5) and output[150].argmax() == 3
-    assert (output[160, 4] > -2) == (looks == 2)
+    output = with_second_look(run, samples, MODEL)
+    assert len(given) == looks and np.array_equal(given[-1][:100], samples[(looks - 1) * HOP // 2 :][:100])
+    assert output.exp().sum(-1) == pytest.approx(1, abs=1e-5) and output[20].argmax() == 2 + looks
+
+
+@pytest.mark.parametrize("lag", [-2, -1, 0, 1, 2])
+def test_two_looks_agree_on_tokens_in_different_frames(lag):
+    spikes = [(5, 3, 9.0), (6, 4, 9.0), (12, 3, 9.0), (20, 5, 9.0)]
+    first, second = look(30, *spikes), look(30, *((frame + lag, *rest) for frame, *rest in spikes))
+    assert joined(first.numpy(), second.numpy(), 0) == pytest.approx(first.numpy(), abs=1e-5)
+
+
+def test_a_word_that_one_look_dropped_is_left_in_doubt():
+    output = torch.from_numpy(joined(look(9).numpy(), look(9, (4, 3, 20.0)).numpy(), 0)).softmax(-1)
+    assert output[:, 3].max() == pytest.approx(0.5, abs=0.01)
 
 
 def test_denoising_lowers_the_noise_and_keeps_the_speech():

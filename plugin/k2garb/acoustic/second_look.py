@@ -1,55 +1,65 @@
-"""Hearing noisy speech again where the network is unsure: two looks seldom drop the same word."""
+"""Hearing noisy speech again, half a frame later, where the network is unsure: two looks seldom make one mistake."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba import njit
 
 from k2garb.acoustic.model import AcousticModel
 from k2garb.fsa.ragged import Array
-from k2garb.result import Seconds
 
-_UNSURE = {True: 0.08, False: 0.25}  # The greedy output's cost for each frame with a token, by whether it is a subword.
-_BEFORE: Seconds = 0.5
-_AFTER: Seconds = 1.5  # It is the last words that are most often lost.
-_SHARE = 0.4  # Under a half, so that the greedy output stays the first look's wherever that was sure.
-
-_SPECTRUM: Seconds = 0.032
-_OVERSUBTRACTION = 1.5
-_LEAST_GAIN = 0.3  # Taking out more of the noise takes speech with it.
+_UNSURE = 0.05  # The greedy output's cost for each frame with a token.
+_REACH = 2  # Frames between the places where the two looks put one token.
+_WARP = 0.05  # The cost of pairing a frame twice.
 
 
-def with_second_look(run: Callable[[Array], Any], samples: Array, model: AcousticModel, denoise: bool) -> Any:
-    """Return the tensor of log-probs ``run(samples)``, mixed if it is unsure with those of a second look.
+def with_second_look(run: Callable[[Array], Any], samples: Array, model: AcousticModel) -> Any:
+    """Return the tensor of log-probs ``run(samples)``, joined if it is unsure with those of a second look."""
+    first = run(samples)
+    scores, best = first.max(-1)
+    spoken = int((best != model.tokens.blank).sum())
+    if not spoken or -float(scores.sum()) <= _UNSURE * spoken:
+        return first
+    half = round(model.frame_shift * model.sampling_rate) // 2
+    second = run(np.pad(samples, (0, half), "reflect")[half:])
+    if not (first.isfinite().all() and second.isfinite().all()):
+        return first
+    return first.new_tensor(joined(first.cpu().numpy(), second.cpu().numpy(), model.tokens.blank)).log_softmax(-1)
 
-    That hears only the stretch with speech, half a frame later and, if ``denoise``, with less noise.
+
+def joined(first: Array, second: Array, blank: int) -> Array:
+    """Return the mean of two looks' log-probs, unnormalised, on the frames of the first.
+
+    A token is a spike that the looks may put in different frames, so like frames are paired first. A frame that
+    has several partners keeps the tokens of them all.
     """
-    output = run(samples)
-    scores, best = output.max(-1)
-    spoken = (best != model.tokens.blank).nonzero()[:, 0].tolist()
-    if not spoken or -float(scores.sum()) <= _UNSURE[model.tokens.subword] * len(spoken):
-        return output
-    shift, rate = model.frame_shift, model.sampling_rate
-    begin, end = max(0, spoken[0] - round(_BEFORE / shift)), spoken[-1] + 1 + round(_AFTER / shift)
-    hop = round(shift * rate)
-    stretch = samples[begin * hop + hop // 2 : end * hop]
-    if len(stretch) < _BEFORE * rate:
-        return output
-    second = run(denoised(stretch, rate) if denoise else stretch)[: min(end, len(output)) - begin]
-    rows = slice(begin, begin + len(second))
-    output[rows] = (output[rows] + math.log(1 - _SHARE)).logaddexp(second + math.log(_SHARE))
-    return output
+    flattened = (np.exp(look / 4) / np.sqrt(np.exp(look / 2).sum(1, keepdims=True)) for look in (first, second))
+    rows, partners = _pairs(*flattened)
+    means, starts = (first[rows] + second[partners]) / 2, np.flatnonzero(np.diff(rows, prepend=-1))
+    scores = np.maximum.reduceat(means, starts)
+    scores[:, blank] = np.minimum.reduceat(means[:, blank], starts)
+    return scores
 
 
-def denoised(samples: Array, rate: int) -> Array:
-    """Return the samples after mild spectral subtraction. The noise is each band's 30th percentile of power."""
-    from scipy.ndimage import uniform_filter
-    from scipy.signal import istft, stft
-
-    size = round(_SPECTRUM * rate)
-    window = {"nperseg": size, "noverlap": 3 * size // 4}
-    spectrum = stft(samples, **window)[2]
-    power = np.maximum(uniform_filter(np.abs(spectrum).astype(np.float64) ** 2, (3, 5)), 1e-30)
-    gain = np.maximum(1 - _OVERSUBTRACTION * np.percentile(power, 30, axis=1, keepdims=True) / power, _LEAST_GAIN)
-    return istft(spectrum * gain, **window)[1][: len(samples)].astype(np.float32)
+@njit(cache=True, nogil=True)
+def _pairs(first: Array, second: Array) -> Array:
+    """Return the rows of each that dynamic time warping pairs. The two have one shape, and rows of unit length."""
+    size = len(first)
+    cost = np.full((size + 1, size + 1), np.inf, np.float32)
+    cost[0, 0] = 0
+    for i in range(size):
+        for j in range(max(0, i - _REACH), min(size, i + _REACH + 1)):
+            unlike = -np.log((first[i] * second[j]).sum() + 1e-9)
+            cost[i + 1, j + 1] = unlike + min(cost[i, j], min(cost[i, j + 1], cost[i + 1, j]) + _WARP)
+    i = j = size - 1
+    pairs = [(i, j)]
+    while i or j:
+        if cost[i, j] <= min(cost[i, j + 1], cost[i + 1, j]) + _WARP:
+            i, j = i - 1, j - 1
+        elif cost[i, j + 1] <= cost[i + 1, j]:
+            i -= 1
+        else:
+            j -= 1
+        pairs.append((i, j))
+    return np.array(pairs[::-1]).T
