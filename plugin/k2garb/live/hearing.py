@@ -16,6 +16,7 @@ from k2garb.fsa.ragged import Array
 from k2garb.live.endpoints import Endpointer
 from k2garb.live.levels import WINDOW, Meter
 from k2garb.live.tape import Tape
+from k2garb.live.voices import NoiseGate
 from k2garb.loading import hear, read
 from k2garb.result import Seconds
 from k2garb.search.frames import to_numpy
@@ -29,7 +30,7 @@ _NO_TOKENS: Seconds = 0.4  # ...or so long without a token.
 _MARGIN: Seconds = 0.4  # Of silence before a turn's first sound.
 _ALLOWANCE = 2  # For hearing turns before they end: seconds of the model's input for each second of audio...
 _MOST_SAVED: Seconds = 12.0  # ...which can be saved up to this.
-_UNHEARD = -30.0  # Each token's log-prob in steady background, which the model is spared.
+_UNHEARD = -30.0  # Each token's log-prob in the background, which the model is spared.
 
 
 class Hearing:
@@ -39,6 +40,7 @@ class Hearing:
         self._model, self._rate, self._turns, self._frames = model, sampling_rate, turns, turns.frames
         self._tick = turns.frames(_TICK)
         self._meter = Meter(sampling_rate, self._tick * model.frame_shift)
+        self._gate = None if model.exact else NoiseGate(sampling_rate, self._tick * model.frame_shift)
         self._samples, self._audible, self._loud = Tape(np.float32), Tape(bool), Tape(bool)
         self._silence = np.full(len(model.tokens), _UNHEARD, np.float32)
         self._silence[model.tokens.blank] = 0
@@ -93,7 +95,10 @@ class Hearing:
 
     def _measure(self, frames: int) -> None:
         self._now += frames
-        audible, loud = self._meter(self._samples[self._samples.end - round(WINDOW * self._rate) :])
+        window = self._samples[self._samples.end - round(WINDOW * self._rate) :]
+        audible, loud = self._meter(window)
+        if self._gate and self._gate.is_noise(window):
+            audible = loud = False
         audible = audible or self._now <= self._frames(_LULL)  # At first there is no background to compare with.
         self._audible.write([audible] * frames)
         self._loud.write([loud] * frames)

@@ -1,0 +1,46 @@
+"""Streams of synthetic speech in clatter, for a real model whose front end listens for voices."""
+
+import numpy as np
+import pytest
+from scipy.signal import resample_poly
+
+from k2garb import Recognizer
+from k2garb.acoustic import load_model
+from tests.acoustic.test_front_end import ORDER, WAV2VEC2
+from tests.acoustic.tiny import GRAMMAR
+from tests.live.tones import RATE, chunks, noise
+
+
+@pytest.fixture(scope="module")
+def recognizer():
+    return Recognizer.from_grammar(GRAMMAR, load_model(WAV2VEC2, "cpu"))
+
+
+@pytest.fixture
+def heard(recognizer, monkeypatch):
+    """The length in seconds of each input that the model gets."""
+    lengths, forward = [], recognizer.model.forward
+    monkeypatch.setattr(recognizer.model, "forward", lambda x: lengths.append(len(x) / RATE) or forward(x))
+    return lengths
+
+
+@pytest.mark.parametrize("rate", [8000, RATE, 44100])
+def test_clatter_leaves_no_work_for_the_end_of_the_pause(recognizer, heard, rate):
+    speech = np.pad(ORDER, 2 * RATE)
+    samples = resample_poly(speech + noise(len(speech) / RATE, 0.02, clatter=True), rate, RATE)
+    stream, results, last_work = recognizer.stream(sampling_rate=rate, partials=False), [], 0
+    for chunk in chunks(samples, rate // 50):
+        heard.clear()
+        results += stream.feed(chunk)
+        last_work = stream.time if heard else last_work
+        if results:
+            break
+    (result,) = results
+    assert result.slots == {"size": "large", "drink": "coffee", "extra": "milk"}
+    assert last_work < result.end + 0.7
+
+
+def test_endless_clatter_spares_the_model(recognizer, heard):
+    results = recognizer.stream().run(chunks(noise(25, clatter=True), 1600))
+    assert [result.ended_by for result in results] == ["no_input"] * 2
+    assert sum(heard) < 5
