@@ -56,3 +56,8 @@ def test_all_unspellable_words_are_listed_with_their_places():
 )
 def test_an_odd_spelling_sounds_more_like_its_own_word(heard, meant, other):
     assert 0 == sound_distance(meant, meant) <= sound_distance(heard, meant) < sound_distance(heard, other)
+
+
+@pytest.mark.parametrize(("heard", "meant"), [("mocker", "mocha"), ("lite", "light"), ("bakt", "baked")])
+def test_mute_letters_are_no_sounds(heard, meant):
+    assert sound_distance(heard, meant) == 0

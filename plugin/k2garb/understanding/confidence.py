@@ -8,19 +8,15 @@ import math
 from collections.abc import Sequence
 
 from k2garb.graph.arcs import Role
-from k2garb.text.sounds import sound_distance
 from k2garb.understanding.english import ANSWERS, HARMLESS
+from k2garb.understanding.mismatch import SPARE_LETTERS, joint_mismatch, value_mismatch, word_mismatch
 from k2garb.understanding.trace import PathWord
 from k2garb.understanding.turn import PHRASE_PAUSE, REMARK, Candidate, Side, Surroundings, Turn
 
 _WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
 
-# Mismatch is a word's cost, plus this much for each letter that was not heard, for each of its letters.
-_MISSING_LETTER = 5.0
-_SPARE_LETTERS = 3  # Added to its own, since models often drop a short word whole.
-_DOUBTFUL = 2.0  # Past this, how a value sounds tells a model's odd spelling of it from another word.
-_SOUND_WEIGHT = 4.0
-_VALUE_LIMIT = 6.5
+# Limits of mismatch.
+_VALUE_LIMIT = 7.6
 _PIECED_LIMIT = 2.4  # For a slot's word, in a command that was pieced together from an n-gram's words.
 _CARRIER_LIMIT = 8.0  # For a word that fills no slot.
 _COMMAND_LIMIT = 3.0  # Over a whole command.
@@ -30,9 +26,9 @@ _FAR_WEIGHT = 0.05  # Of a stray word that a pause parts from the command.
 
 def word_confidences(words: Sequence[PathWord]) -> list[float]:
     """For a spoken word, the probability that it is right. For garbage, how clearly anything was heard."""
-    base = 4.7 - 0.55 * _mismatch([word for word in words if word.role == _WORD], _SPARE_LETTERS)
+    base = 4.7 - 0.55 * joint_mismatch([word for word in words if word.role == _WORD], SPARE_LETTERS)
     return [
-        _sigmoid(base - 1.5 * _own(word)) if word.role == _WORD else math.exp(-word.haze / word.letters)
+        _sigmoid(base - 1.5 * word_mismatch(word)) if word.role == _WORD else math.exp(-word.haze / word.letters)
         for word in words
     ]
 
@@ -40,52 +36,32 @@ def word_confidences(words: Sequence[PathWord]) -> list[float]:
 def confidences(turn: Turn, candidate: Candidate, around: Surroundings | None) -> tuple[float, list[float], str | int]:
     """Return the confidence of a command and of each of its slots, and its weakest point.
 
-    That is a slot's position, ``"words"`` or ``"prominence"``. Garbage's own score plays no part.
+    That is a slot's position, ``"words"`` or ``"prominence"``. Garbage's own score plays no part: a wildcard only
+    has to have heard something.
 
     :param around: None if there are no stray words.
     """
-    own = {index: _own(turn.words[index]) for index in candidate.indices if turn.words[index].role == _WORD}
+    own = {index: word_mismatch(turn.words[index]) for index in candidate.indices if turn.words[index].role == _WORD}
     words = [turn.words[index] for index in own]
-    together, crowded = _mismatch(words, 0), around is not None and _is_crowded(turn, around)
+    together, crowded = joint_mismatch(words), around is not None and _is_crowded(turn, around)
     pieced = turn.has_ngram_backing and not turn.in_grammar
     worst = [max([own.get(index, 0.0) for index in slot], default=0.0) for slot in candidate.slots]
+    values = [value_mismatch(turn, slot, mismatch) for slot, mismatch in zip(candidate.slots, worst, strict=True)]
 
-    margins: dict[str | int, float] = {
-        position: _value_margin(turn, slot, mismatch, crowded and pieced)
-        for position, (slot, mismatch) in enumerate(zip(candidate.slots, worst, strict=True))
-    }
-    slots = [_graded(margins[n], 4.2 - 0.7 * mismatch - 0.6 * together) for n, mismatch in enumerate(worst)]
+    margins: dict[str | int, float] = {}
+    for n, slot in enumerate(candidate.slots):
+        margin = 3 * (_PIECED_LIMIT - worst[n]) if crowded and pieced else 1.5 * (_VALUE_LIMIT - values[n])
+        margins[n] = margin if all(turn.under(index, index) for index in slot if index not in own) else -math.inf
+    slots = [_graded(margins[n], 6.5 - 0.6 * mismatch - 1.1 * together) for n, mismatch in enumerate(values)]
     margins["words"] = min(4.6 * (_COMMAND_LIMIT - together), 1.8 * (_CARRIER_LIMIT - max(own.values(), default=0.0)))
     if around:
         margins["prominence"] = _prominence(turn, candidate, around)
         if pieced and turn.is_fragment(candidate):
             margins["prominence"] = min(margins["prominence"], _familiarity(turn, words, around))
     weakest = min(margins, key=margins.__getitem__)
-    haze = sum([word.haze for word in words]) / (sum([word.letters for word in words]) + _SPARE_LETTERS)
-    logit = 6.1 - 0.85 * max(worst, default=0.0) - 0.25 * together - 4.8 * haze - 3.1 * crowded - 2 * pieced
+    haze = sum([word.haze for word in words]) / (sum([word.letters for word in words]) + SPARE_LETTERS)
+    logit = 5.1 - 0.33 * max(values, default=0.0) - 0.25 * together - 4.1 * haze - 3.1 * crowded - 2 * pieced
     return min([_graded(margins[weakest], logit), *slots]), slots, weakest
-
-
-def _own(word: PathWord) -> float:
-    return (word.cost + _MISSING_LETTER * word.missing) / (word.letters + _SPARE_LETTERS)
-
-
-def _mismatch(words: Sequence[PathWord], spare: int) -> float:
-    total = sum([word.cost + _MISSING_LETTER * word.missing for word in words])
-    return total / max(1, spare + sum([word.letters for word in words]))
-
-
-def _value_margin(turn: Turn, slot: Sequence[int], mismatch: float, pieced: bool) -> float:
-    """The margin of a slot whose worst word has this mismatch. A wildcard only has to have heard something."""
-    wildcards = [index for index in slot if turn.words[index].role != _WORD]
-    if not all(turn.under(index, index) for index in wildcards):
-        return -math.inf
-    if pieced:
-        return 3 * (_PIECED_LIMIT - mismatch)
-    if mismatch > _DOUBTFUL:
-        value = " ".join([turn.under(i, i) if i in wildcards else turn.texts[i] for i in slot])
-        mismatch += _SOUND_WEIGHT * sound_distance(turn.under(slot[0], slot[-1]), value)
-    return 2.5 * (_VALUE_LIMIT - mismatch)
 
 
 def _is_crowded(turn: Turn, around: Surroundings) -> bool:
