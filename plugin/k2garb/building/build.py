@@ -1,6 +1,6 @@
 """Building a language from a configuration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -46,7 +46,8 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
         return replace(import_g(config.g, config.words, lexicon), settings=settings)
     if options.lm == "grammar" and grammar:
         dialogue = {name: State(own) for name, own in roots.items()}
-        return replace(Language.from_grammar(grammar, lexicon), settings=settings, dialogue=dialogue)
+        strict = Language.from_grammar(grammar, lexicon)
+        return replace(strict, settings=settings, dialogue=dialogue, subword=_unless_set(strict.subword, config))
     material, places = read_material(config, grammar, roots)
     model, first_pass, report, dialogue = train(material, options)
     return Language.from_model(
@@ -60,8 +61,12 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
         written=places,
         report=report,
         dialogue=dialogue,
-        subword={name: value for name, value in SUBWORD_SETTINGS.items() if config.settings.get(name) is None},
+        subword=_unless_set(SUBWORD_SETTINGS, config),
     )
+
+
+def _unless_set(defaults: Mapping[str, Any], config: Config) -> dict[str, Any]:
+    return {name: value for name, value in defaults.items() if config.settings.get(name) is None}
 
 
 def preset_language(grammar: Grammar, preset: str) -> Language:

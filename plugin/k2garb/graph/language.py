@@ -28,6 +28,8 @@ from k2garb.text.lexicon import Lexicon
 FORMAT_VERSION = 1
 FILE_NAME = "language.npz"
 
+_GRAMMAR_SUBWORD = {"word_bonus": 1.5}  # A word of one token is dropped whole, where letters would leave a trace.
+
 
 @dataclass(frozen=True, eq=False)
 class Language:
@@ -64,7 +66,7 @@ class Language:
     @classmethod
     def from_grammar(cls, grammar: Grammar, lexicon: Lexicon | None = None) -> "Language":
         """Return the language of exactly the grammar's sentences."""
-        return cls(optimize(grammar.to_fsa()), grammar, lexicon or {})
+        return cls(optimize(grammar.to_fsa()), grammar, lexicon or {}, subword=_GRAMMAR_SUBWORD)
 
     @classmethod
     def from_model(cls, model: LanguageModel, first_pass: LanguageModel | None = None, **rest: Any) -> "Language":
