@@ -31,3 +31,13 @@ def test_an_unheard_word_is_likelier_where_there_was_time_for_it():
     gap = len(speak(model, "can i get a twenty ounce"))
     confidences = [confidence(model, np.insert(rushed, [gap] * frames, rushed[0], 0), "drink") for frames in (3, 20)]
     assert confidences[0] < 0.5 < confidences[1]
+
+
+def test_a_doubtful_value_counts_for_less_amid_garbage():
+    model, grammar = character_model(), "#JSGF V1.0; grammar test; public <order> = can i get a (latte) {drink};"
+    recognizer = Recognizer.from_grammar(Grammar.from_text(grammar), model, reject=False)
+    apart, amid = (
+        recognizer.recognize(speak(model, f"can i get a whatchamacallit {gap} lotto {gap} whichever")).commands[0]
+        for gap in (".", "")
+    )
+    assert amid.slot_confidence["drink"] < apart.slot_confidence["drink"] - 0.05

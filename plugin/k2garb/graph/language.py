@@ -28,7 +28,8 @@ from k2garb.text.lexicon import Lexicon
 FORMAT_VERSION = 1
 FILE_NAME = "language.npz"
 
-_GRAMMAR_SUBWORD = {"word_bonus": 1.5}  # A word of one token is dropped whole, where letters would leave a trace.
+_GRAMMAR_SUBWORD = {"word_bonus": 1.5, "command_penalty": 3.5}
+"""A word of one token is dropped whole, where letters would leave a trace. A command's first word gains nothing."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from k2garb.understanding.turn import Turn
 SPARE_LETTERS = 3
 """Added to a word's own, since models often drop a short word whole."""
 
-_WORD = int(Role.WORD)
+_WORD, _WILDCARD = int(Role.WORD), int(Role.WILDCARD)
 _MISSING_LETTER = 5.0
 _DOUBTFUL = 2.0  # Past this, more is needed to tell a model's odd spelling of a value from another word.
 _SOUND_WEIGHT = 5.0
@@ -20,6 +20,7 @@ _SQUEEZE_WEIGHT = 6.0
 _LETTER_TIME: Seconds = 0.06  # In brisk speech. A space counts as a letter.
 _CLARITY_WEIGHT = 1.5
 _CLEAR = 0.02  # Haze a letter.
+_TOUCHING: Seconds = 0.2
 
 
 def word_mismatch(word: PathWord) -> float:
@@ -35,7 +36,8 @@ def joint_mismatch(words: Sequence[PathWord], spare: int = 0) -> float:
 def value_mismatch(turn: Turn, slot: Sequence[int], worst: float) -> float:
     """Return the mismatch of a slot's ``worst`` word, raised by each sign that another value was said.
 
-    What was heard sounds unlike the value; there was no time to say its doubtful words; the model is sure of others.
+    What was heard sounds unlike the value; there was no time to say its doubtful words; the model is sure of others;
+    garbage touches it, so it may be cut out of other words.
     """
     if worst <= _DOUBTFUL:
         return worst
@@ -49,6 +51,16 @@ def value_mismatch(turn: Turn, slot: Sequence[int], worst: float) -> float:
         + _SOUND_WEIGHT * sound_distance(turn.under(slot[0], slot[-1]), value)
         + _SQUEEZE_WEIGHT * _squeeze(turn, doubtful[0], doubtful[-1], letters)
         + _CLARITY_WEIGHT * math.exp(-haze / _CLEAR)
+        + _touching_garbage(turn, slot)
+    )
+
+
+def _touching_garbage(turn: Turn, slot: Sequence[int]) -> int:
+    """Return on how many sides of a slot there is boundary garbage with no pause."""
+    edges = [turn.words[index - 1 : index + 1] for index in (slot[0], slot[-1] + 1) if 0 < index < len(turn.words)]
+    return sum(
+        max(before.role, after.role) > _WILDCARD and (after.start - before.end) * turn.frame_shift < _TOUCHING
+        for before, after in edges
     )
 
 
