@@ -20,6 +20,7 @@ from k2garb.live.defaults import COMPLETE_PAUSE, PAUSE
 DEMO = Path(__file__).parents[1] / "demo"
 RATE, CHUNK = 16000, 320
 HOURS = 10
+SHORT = 3.5
 
 
 def recordings(source: str | None, count: int) -> Iterator[np.ndarray]:
@@ -50,7 +51,7 @@ def live(recognizer: Recognizer, samples: np.ndarray) -> tuple[list[tuple[TurnRe
 
 
 def latency_row(recognizer: Recognizer, source: str | None, count: int) -> list[object]:
-    delays, same, busy, offline, seconds = [], [], 0.0, 0.0, 0.0
+    delays, lengths, same, busy, offline, seconds = [], [], [], 0.0, 0.0, 0.0
     for samples in recordings(source, count):
         results, spent = live(recognizer, samples)
         start, whole = time.perf_counter(), recognizer.recognize(samples)
@@ -59,11 +60,13 @@ def latency_row(recognizer: Recognizer, source: str | None, count: int) -> list[
         for result, clock in results:
             if result.commands:
                 delays.append(clock - result.end - (COMPLETE_PAUSE if result.ended_by == "complete" else PAUSE))
+                lengths.append(result.end - result.start)
+    in_time = np.array(delays) <= 0.2
     return [
         recognizer.model.name,
         "/".join(Path(source).parts[-2:]) if source else "the demo's order, synthetic",
         *(f"{delay:.2f}" for delay in np.percentile(delays or [np.nan], [50, 90, 100])),
-        f"{sum(delay <= 0.2 for delay in delays)} of {len(delays)}",
+        *(f"{own.sum()} of {len(own)}" for own in (in_time, in_time[np.array(lengths) <= SHORT])),
         f"{sum(same)} of {len(same)}",
         f"{busy / seconds:.2f}",
         f"{offline / seconds:.3f}",
@@ -89,7 +92,7 @@ def memory_rows() -> Iterator[list[object]]:
 @click.argument("sources", nargs=-1)
 @click.option("--grammar", default=str(DEMO / "cafe.jsgf"), help="For the recordings in SOURCES: manifests or folders.")
 @click.option("--model", "models", multiple=True, default=["facebook/wav2vec2-base-960h", DEFAULT_MODEL])
-@click.option("--count", default=10, help="Recordings from each source.")
+@click.option("--count", default=30, help="Recordings from each source.")
 def main(sources: tuple[str, ...], grammar: str, models: tuple[str, ...], count: int) -> None:
     print_section(
         "Ten hours of frames",
@@ -102,11 +105,12 @@ def main(sources: tuple[str, ...], grammar: str, models: tuple[str, ...], count:
         recognizer = Recognizer.from_grammar(grammar, model)
         recognizer.stream().warm_up()
         rows += [latency_row(recognizer, source, count) for source in sources or [None]]
+    in_time = "within 0.2 s", f"of turns up to {SHORT} s"
     print_section(
         "Live results",
         "Seconds from the end of the pause that ends a turn to its accepted result, with audio in chunks of 20 ms "
         "and default settings. The last two columns are seconds of work for a second of audio.",
-        ["model", "audio", "median", "90%", "longest", "within 0.2 s", "slots as offline", "live", "offline"],
+        ["model", "audio", "median", "90%", "longest", *in_time, "slots as offline", "live", "offline"],
         rows,
     )
 

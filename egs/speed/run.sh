@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run every benchmark, and write RESULTS.md. Nothing else should be running. It takes about ten minutes.
+# Run every benchmark, and write RESULTS.md. Nothing else should be running. It takes about 15 minutes.
 # Usage: run.sh [COFFEE_WORK_DIR]    after stage 2 of egs/coffee/run.sh
 # It needs `pip install ".[bench]"`, Debian's sctk and irstlm, and .ci/install_k2.sh (or K2_PYTHON, a Python with k2).
 set -euo pipefail

@@ -86,6 +86,18 @@ def test_the_voice_detector_agrees_with_its_library_in_any_chunks():
         assert found == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize(("spectral", "may_look_again", "looks"), [(True, True, 2), (True, False, 1), (False, True, 1)])
+def test_who_gets_a_second_look_in_noise(spectral, may_look_again, looks):
+    given = []
+
+    def run(samples):
+        given.append(samples)
+        return look(len(samples) // HOP, (20, 3, 4.0))
+
+    through_front_end(run, in_clatter(np.pad(ORDER, RATE), 0.03), MODEL, spectral, may_look_again)
+    assert len(given) == looks
+
+
 def look(frames, *spikes):
     """Log-probs of blank, but for each ``(frame, token, logit)``."""
     logits = torch.zeros(frames, len(MODEL.tokens))

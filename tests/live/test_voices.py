@@ -6,6 +6,7 @@ from scipy.signal import resample_poly
 
 from k2garb import Recognizer
 from k2garb.acoustic import load_model
+from k2garb.acoustic.huggingface import HuggingFaceModel
 from tests.acoustic.test_front_end import ORDER, WAV2VEC2
 from tests.acoustic.tiny import GRAMMAR
 from tests.live.tones import RATE, chunks, noise
@@ -17,10 +18,10 @@ def recognizer():
 
 
 @pytest.fixture
-def heard(recognizer, monkeypatch):
+def heard(monkeypatch):
     """The length in seconds of each input that the model gets."""
-    lengths, forward = [], recognizer.model.forward
-    monkeypatch.setattr(recognizer.model, "forward", lambda x: lengths.append(len(x) / RATE) or forward(x))
+    lengths, run = [], HuggingFaceModel.run
+    monkeypatch.setattr(HuggingFaceModel, "run", lambda model, x: lengths.append(len(x) / RATE) or run(model, x))
     return lengths
 
 

@@ -20,7 +20,9 @@ _ABOVE_FLOOR = 4.0  # An energy ratio: 6 dB.
 _UNHEARD = -30.0  # Each token's log-prob in a frame that was left out.
 
 
-def through_front_end(run: Callable[[Array], Any], samples: Array, model: AcousticModel, spectral: bool) -> Any:
+def through_front_end(
+    run: Callable[[Array], Any], samples: Array, model: AcousticModel, spectral: bool, may_look_again: bool = True
+) -> Any:
     """Return the tensor of log-probs that ``run`` gives the prepared audio, with certain blank in the pauses.
 
     In a noisy recording, a pause is where there is no voice. In a quiet one, it is both near the noise floor and far
@@ -37,7 +39,7 @@ def through_front_end(run: Callable[[Array], Any], samples: Array, model: Acoust
     if voice.is_noisy(energy) and rate == voice.SAMPLING_RATE:
         sound = _voiced(samples, (np.arange(len(energy)) + 0.5) * frame_shift)
         if spectral and sound.any():
-            run = partial(with_second_look, run, model=model)
+            run = partial(with_second_look, run, model=model) if may_look_again else run
             if (~sound).sum() * frame_shift >= _MARGIN:  # Or speech would pass for the noise.
                 samples = denoised(samples, rate)
     elif spectral:

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ class HuggingFaceModel(Network):
 
     :param exact: give the network the audio as it is, in float32, with no :mod:`~k2garb.acoustic.front_end`.
     """
+
+    _may_look_again = True
 
     def __init__(self, name: str, device: str = "auto", exact: bool = False) -> None:
         folder = model_folder(name)
@@ -52,10 +55,17 @@ class HuggingFaceModel(Network):
         network = network.eval().to(device)
         self._network = network if self.exact else speed_up(network)
 
+    def hurried(self) -> "HuggingFaceModel":
+        self.prepare()
+        model = copy(self)
+        model._may_look_again = False
+        return model
+
     def run(self, samples: Array) -> Any:
         if self.exact:
             return self._run(samples)
-        return through_front_end(self._run, samples, self, self._network.main_input_name == "input_features")
+        spectral = self._network.main_input_name == "input_features"
+        return through_front_end(self._run, samples, self, spectral, self._may_look_again)
 
     def _run(self, samples: Array) -> Any:
         import torch

@@ -40,6 +40,10 @@ class AcousticModel:
     def prepare(self) -> None:
         """Load the weights, if that is not done."""
 
+    def hurried(self) -> "AcousticModel":
+        """Return this model, or a quicker form of it with the same frames, for results that will be revised."""
+        return self
+
     def forward(self, samples: Array) -> Any:
         """Map mono float32 samples to ``(frames, len(tokens))`` log-probs, as an array or a tensor."""
         raise K2garbError("Tokens alone cannot decode audio", remedy="Give --model, or give posteriors")

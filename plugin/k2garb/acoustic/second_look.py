@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from k2garb.acoustic.model import AcousticModel
 from k2garb.fsa.ragged import Array
@@ -42,7 +41,6 @@ def joined(first: Array, second: Array, blank: int) -> Array:
     return scores
 
 
-@njit(cache=True, nogil=True)
 def _pairs(first: Array, second: Array) -> Array:
     """Return the rows of each that dynamic time warping pairs. The two have one shape, and rows of unit length."""
     size = len(first)
@@ -50,7 +48,7 @@ def _pairs(first: Array, second: Array) -> Array:
     cost[0, 0] = 0
     for i in range(size):
         for j in range(max(0, i - _REACH), min(size, i + _REACH + 1)):
-            unlike = -np.log((first[i] * second[j]).sum() + 1e-9)
+            unlike = -np.log(first[i] @ second[j] + 1e-9)
             cost[i + 1, j + 1] = unlike + min(cost[i, j], min(cost[i, j + 1], cost[i + 1, j]) + _WARP)
     i = j = size - 1
     pairs = [(i, j)]

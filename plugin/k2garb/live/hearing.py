@@ -149,20 +149,20 @@ class Hearing:
 
     def _hear_whole(self) -> None:
         begin = self._turn_begin()
-        self._look(begin, begin)
+        self._look(self._model, begin, begin)
         self.heard_whole = self._now
 
     def _glance(self, begin: int) -> None:
         begin = max(begin, self._turns.speech.start)
-        self._look(begin, max(begin, self._turns.speech.end - self._frames(_EDGE)))
+        self._look(self._model.hurried(), begin, max(begin, self._turns.speech.end - self._frames(_EDGE)))
 
-    def _look(self, begin: int, keep_from: int) -> None:
+    def _look(self, model: AcousticModel, begin: int, keep_from: int) -> None:
         """Run the model from ``begin`` until now, and keep its output from ``keep_from``.
 
         A token marks one instant of a word, so loud sound that runs on from it counts as speech too.
         """
         audio = InMemory("", self._samples[self._sample(begin) :].copy(), self._rate)
-        heard = hear(read(audio, self._model), self._model)
+        heard = hear(read(audio, model), model)
         if heard.error:
             raise heard.error
         log_probs = np.tile(self._silence, (self._now - begin, 1))
