@@ -62,11 +62,11 @@ def in_clatter(speech, level=0.01):
     return speech + noise(len(speech) / RATE, level, clatter=True)
 
 
-@pytest.mark.parametrize("gain", [1, 0.003])
+@pytest.mark.parametrize(("gain", "offset"), [(1, 0), (0.003, 0), (0.02, 0.3)])
 @pytest.mark.parametrize("spectral", [False, True])
-def test_in_noise_only_voices_are_heard_and_a_soft_one_too(spectral, gain):
+def test_in_noise_only_voices_are_heard_and_a_soft_one_too(spectral, gain, offset):
     speech = np.concatenate([np.pad(ORDER, 3 * RATE), ORDER / 4, np.zeros(3 * RATE, np.float32)])
-    heard, output = prepared(gain * in_clatter(speech, 0.03), spectral)
+    heard, output = prepared(gain * in_clatter(speech, 0.03) + offset, spectral)
     assert len(heard) < 2 * len(ORDER) + 2 * RATE
     spoken = speech[: len(output) * HOP].reshape(-1, HOP).std(axis=1) > 0.01
     assert (output[spoken, 3] > -30).all()

@@ -25,10 +25,11 @@ def heard(monkeypatch):
     return lengths
 
 
-@pytest.mark.parametrize("rate", [8000, RATE, 44100])
-def test_clatter_leaves_no_work_for_the_end_of_the_pause(recognizer, heard, rate):
+@pytest.mark.parametrize(("rate", "offset"), [(8000, 0), (RATE, 0), (RATE, 30), (44100, 0)])
+def test_clatter_leaves_no_work_for_the_end_of_the_pause(recognizer, heard, rate, offset):
     speech = np.pad(ORDER, 2 * RATE)
     samples = resample_poly(speech + noise(len(speech) / RATE, 0.02, clatter=True), rate, RATE)
+    samples = (samples + offset) / (1 + offset)  # A cheap microphone adds a constant.
     stream, results, last_work = recognizer.stream(sampling_rate=rate, partials=False), [], 0
     for chunk in chunks(samples, rate // 50):
         heard.clear()

@@ -37,7 +37,7 @@ def through_front_end(
     energy = np.pad(samples, (0, -len(samples) % hop), "symmetric").reshape(-1, hop).var(axis=1, dtype=np.float64)
     energy = _around(energy, int(_SMOOTHING / frame_shift) // 2)
     if voice.is_noisy(energy) and rate == voice.SAMPLING_RATE:
-        sound = _voiced(samples, (np.arange(len(energy)) + 0.5) * frame_shift)
+        sound = _voiced(samples - samples.mean(), (np.arange(len(energy)) + 0.5) * frame_shift)
         if spectral and sound.any():
             run = partial(with_second_look, run, model=model) if may_look_again else run
             if (~sound).sum() * frame_shift >= _MARGIN:  # Or speech would pass for the noise.

@@ -23,6 +23,7 @@ class NoiseGate:
 
     def is_noise(self, window: Array) -> bool:
         """Whether the sound is noisy and has no voice. A doubtful one counts beside a sure one, or if there is none."""
+        window = window - window.mean()
         self._recent.write([(window.var(), np.abs(window).max())])
         self._recent.forget(self._recent.end - round(_MEMORY / self._step))
         energies, peaks = self._recent[:].T
