@@ -8,6 +8,7 @@ import torch
 from k2garb.acoustic import AcousticModel, load_model
 from k2garb.acoustic.denoising import denoised
 from k2garb.acoustic.front_end import through_front_end
+from k2garb.acoustic.int8 import in_int8
 from k2garb.acoustic.precision import speed_up
 from k2garb.acoustic.second_look import joined, with_second_look
 from k2garb.acoustic.voice import VoiceDetector
@@ -179,3 +180,15 @@ def test_a_faster_parakeet_agrees_with_float32(monkeypatch, has_bfloat16):
         fast = speed_up(network)
         error = (fast(features.to(fast.dtype)).logits - exact).norm() / exact.norm()
     assert error < 0.05 and (error > 0 or torch.backends.quantized.engine != "x86")
+
+
+@pytest.mark.skipif(torch.backends.quantized.engine != "x86", reason="needs an x86 CPU")
+def test_one_large_frame_costs_the_others_no_precision_in_int8():
+    torch.manual_seed(0)
+    network, frames = torch.nn.Module(), torch.randn(1, 20, 64)
+    network.encoder = torch.nn.ModuleDict({"layers": torch.nn.Sequential(torch.nn.Linear(64, 32))})
+    frames[0, 0] *= 1000
+    with torch.no_grad():
+        exact = network.encoder.layers(frames)
+        errors = (in_int8(network).encoder.layers(frames) - exact).norm(dim=-1) / exact.norm(dim=-1)
+    assert 0 < errors.max() < 0.03

@@ -1,6 +1,5 @@
 """Running a float32 network in the fastest arithmetic that costs no accuracy."""
 
-import warnings
 from typing import Any
 
 _HEADS = ("lm_head", "ctc_head")
@@ -18,7 +17,9 @@ def speed_up(network: Any) -> Any:
     if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
         return _in_bfloat16(network)
     if network.config.model_type == "parakeet_ctc" and torch.backends.quantized.engine in ("x86", "fbgemm"):
-        return _in_int8(network)
+        from k2garb.acoustic.int8 import in_int8
+
+        return in_int8(network)
     return network
 
 
@@ -36,12 +37,3 @@ def _in_bfloat16(network: Any) -> Any:
         else:
             layer.to(torch.bfloat16)
     return network
-
-
-def _in_int8(network: Any) -> Any:
-    from torch.ao import quantization
-
-    with warnings.catch_warnings():  # torch deprecates this in favour of torchao, which is fast only once compiled.
-        warnings.simplefilter("ignore")
-        layers = {"encoder.layers": quantization.per_channel_dynamic_qconfig}
-        return quantization.quantize_dynamic(network, layers, inplace=True)
