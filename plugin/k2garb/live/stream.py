@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from k2garb.acoustic.denoising import denoised
 from k2garb.errors import K2garbError
 from k2garb.fsa.ragged import Array
 from k2garb.gestures import Gesture, read_gestures
@@ -88,7 +89,11 @@ class Stream:
 
     def warm_up(self) -> None:
         """Load the model and run it once, so that the first turn is as quick as the others."""
-        self._recognizer.recognize(np.random.default_rng(0).normal(0, 0.01, self._recognizer.model.sampling_rate))
+        model = self._recognizer.model
+        noise = np.random.default_rng(0).normal(0, 0.01, model.sampling_rate)
+        self._recognizer.recognize(noise)
+        if not model.exact:  # Only a voice is denoised, and that imports much of SciPy.
+            denoised(noise, model.sampling_rate)
 
     def add_gestures(self, gestures: Any) -> None:
         """Take gestures that are timed from the start of the stream. Each goes with the turn that ends next."""
