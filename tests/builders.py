@@ -5,7 +5,7 @@ import string
 import numpy as np
 
 from k2garb.acoustic import AcousticModel
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 LETTERS = [*string.ascii_lowercase, "'"]
 PIECES = ["▁the", "▁a", "▁on", "▁off", "▁no", "▁l", "▁s", "▁t", "ar", "er", "ge", "ll", "te", "▁", *LETTERS]

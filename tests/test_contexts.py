@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from k2garb import K2garbError, Recognizer
 from k2garb.cli.main import main
-from k2garb.corpus.inputs import ManifestCut
-from k2garb.corpus.posteriors import store_posteriors
+from k2garb.inputs.inputs import ManifestCut
+from k2garb.inputs.posteriors import store_posteriors
 from tests.builders import character_model, speak
 
 MODEL = character_model()

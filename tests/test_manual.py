@@ -23,7 +23,7 @@ small_model = cache(lambda: load_model("facebook/wav2vec2-base-960h"))
 @pytest.mark.parametrize("name", ["../README.md", "tutorial.md", "decoding.md", "api.md"])
 def test_examples(name, tmp_path, monkeypatch):
     model = small_model()
-    monkeypatch.setattr("k2garb.acoustic.loading.HuggingFaceModel", lambda *arguments: model)
+    monkeypatch.setattr("k2garb.acoustic.families.HuggingFaceModel", lambda *arguments: model)
     monkeypatch.chdir(tmp_path)
     Path("egs").symlink_to(ROOT / "egs")
     for language, file, body in re.findall(r"```(\w+) ?(\S*)\n(.*?)```", page(name), re.DOTALL):

@@ -22,7 +22,7 @@ def _checkout(tmp_path, monkeypatch):
     Path("egs").symlink_to(ROOT / "egs")
     Path("exp").mkdir()
     Path("exp/model").symlink_to(model)
-    monkeypatch.setattr("k2garb.acoustic.loading.DEFAULT_MODEL", "exp/model")
+    monkeypatch.setattr("k2garb.acoustic.families.DEFAULT_MODEL", "exp/model")
 
 
 def blocks(page, languages):

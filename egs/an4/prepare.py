@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from k2garb.corpus.an4 import prepare_an4
-from k2garb.corpus.manifests import write_manifest
+from k2garb.corpus.recipes.an4 import prepare_an4
+from k2garb.manifests.jsonl import write_manifest
 
 GRAMMAR_SPEAKERS = {"fbbh", "mblb", "mcen"}
 

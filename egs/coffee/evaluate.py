@@ -8,8 +8,8 @@ import numpy as np
 from orders import GRAMMAR, HERE, MODELS, NO_ORDERS, Conditions, conditions, publish, share, slots, snr, supervision
 
 from k2garb import Recognizer, Result
-from k2garb.corpus.inputs import Input
-from k2garb.experiments.exhibits import Exhibit, Panel, Series, Table
+from k2garb.experiments.sections import Exhibit, Panel, Series, Table
+from k2garb.inputs.inputs import Input
 from k2garb.scoring import align
 
 SYSTEMS = {"default": {}, "no garbage": {"garbage": False}, "strict": {"garbage": False, "reject": False}}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from scipy.stats import binomtest
 
-from k2garb.corpus.inputs import Input
-from k2garb.corpus.listing import read_inputs
 from k2garb.experiments.compare import Findings
-from k2garb.experiments.exhibits import Exhibit, format_cell
+from k2garb.experiments.sections import Exhibit, format_cell
+from k2garb.inputs.inputs import Input
+from k2garb.inputs.listing import read_inputs
 
 HERE = Path(__file__).parent
 GRAMMAR = HERE / "coffee.jsgf"

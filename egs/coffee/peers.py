@@ -21,9 +21,9 @@ from pocketsphinx import Decoder
 from k2garb import AcousticModel, Recognizer, load_grammar
 from k2garb.building.build import build_language
 from k2garb.building.config import Config
-from k2garb.corpus.inputs import Input
-from k2garb.experiments.exhibits import Exhibit, Panel, Series, Table
+from k2garb.experiments.sections import Exhibit, Panel, Series, Table
 from k2garb.export.arpa import export_arpa
+from k2garb.inputs.inputs import Input
 
 COFFEE = load_grammar(GRAMMAR)
 SHOWN = ("clean", "kitchen24", "kitchen18", "kitchen12", "kitchen9", "kitchen6", "side_talk", "offtopic")

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 from lhotse import CutSet
 
-from k2garb.corpus.an4 import prepare_an4
-from k2garb.corpus.coffee import download_coffee, prepare_coffee
-from k2garb.corpus.conditions import with_noise, with_side_talk
-from k2garb.corpus.cuts import audio_files, labelled_cut
-from k2garb.corpus.manifests import write_manifest
+from k2garb.audio.files import audio_files, labelled_cut
+from k2garb.corpus.recipes.an4 import prepare_an4
+from k2garb.corpus.recipes.coffee import download_coffee, prepare_coffee
+from k2garb.corpus.recipes.conditions import with_noise, with_side_talk
+from k2garb.manifests.jsonl import write_manifest
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

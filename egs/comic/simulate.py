@@ -9,7 +9,7 @@ from typing import Any
 import click
 import yaml
 
-from k2garb.corpus.manifests import Entry, write_manifest
+from k2garb.manifests.jsonl import Entry, write_manifest
 
 USERS = yaml.safe_load((Path(__file__).parent / "users.yaml").read_text())
 DATABASES = {"A": ("naive", 6), "B": ("naive", 11), "C": ("expert", 4), "tune": ("naive", 6)}

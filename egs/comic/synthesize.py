@@ -17,8 +17,8 @@ from huggingface_hub import hf_hub_download
 from piper import PiperConfig, PiperVoice, SynthesisConfig
 from piper.patch_voice_with_alignment import add_alignment_output
 
-from k2garb.corpus.audio import array_samples
-from k2garb.corpus.manifests import Entry, read_manifest, write_manifest
+from k2garb.audio.samples import array_samples
+from k2garb.manifests.jsonl import Entry, read_manifest, write_manifest
 
 VOICES = ("ljspeech", "john")
 RATE = 16000

@@ -10,7 +10,7 @@ import soundfile
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from k2garb.corpus.audio import array_samples
+from k2garb.audio.samples import array_samples
 
 ROOT = Path(__file__).resolve().parents[2]
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

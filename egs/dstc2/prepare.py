@@ -7,11 +7,11 @@ import click
 
 from k2garb.building.class_files import read_classes
 from k2garb.building.texts import TextReader
-from k2garb.corpus.dstc2 import read_dstc2
-from k2garb.corpus.manifests import write_manifest
+from k2garb.corpus.recipes.dstc2 import read_dstc2
 from k2garb.files import write_text
 from k2garb.grammar import load_grammar
 from k2garb.lm.evaluation import coverage
+from k2garb.manifests.jsonl import write_manifest
 
 
 @click.command()

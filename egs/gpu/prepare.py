@@ -11,7 +11,7 @@ import webencodings
 
 from k2garb import K2garbError, Language, Tokens, load_grammar
 from k2garb.acoustic import load_model
-from k2garb.corpus.listing import read_inputs
+from k2garb.inputs.listing import read_inputs
 
 GRAMMAR = Path(__file__).parents[1] / "coffee/coffee.jsgf"
 MODEL = "facebook/wav2vec2-base-960h"

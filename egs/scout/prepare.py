@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from k2garb.building.texts import TextReader
-from k2garb.corpus.manifests import write_manifest
-from k2garb.corpus.scout import prepare_scout
+from k2garb.corpus.recipes.scout import prepare_scout
 from k2garb.files import write_text
 from k2garb.grammar import load_grammar
+from k2garb.manifests.jsonl import write_manifest
 
 GRAMMAR = Path(__file__).parent / "robot.jsgf"
 VOICED = {"dev": 100, "test": 280}

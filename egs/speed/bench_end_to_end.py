@@ -15,7 +15,7 @@ from timing import best_times, print_section
 from transformers import AutoModelForCTC, AutoProcessor
 
 from k2garb import Recognizer
-from k2garb.corpus.manifests import read_manifest
+from k2garb.manifests.jsonl import read_manifest
 
 GRAMMAR = Path(__file__).parents[1] / "coffee/coffee.jsgf"
 MODELS = {"parakeet": "nvidia/parakeet-ctc-0.6b", "wav2vec2": "facebook/wav2vec2-base-960h"}

@@ -11,8 +11,8 @@ import numpy as np
 from timing import print_section
 
 from k2garb import AcousticModel, Tokens
-from k2garb.corpus.manifests import read_manifest, write_manifest
-from k2garb.corpus.posteriors import store_posteriors
+from k2garb.inputs.posteriors import store_posteriors
+from k2garb.manifests.jsonl import read_manifest, write_manifest
 
 GRAMMAR = Path(__file__).parents[1] / "demo/cafe.jsgf"
 SYMBOLS = ["<blk>", "|", *string.ascii_lowercase]

@@ -13,7 +13,7 @@ from timing import print_section
 
 from k2garb import AcousticModel, Recognizer
 from k2garb.acoustic import DEFAULT_MODEL
-from k2garb.corpus.listing import read_inputs
+from k2garb.inputs.listing import read_inputs
 from k2garb.live import TurnResult
 from k2garb.live.defaults import COMPLETE_PAUSE, PAUSE
 

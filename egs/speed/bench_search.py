@@ -14,7 +14,7 @@ from peers import faster_decoder, k2_decoder
 from timing import best_times, print_section
 
 from k2garb import Recognizer
-from k2garb.corpus.listing import read_inputs
+from k2garb.inputs.listing import read_inputs
 from k2garb.result import GARB
 from k2garb.search import Frames, engine_class
 

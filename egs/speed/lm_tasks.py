@@ -8,14 +8,14 @@ from lm_data import made_up_words, zipf_lines
 
 from k2garb.garbage import find_garbage_model
 from k2garb.graph.compile import Graph, compile_graph
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
 from k2garb.lm.classes import Classes, WordClass
-from k2garb.lm.material import Material
-from k2garb.lm.options import Options
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.train import train
+from k2garb.lm.training.data import TrainingData
+from k2garb.lm.training.options import Options
+from k2garb.lm.training.train import train
 from k2garb.settings import Settings
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 TOKENS = Tokens(["<blk>", "|", *string.ascii_lowercase], 0)
 UTTERANCES = 100
@@ -32,7 +32,7 @@ class Task:
     @classmethod
     def of(cls, lines: list[str], order: int, classes: Classes, tests: list[str]) -> "Task":
         words = sorted({word for line in lines for word in line.split()})
-        material = Material(Sentences.of(lines[UTTERANCES:]), classes=classes, words=words)
+        material = TrainingData(Sentences.of(lines[UTTERANCES:]), classes=classes, words=words)
         return cls(Language.from_model(train(material, Options(lm="ngram", order=order)).model), tests)
 
     def compile(self) -> Graph:

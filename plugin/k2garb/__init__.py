@@ -14,17 +14,17 @@ if TYPE_CHECKING:
     from k2garb.acoustic import AcousticModel
     from k2garb.garbage import GarbageModel
     from k2garb.grammar import Grammar, load_grammar
-    from k2garb.graph.language import Language
+    from k2garb.language.language import Language
     from k2garb.recognizer import Recognizer
-    from k2garb.text.tokens import Tokens
+    from k2garb.tokens.tokens import Tokens
 
 _MODULES = {
     "AcousticModel": "acoustic",
     "GarbageModel": "garbage",
     "Grammar": "grammar",
-    "Language": "graph.language",
+    "Language": "language.language",
     "Recognizer": "recognizer",
-    "Tokens": "text.tokens",
+    "Tokens": "tokens.tokens",
     "load_grammar": "grammar",
 }
 

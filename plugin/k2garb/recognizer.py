@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from k2garb.acoustic import AcousticModel, load_model
-from k2garb.contexts import Decoders, Lists
-from k2garb.corpus.inputs import Input, as_input
-from k2garb.decoder import Decoder
+from k2garb.decoding.cache import Decoders, Lists
+from k2garb.decoding.decoder import Decoder
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.garbage import GarbageModel, find_garbage_model
 from k2garb.gestures import Gesture, pair, read_gestures
 from k2garb.grammar import Grammar, load_grammar
 from k2garb.graph.compile import Graph
-from k2garb.graph.language import Language
-from k2garb.loading import Loaded, hear, read
+from k2garb.inputs.inputs import Input, as_input
+from k2garb.inputs.log_probs import Loaded, read, run_model
+from k2garb.language.language import Language
 from k2garb.result import Result
 from k2garb.search import engine_class
 from k2garb.settings import Settings
-from k2garb.text.lexicon import Lexicon, read_lexicon
+from k2garb.tokens.lexicon import Lexicon, read_lexicon
 
 if TYPE_CHECKING:
     from k2garb.live import Stream, TurnResult
@@ -156,7 +156,7 @@ class Recognizer:
         Its labels are those of :meth:`Graph.to_k2`, and its ``aux_labels`` index ``graph.fsa.symbols``.
         """
         inputs = _inputs(audio if _is_many(audio) else [audio], sampling_rate)
-        batch = [hear(read(item, self.model), self.model) for item in inputs]
+        batch = [run_model(read(item, self.model), self.model) for item in inputs]
         return self._decoder.lattices(batch, self.settings, output_beam)
 
     def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
@@ -190,7 +190,7 @@ class Recognizer:
         size = 0
         for item in inputs:
             loaded = read(item, self.model)
-            batch.append(hear(loaded, self.model))
+            batch.append(run_model(loaded, self.model))
             log_probs = batch[-1].log_probs
             size += 0 if log_probs is None else len(log_probs) * len(self.model.tokens)
             was_slow = loaded.samples is not None and isinstance(log_probs, np.ndarray)

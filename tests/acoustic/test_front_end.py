@@ -6,12 +6,12 @@ import soundfile
 import torch
 
 from k2garb.acoustic import AcousticModel, load_model
-from k2garb.acoustic.denoising import denoised
-from k2garb.acoustic.front_end import through_front_end
+from k2garb.acoustic.frontend.denoise import denoised
+from k2garb.acoustic.frontend.shift_average import joined, shift_averaged
+from k2garb.acoustic.frontend.vad import VoiceDetector
+from k2garb.acoustic.frontend.wrapper import through_front_end
 from k2garb.acoustic.int8 import in_int8
 from k2garb.acoustic.precision import speed_up
-from k2garb.acoustic.second_look import joined, with_second_look
-from k2garb.acoustic.voice import VoiceDetector
 from tests.builders import character_model
 from tests.live.tones import chunks, noise
 
@@ -116,7 +116,7 @@ def test_an_unsure_network_gets_a_second_look_half_a_frame_later(sureness, looks
         given.append(samples)
         return look(50, (20, 3, sureness), (20, 4, 1 if len(given) == 1 else 12))
 
-    output = with_second_look(run, samples, MODEL)
+    output = shift_averaged(run, samples, MODEL)
     assert len(given) == looks and np.array_equal(given[-1][:100], samples[(looks - 1) * HOP // 2 :][:100])
     assert output.exp().sum(-1) == pytest.approx(1, abs=1e-5) and output[20].argmax() == 2 + looks
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from k2garb import AcousticModel, K2garbError, Recognizer, Tokens
-from k2garb.text.lexicon import read_lexicon
+from k2garb.tokens.lexicon import read_lexicon
 from tests.acoustic.tiny import GRAMMAR
 from tests.builders import log_softmax
 

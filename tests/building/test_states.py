@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from k2garb import Language, Recognizer
-from k2garb.building.models import Models
 from k2garb.lm.sentences import Sentences
+from k2garb.lm_tools.models import Models
 from tests.builders import character_model, log_softmax, speak
 
 MODEL = character_model()

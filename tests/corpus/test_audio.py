@@ -3,8 +3,8 @@ import pytest
 import soundfile
 
 from k2garb import K2garbError
-from k2garb.corpus.audio import array_samples, file_recording
-from k2garb.corpus.inputs import as_input
+from k2garb.audio.samples import array_samples, file_recording
+from k2garb.inputs.inputs import as_input
 
 
 def tone(rate, seconds=1.0):

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from k2garb.corpus.an4 import prepare_an4
-from k2garb.corpus.coffee import download_coffee, prepare_coffee
-from k2garb.corpus.conditions import with_noise, with_side_talk
-from k2garb.corpus.cuts import labelled_cut
+from k2garb.audio.files import labelled_cut
+from k2garb.corpus.recipes.an4 import prepare_an4
+from k2garb.corpus.recipes.coffee import download_coffee, prepare_coffee
+from k2garb.corpus.recipes.conditions import with_noise, with_side_talk
 
 
 def write_cut(path, samples, **labels):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from k2garb.corpus.dstc2 import read_dstc2
+from k2garb.corpus.recipes.dstc2 import read_dstc2
 from k2garb.errors import K2garbError
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from k2garb.corpus.scout import prepare_scout, read_scout
+from k2garb.corpus.recipes.scout import prepare_scout, read_scout
 from k2garb.errors import K2garbError
 
 LINES = [

@@ -13,7 +13,7 @@ import soundfile
 from click.testing import CliRunner
 
 from k2garb.cli.main import main
-from k2garb.corpus.manifests import read_manifest, write_manifest
+from k2garb.manifests.jsonl import read_manifest, write_manifest
 
 pytestmark = pytest.mark.usefixtures("tone")
 

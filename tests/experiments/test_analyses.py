@@ -2,9 +2,9 @@
 
 import pytest
 
-from k2garb.corpus.manifests import write_manifest
 from k2garb.errors import K2garbError
 from k2garb.experiments.compare import compare
+from k2garb.manifests.jsonl import write_manifest
 
 CONFIG = """
 test: test.jsonl

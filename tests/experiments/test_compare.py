@@ -10,11 +10,11 @@ import pytest
 from click.testing import CliRunner
 
 from k2garb.cli.main import main
-from k2garb.corpus.manifests import read_manifest, write_manifest
-from k2garb.corpus.posteriors import store_posteriors
 from k2garb.errors import K2garbError
 from k2garb.experiments import posteriors
 from k2garb.experiments.compare import compare
+from k2garb.inputs.posteriors import store_posteriors
+from k2garb.manifests.jsonl import read_manifest, write_manifest
 from k2garb.scoring import score
 from tests.builders import character_model, speak
 

@@ -5,8 +5,8 @@ import pytest
 
 from k2garb import K2garbError
 from k2garb.grammar import Grammar, load_grammar
-from k2garb.grammar.check import check_grammar
-from k2garb.grammar.draw import draw_grammar
+from k2garb.grammar.tools.check import check_grammar
+from k2garb.grammar.tools.draw import draw_grammar
 from tests.grammar.reference import sentences
 from tests.grammar.writing import abnf, refusal, slots, xml
 

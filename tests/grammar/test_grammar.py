@@ -6,7 +6,8 @@ import pytest
 from k2garb import K2garbError
 from k2garb.errors import Place
 from k2garb.fsa import sample
-from k2garb.grammar import Grammar, SlotSpan, matcher
+from k2garb.grammar import Grammar, SlotSpan
+from k2garb.grammar.semantics import matcher
 from tests.grammar.reference import sentences
 from tests.grammar.writing import jsgf, slots
 

@@ -4,9 +4,9 @@ import random
 import pytest
 
 from k2garb.grammar import Grammar, builtin_grammar
-from k2garb.grammar.ambiguity import find_ambiguities
 from k2garb.grammar.builtin import builtin_names
-from k2garb.grammar.count import count_sentences
+from k2garb.grammar.tools.ambiguity import find_ambiguities
+from k2garb.grammar.tools.count import count_sentences
 from k2garb.text.numbers import cardinal, ordinal
 from tests.grammar.reference import sentences
 from tests.grammar.writing import abnf, jsgf, slots, xml

@@ -9,7 +9,7 @@ import pytest
 from k2garb import K2garbError
 from k2garb.fsa import EPSILON, Fsa, optimize, remove_epsilons, sample
 from k2garb.grammar import load_grammar
-from k2garb.grammar.count import count_sentences
+from k2garb.grammar.tools.count import count_sentences
 from tests.grammar.reference import sentences
 
 

@@ -4,13 +4,13 @@ from xml.etree import ElementTree
 import pytest
 
 from k2garb.grammar import Grammar
-from k2garb.grammar.ambiguity import find_ambiguities
-from k2garb.grammar.check import check_grammar, in_order, link_leniently
-from k2garb.grammar.count import count_sentences
-from k2garb.grammar.coverage import measure_coverage
-from k2garb.grammar.draw import draw_grammar
 from k2garb.grammar.formats import read_string
-from k2garb.grammar.networks import as_expression
+from k2garb.grammar.tools.ambiguity import find_ambiguities
+from k2garb.grammar.tools.check import check_grammar, in_order, link_leniently
+from k2garb.grammar.tools.count import count_sentences
+from k2garb.grammar.tools.coverage import measure_coverage
+from k2garb.grammar.tools.draw import draw_grammar
+from k2garb.grammar.tools.state_elimination import as_expression
 from k2garb.grammar.tree import Network, Rule, Token, Tree
 from tests.grammar.reference import sentences
 from tests.grammar.writing import jsgf

@@ -12,7 +12,7 @@ from k2garb.garbage import BestToken
 from k2garb.graph import arcs, topology
 from k2garb.graph.compile import compile_graph
 from k2garb.settings import Settings
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 from tests.builders import character_model, log_softmax, sentence_costs, speak
 
 WORDS = ["a", "b", "aa", "ab", "aab", "ba"]

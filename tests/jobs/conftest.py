@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from k2garb.corpus.manifests import write_manifest
-from k2garb.corpus.posteriors import store_posteriors
+from k2garb.inputs.posteriors import store_posteriors
+from k2garb.manifests.jsonl import write_manifest
 from tests.builders import character_model, speak
 
 CAFE = Path(__file__).parents[2] / "egs/demo/cafe.jsgf"

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from k2garb.cli.main import main
-from k2garb.corpus.manifests import write_manifest
+from k2garb.manifests.jsonl import write_manifest
 from tests.builders import character_model, speak
 
 

@@ -3,14 +3,14 @@ import pytest
 
 from k2garb.errors import K2garbError
 from k2garb.fsa import sample
-from k2garb.lm import expected
-from k2garb.lm.automata import phrases_of
-from k2garb.lm.counts import Counts
-from k2garb.lm.expected import expected_counts
-from k2garb.lm.from_grammar import fsa_with_boundaries, list_classes
-from k2garb.lm.garbage import interleaved_fsa, interleaved_text, ratio_for
-from k2garb.lm.merging import Merging, count_events
+from k2garb.fsa.operations import phrases_of
 from k2garb.lm.sentences import Sentences
+from k2garb.lm.training import expected
+from k2garb.lm.training.counts import Counts
+from k2garb.lm.training.expected import expected_counts
+from k2garb.lm.training.from_grammar import fsa_with_boundaries, list_classes
+from k2garb.lm.training.garbage import interleaved_fsa, interleaved_text, ratio_for
+from k2garb.lm.training.merging import Merging, count_events
 from tests.lm.reference import count, jsgf
 
 FINITE = [

@@ -9,13 +9,13 @@ import pytest
 
 from k2garb.lm import class_ngram
 from k2garb.lm.classes import Classes, WordClass
-from k2garb.lm.crossval import Folds, Recipe, Trials
 from k2garb.lm.evaluation import coverage, perplexity
-from k2garb.lm.material import Material
-from k2garb.lm.options import Options
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.smoothing import METHODS, Smoothing
-from k2garb.lm.train import train
+from k2garb.lm.training.crossval import Folds, Recipe, Trials
+from k2garb.lm.training.data import TrainingData
+from k2garb.lm.training.options import Options
+from k2garb.lm.training.smoothing import METHODS, Smoothing
+from k2garb.lm.training.train import train
 from tests.lm.reference import best_cost, exact_cost, jsgf, random_text
 
 TOWNS = Classes([WordClass.of("town", {"York": 2, "New York": 1, "Rome": 1})])
@@ -23,7 +23,7 @@ TRIPS = ["from york to rome", "to new york", "a new ticket to rome", "from rome"
 
 
 def trained(lines, classes=None, grammar=None, heldout=None, **options):
-    material = Material(Sentences.of(lines), grammar, classes or Classes(), heldout and Sentences.of(heldout))
+    material = TrainingData(Sentences.of(lines), grammar, classes or Classes(), heldout and Sentences.of(heldout))
     return train(material, Options(**options))
 
 
@@ -100,7 +100,7 @@ def test_a_trial_scores_as_a_model_trained_without_the_fold(method):
     text = Sentences.of(lines)
     folds = Folds.of(text)
     tried = Trials(text, None, 4, folds).scores(Recipe(3, Smoothing(method)))
-    rest = Material(text.select(np.flatnonzero(folds.fold != 2)), words=text.words)
+    rest = TrainingData(text.select(np.flatnonzero(folds.fold != 2)), words=text.words)
     model = train(rest, Options(lm="ngram", order=3, smoothing=method)).model
     assert tried[folds.fold == 2] == pytest.approx(scores(model, lines)[folds.fold == 2], abs=1e-4)
 

@@ -4,12 +4,12 @@ from itertools import combinations
 import pytest
 
 from k2garb.lm.classes import Classes, WordClass
-from k2garb.lm.material import Material
-from k2garb.lm.options import Options
-from k2garb.lm.parsing import Interpreter
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.subsequence import SentenceFinder
-from k2garb.lm.train import train
+from k2garb.lm.training.data import TrainingData
+from k2garb.lm.training.options import Options
+from k2garb.lm.training.train import train
+from k2garb.nlu.robust_parser import Interpreter
+from k2garb.nlu.subsequence import SentenceFinder
 from tests.lm.reference import jsgf
 
 GRAMMAR = jsgf(
@@ -68,6 +68,6 @@ def test_as_few_words_as_possible_are_skipped():
 def test_the_ngram_tells_apart_classes_with_the_same_members():
     classes = Classes(WordClass.of(name, ["St. Ives", "Rome"]) for name in ("from", "to"))
     text = Sentences.of(["from <from> to <to>", "to <to>", "leaving <from>"])
-    ngram = train(Material(text, classes=classes), Options(lm="ngram")).model.parts[0]
+    ngram = train(TrainingData(text, classes=classes), Options(lm="ngram")).model.parts[0]
     ((_, _, match),) = Interpreter(None, ngram, "trip").parse(["to", "rome", "from", "saint", "ives"]).commands
     assert (match.intent, match.slots) == ("trip", {"to": "Rome", "from": "St. Ives"})

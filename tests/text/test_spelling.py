@@ -2,8 +2,8 @@ import pytest
 
 from k2garb import K2garbError, Tokens
 from k2garb.errors import Place
-from k2garb.text.lexicon import read_lexicon, spell_words
 from k2garb.text.sounds import sound_distance
+from k2garb.tokens.lexicon import read_lexicon, spell_words
 from tests.builders import character_model, subword_model
 
 

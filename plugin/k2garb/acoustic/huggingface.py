@@ -8,20 +8,21 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-from k2garb.acoustic.front_end import through_front_end
-from k2garb.acoustic.network import Network, summary, torch_device
+from k2garb.acoustic.frontend.wrapper import through_front_end
+from k2garb.acoustic.network import Network, torch_device
 from k2garb.acoustic.precision import speed_up
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
-from k2garb.fsa.ragged import Array
+from k2garb.extras import summary
+from k2garb.hub import model_folder, read_json
 from k2garb.result import Seconds
-from k2garb.text.model_files import model_folder, read_json
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 
 class HuggingFaceModel(Network):
     """Runs one utterance at a time, because padding changes what some of these models hear.
 
-    :param exact: give the network the audio as it is, in float32, with no :mod:`~k2garb.acoustic.front_end`.
+    :param exact: give the network the audio as it is, in float32, with no :mod:`~k2garb.acoustic.frontend.wrapper`.
     """
 
     _may_look_again = True

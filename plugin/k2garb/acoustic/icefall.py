@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from k2garb.acoustic.network import Network, import_extra, summary, torch_device
+from k2garb.acoustic.network import Network, torch_device
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
-from k2garb.fsa.ragged import Array
+from k2garb.extras import import_extra, summary
 from k2garb.result import Seconds
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 TRUSTED = "trusted:"
 

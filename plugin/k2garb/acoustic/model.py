@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import Array, array_library
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array
-from k2garb.garbage.models import array_library
 from k2garb.result import Seconds
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 _SHORTEST: Seconds = 0.05
 _SILENCE = 1e-4  # Peak to peak: about three steps of 16-bit audio.

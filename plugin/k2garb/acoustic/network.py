@@ -2,14 +2,14 @@
 
 import threading
 from abc import ABC, abstractmethod
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from k2garb.acoustic.model import AcousticModel
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
-from k2garb.fsa.ragged import Array
+from k2garb.extras import summary
 
 _LOADING = threading.RLock()
 
@@ -68,16 +68,3 @@ def torch_device(name: str) -> Any:
     except (RuntimeError, AssertionError) as error:
         cause = f"Cannot use the device {name!r}: {summary(error)}"
         raise K2garbError(cause, remedy="Use --device cpu, or install a torch build for your GPU") from error
-
-
-def import_extra(name: str, remedy: str) -> Any:
-    """Return an optional library, or say how to get it."""
-    try:
-        return import_module(name)
-    except (ImportError, OSError, RuntimeError) as error:  # The last two, from a build for another torch.
-        raise K2garbError(f"{name} cannot be imported: {summary(error)}", remedy=remedy) from error
-
-
-def summary(error: Exception, line: int = 0) -> str:
-    """Return one line of another library's message, without its full stop."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[line].rstrip(". ")

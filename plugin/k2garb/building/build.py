@@ -14,19 +14,19 @@ from k2garb.errors import K2garbError, Place
 from k2garb.grammar import Grammar
 from k2garb.grammar.tree import BUILTIN
 from k2garb.graph.import_g import import_g
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
 from k2garb.lm.arpa import read_arpa
 from k2garb.lm.classes import Classes, WordClass
-from k2garb.lm.foreign import as_spoken
-from k2garb.lm.from_grammar import rule_class
-from k2garb.lm.garbage import without_runs
-from k2garb.lm.material import Material
-from k2garb.lm.options import Options
+from k2garb.lm.imported import as_spoken
 from k2garb.lm.sentences import vocabulary
 from k2garb.lm.states import State
-from k2garb.lm.train import train
+from k2garb.lm.training.data import TrainingData
+from k2garb.lm.training.from_grammar import rule_class
+from k2garb.lm.training.garbage import without_runs
+from k2garb.lm.training.options import Options
+from k2garb.lm.training.train import train
 from k2garb.result import GARB
-from k2garb.text.lexicon import read_lexicon
+from k2garb.tokens.lexicon import read_lexicon
 
 _FOR_A_GRAMMAR = {"grammar", "lists", "preset", "states", "by_state", "text", "heldout", "classes", "vocab"}
 """What may be given with a strict grammar. It reads no text, but one configuration should serve every ``lm``."""
@@ -74,7 +74,7 @@ def preset_language(grammar: Grammar, preset: str) -> Language:
     return build_language(Config(preset=preset), grammar)
 
 
-def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tuple[Material, dict[str, Place]]:
+def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tuple[TrainingData, dict[str, Place]]:
     """Return what the model is trained from, and where its unusual words were written."""
     options, settings = config.resolved()
     language = grammar.main_rule.language if grammar else "en"
@@ -99,7 +99,7 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tupl
         text, heldout = text.over(known, unknown), heldout.over(known, unknown)
     given = as_spoken(read_arpa(config.arpa), classes, Place(str(config.arpa)), language) if config.arpa else None
     text, heldout = without_runs(text), without_runs(heldout)
-    return Material(text, grammar, classes, heldout or None, words, given, roots, labels + more), reader.places
+    return TrainingData(text, grammar, classes, heldout or None, words, given, roots, labels + more), reader.places
 
 
 def _rule_class(grammar: Grammar | None, name: str, place: Place | None) -> WordClass:

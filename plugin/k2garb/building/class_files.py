@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import yaml
 
+from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
-from k2garb.grammar.formats.yaml_nodes import Yaml
 from k2garb.grammar.tree import BUILTIN
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.text.spoken import spoken_words

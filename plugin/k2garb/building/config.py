@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from k2garb.building.class_files import Members, bare_name, from_yaml, is_mapping, read_list
+from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
-from k2garb.grammar.formats.yaml_nodes import Yaml
-from k2garb.lm.options import Options
+from k2garb.lm.training.options import Options
 from k2garb.settings import Settings
 
 _BIGRAM = {"lm": "ngram", "order": 2}

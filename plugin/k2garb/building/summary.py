@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
 from k2garb.lm.evaluation import Coverage
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.building.sources import read_source
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
-from k2garb.fsa.ragged import Array
 from k2garb.grammar.tree import BUILTIN
 from k2garb.lm.classes import WordClass, class_token
 from k2garb.lm.sentences import Sentences

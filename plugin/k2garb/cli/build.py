@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from k2garb.cli.options import settings_options
-from k2garb.lm.options import Options
+from k2garb.lm.training.options import Options
 from k2garb.settings import Settings
 
 

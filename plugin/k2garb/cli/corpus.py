@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from k2garb.corpus.describe import GrammarOf
     from k2garb.corpus.turns import Corpus
     from k2garb.grammar import Grammar
-    from k2garb.graph.language import Language
+    from k2garb.language.language import Language
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -39,7 +39,7 @@ _check_options = together(
 
 
 def _language(lang: str) -> "Language":
-    from k2garb.graph.language import Language
+    from k2garb.language.language import Language
 
     return Language.load(lang)
 

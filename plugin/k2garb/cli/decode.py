@@ -14,7 +14,7 @@ from k2garb.cli.output import print_lines, print_table
 from k2garb.jobs.shards import Shard
 
 if TYPE_CHECKING:
-    from k2garb.graph.language import Language
+    from k2garb.language.language import Language
     from k2garb.recognizer import Recognizer
 
 

@@ -36,7 +36,7 @@ def export(
     A graph holds the weights and penalties. Slots, confidence, guards and a second pass stay with k2garb.
     """
     from k2garb.export import export_arpa, export_k2, export_openfst
-    from k2garb.graph.language import Language
+    from k2garb.language.language import Language
     from k2garb.recognizer import Recognizer
 
     language = Language.load(lang)

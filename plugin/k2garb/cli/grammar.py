@@ -13,7 +13,7 @@ from k2garb.errors import K2garbError, Place
 
 if TYPE_CHECKING:
     from k2garb.grammar import Grammar
-    from k2garb.grammar.coverage import Coverage
+    from k2garb.grammar.tools.coverage import Coverage
 
 _MAX_EXPECTED = 30
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -80,8 +80,8 @@ def check(
     **spelling: str | None,
 ) -> None:
     """Find faults in a grammar, and measure its coverage of transcripts. Exits with 1 if there are errors."""
-    from k2garb.grammar.check import check_grammar, in_order, link_leniently
     from k2garb.grammar.formats import read_file
+    from k2garb.grammar.tools.check import check_grammar, in_order, link_leniently
 
     loaded, findings = link_leniently(read_file(file))
     loaded = _narrow(loaded, rules, lists)
@@ -105,8 +105,8 @@ def check(
 
 def _speller(model: str | None, tokens: str | None, lexicon: str | None) -> Callable[[str], bool] | None:
     from k2garb.acoustic import DEFAULT_MODEL
-    from k2garb.text.lexicon import read_lexicon, spell_words
-    from k2garb.text.tokens import Tokens
+    from k2garb.tokens.lexicon import read_lexicon, spell_words
+    from k2garb.tokens.tokens import Tokens
 
     try:
         table = Tokens.from_file(tokens) if tokens else Tokens.from_model(model or DEFAULT_MODEL)
@@ -128,7 +128,7 @@ def _speller(model: str | None, tokens: str | None, lexicon: str | None) -> Call
 
 def _coverage(loaded: "Grammar", paths: tuple[str, ...]) -> "Coverage":
     from k2garb.building.texts import TextReader
-    from k2garb.grammar.coverage import measure_coverage
+    from k2garb.grammar.tools.coverage import measure_coverage
 
     text = TextReader(language=loaded.main_rule.language).read(paths)
     return measure_coverage(loaded, map(" ".join, text.to_lists()))
@@ -201,7 +201,7 @@ def sample(file: str, rules: tuple[str, ...], lists: tuple[str, ...], count: int
 @_command
 def count(file: str, rules: tuple[str, ...], lists: tuple[str, ...]) -> None:
     """Print the exact number of distinct sentences, with loops removed."""
-    from k2garb.grammar.count import count_sentences
+    from k2garb.grammar.tools.count import count_sentences
 
     result = count_sentences(_load(file, rules, lists))
     click.echo(Decimal(result.sentences))  # An int of over 4,300 digits refuses to be printed.
@@ -214,7 +214,7 @@ def count(file: str, rules: tuple[str, ...], lists: tuple[str, ...]) -> None:
 def draw(file: str, rules: tuple[str, ...], lists: tuple[str, ...], output: str | None) -> None:
     """Draw each rule as a railroad diagram, in one SVG."""
     from k2garb.files import write_text
-    from k2garb.grammar.draw import draw_grammar
+    from k2garb.grammar.tools.draw import draw_grammar
 
     loaded = _load(file, rules, lists)
     sources = {rule.place.path for rule in loaded.tree.rules.values()} | {e.partition("=")[2] for e in lists}

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from k2garb.cli.output import with_progress
-from k2garb.corpus.manifests import Entry
 from k2garb.files import Pathlike
 from k2garb.jobs.shards import Shard
 from k2garb.live.defaults import LONGEST, PAUSE
+from k2garb.manifests.jsonl import Entry
 
 
 def turn_options(command: Callable[..., None]) -> Any:

@@ -8,7 +8,7 @@ import click
 from k2garb.cli.options import together
 
 if TYPE_CHECKING:
-    from k2garb.graph.language import Language
+    from k2garb.language.language import Language
 
 language_options = together(
     click.option("--grammar", "grammars", metavar="FILE", multiple=True, help="A grammar; may be repeated."),
@@ -31,8 +31,8 @@ def chosen_language(
 ) -> "Language":
     """Return the language that ``language_options`` describe."""
     from k2garb.grammar import Grammar, load_grammar
-    from k2garb.graph.language import Language
-    from k2garb.text.lexicon import read_lexicon
+    from k2garb.language.language import Language
+    from k2garb.tokens.lexicon import read_lexicon
 
     if bool(grammars) == bool(lang) or (lang and preset):
         raise click.UsageError("Give either --grammar FILE, with --preset if you like, or --lang DIR.")

@@ -39,7 +39,7 @@ def ppl(
     """
     from dataclasses import replace
 
-    from k2garb.building.models import Models
+    from k2garb.lm_tools.models import Models
 
     models = Models.load(model_path, classes)
     result = models.perplexity(replace(models.reader, group=group).turns(text, state))
@@ -71,11 +71,11 @@ def coverage(
 ) -> None:
     """Show how much of TRAIN and TEST the most frequent normalised utterances of TRAIN cover."""
     from k2garb.building.class_files import read_classes
-    from k2garb.building.models import Models
     from k2garb.building.summary import coverage_table
     from k2garb.building.texts import TextReader
     from k2garb.files import write_text
     from k2garb.lm import evaluation
+    from k2garb.lm_tools.models import Models
 
     if (seen or unseen) and not test:
         raise K2garbError("Only a test text has seen and unseen parts", remedy="Give TEST after TRAIN")
@@ -117,9 +117,9 @@ def rescore(
     NBEST has lines of "ID SCORE WORDS", or JSON lines with "id" and "alternatives", each with "text" and
     "score", and perhaps a dialogue "state". A higher score is better.
     """
-    from k2garb.building.models import Models
-    from k2garb.building.nbest_files import read_nbest, rescore_lists
     from k2garb.files import write_text
+    from k2garb.lm_tools.models import Models
+    from k2garb.lm_tools.nbest_files import read_nbest, rescore_lists
 
     models, earlier = Models.load(model_path, classes), Models.load(first_pass, classes) if first_pass else None
     results = rescore_lists(read_nbest(nbest, state), models, earlier, top, **weights)
@@ -136,8 +136,8 @@ def rescore(
 @click.option("--state", metavar="NAME", help="Write this dialogue state's n-gram.")
 def arpa(lang: str, output: str, state: str | None) -> None:
     """Write a language's n-gram as ARPA, and any classes beside it in SRILM's format."""
-    from k2garb.building.models import export_arpa
-    from k2garb.graph.language import Language
+    from k2garb.language.language import Language
+    from k2garb.lm_tools.models import export_arpa
 
     language = Language.load(lang)
     if state is not None and state not in language.states:

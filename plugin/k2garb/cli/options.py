@@ -80,7 +80,7 @@ def chosen_model(
 ) -> "AcousticModel":
     """Return the model that ``model_options`` and ``token_options`` describe."""
     from k2garb.acoustic import AcousticModel, load_model
-    from k2garb.text.tokens import Tokens
+    from k2garb.tokens.tokens import Tokens
 
     if tokens is None:
         if blank is not None or frame_shift is not None:

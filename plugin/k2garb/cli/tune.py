@@ -30,10 +30,10 @@ def tune(
 
     A label is a transcript, an intent with its slots, or both. A null intent marks a recording as off-topic.
     """
-    from k2garb.corpus.inputs import ManifestCut, Unreadable
-    from k2garb.corpus.listing import read_inputs
     from k2garb.experiments import tuning
-    from k2garb.graph.language import Language
+    from k2garb.inputs.inputs import ManifestCut, Unreadable
+    from k2garb.inputs.listing import read_inputs
+    from k2garb.language.language import Language
 
     language, items = Language.load(lang), list(read_inputs(inputs))
     for item in items:

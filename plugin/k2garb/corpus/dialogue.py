@@ -9,9 +9,9 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from k2garb.corpus.manifests import Entry
 from k2garb.errors import K2garbError, Place
 from k2garb.gestures import Gesture, read_gestures
+from k2garb.manifests.jsonl import Entry
 from k2garb.result import Seconds
 from k2garb.shielding import shielded
 

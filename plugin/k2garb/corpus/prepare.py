@@ -5,13 +5,13 @@ from pathlib import Path
 
 from k2garb.corpus.dialogue import turn_fields
 from k2garb.corpus.from_table import TableOptions, table_corpus
-from k2garb.corpus.manifests import Entry, read_manifest, write_manifest
 from k2garb.corpus.recordings import converted
 from k2garb.corpus.table import Row
 from k2garb.corpus.turns import Corpus, manifest_corpus
 from k2garb.corpus.validate import find_problems, refuse
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
+from k2garb.manifests.jsonl import Entry, read_manifest, write_manifest
 from k2garb.shielding import unshielded
 
 _KINDS = ("cuts", "supervisions", "recordings")
@@ -81,25 +81,25 @@ def _check_replaceable(paths: Mapping[str, Path]) -> None:
 
 
 def _coffee(folder: Pathlike) -> Mapping[str, Iterable[Entry]]:
-    from k2garb.corpus.coffee import prepare_coffee
+    from k2garb.corpus.recipes.coffee import prepare_coffee
 
     return {"": prepare_coffee(folder).to_dicts()}
 
 
 def _an4(folder: Pathlike) -> Mapping[str, Iterable[Entry]]:
-    from k2garb.corpus.an4 import prepare_an4
+    from k2garb.corpus.recipes.an4 import prepare_an4
 
     return {part: cuts.to_dicts() for part, cuts in prepare_an4(folder).items()}
 
 
 def _dstc2(folder: Pathlike) -> Mapping[str, Iterable[Entry]]:
-    from k2garb.corpus.dstc2 import read_dstc2
+    from k2garb.corpus.recipes.dstc2 import read_dstc2
 
     return {part: [turn.to_supervision() for turn in turns] for part, turns in read_dstc2(folder).split().items()}
 
 
 def _scout(folder: Pathlike) -> Mapping[str, Iterable[Entry]]:
-    from k2garb.corpus.scout import prepare_scout
+    from k2garb.corpus.recipes.scout import prepare_scout
 
     return prepare_scout(folder)
 

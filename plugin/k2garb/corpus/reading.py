@@ -5,11 +5,11 @@ from itertools import chain
 from pathlib import Path
 
 from k2garb.corpus.from_table import TableOptions, table_corpus
-from k2garb.corpus.manifests import Entry
 from k2garb.corpus.table import Row, is_json, json_rows
 from k2garb.corpus.turns import Corpus, is_manifest_row, manifest_corpus
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
+from k2garb.manifests.jsonl import Entry
 
 
 def read_corpora(path: Pathlike, options: TableOptions | None = None) -> list[Corpus]:

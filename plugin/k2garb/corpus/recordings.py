@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from k2garb.corpus.audio import file_recording
-from k2garb.corpus.cuts import AUDIO_SUFFIXES
-from k2garb.corpus.manifests import Entry
+from k2garb.audio.files import AUDIO_SUFFIXES
+from k2garb.audio.samples import file_recording
 from k2garb.errors import K2garbError, Place
 from k2garb.files import atomic_path
+from k2garb.manifests.jsonl import Entry
 
 RAW_SUFFIXES = frozenset((".raw", ".pcm", ".sdf", ".s16", ".s16le", ".sw"))
 RAW_RATE = 16_000

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from k2garb.corpus.dialogue import context, supervisions
-from k2garb.corpus.manifests import Entry
 from k2garb.corpus.table import Row
 from k2garb.errors import K2garbError, Place
 from k2garb.gestures import Gesture, read_gestures
+from k2garb.manifests.jsonl import Entry
 from k2garb.result import GARB, Seconds
 from k2garb.text.marks import without_marks
 

@@ -9,22 +9,22 @@ from pathlib import Path
 from pkgutil import resolve_name
 from urllib.parse import quote
 
-from k2garb.corpus.manifests import Entry, write_manifest
 from k2garb.errors import K2garbError, Place
-from k2garb.experiments.exhibits import Exhibit
 from k2garb.experiments.experiment import Experiment
 from k2garb.experiments.plan import Variant, one_of, read_plan
+from k2garb.experiments.sections import Exhibit
 from k2garb.experiments.tabulate import tabulate
 from k2garb.files import Pathlike, read_text, write_text
+from k2garb.manifests.jsonl import Entry, write_manifest
 from k2garb.scoring.tables import as_markdown
 
 FORMAT_VERSION = 1
 
 ANALYSES = {
-    "corpus": "k2garb.experiments.overview:analyse",
-    "merging": "k2garb.experiments.merging:analyse",
-    "rescoring": "k2garb.experiments.nbest:analyse",
-    "utterances": "k2garb.experiments.utterances:analyse",
+    "corpus": "k2garb.experiments.papers.overview:analyse",
+    "merging": "k2garb.experiments.papers.merging:analyse",
+    "rescoring": "k2garb.experiments.papers.nbest:analyse",
+    "utterances": "k2garb.experiments.papers.utterances:analyse",
 }
 """For each name under ``analyses``, a function from its section and the :class:`Experiment` to exhibits."""
 

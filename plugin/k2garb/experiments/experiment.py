@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.building.build import build_language
-from k2garb.building.models import state_scores
 from k2garb.corpus.dialogue import context
-from k2garb.corpus.manifests import Entry, read_manifest
 from k2garb.corpus.turns import is_silent
 from k2garb.errors import K2garbError, Place
 from k2garb.experiments.plan import ALL, Conditions, Plan, Variant, listed, one_of
 from k2garb.experiments.posteriors import Posteriors
-from k2garb.fsa.ragged import Array
 from k2garb.grammar import Grammar
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
+from k2garb.lm_tools.models import state_scores
+from k2garb.manifests.jsonl import Entry, read_manifest
 from k2garb.plugins import find_plugin
 from k2garb.scoring import Comparison, Conventions, Metric, Resampling, read_transcripts
 from k2garb.scoring.metric import Counts, Figures

@@ -9,9 +9,9 @@ from pathlib import Path
 import yaml
 
 from k2garb.building.config import Config, config_from_yaml, existing_path
+from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
-from k2garb.grammar.formats.yaml_nodes import Yaml
 
 GREEDY = "greedy"
 ALL = "all"

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from k2garb.experiments.exhibits import Panel
+from k2garb.experiments.sections import Panel
 
 _COLUMNS = 3
 _MARKERS = "os^Dv<>PX*"

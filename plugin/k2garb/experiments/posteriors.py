@@ -6,17 +6,17 @@ from itertools import groupby
 from typing import Any
 
 from k2garb.acoustic import AcousticModel, load_model
+from k2garb.config.yaml import Yaml
 from k2garb.corpus.dialogue import context, turn_fields
-from k2garb.corpus.inputs import ManifestCut
-from k2garb.corpus.manifests import Entry, read_manifest
 from k2garb.errors import K2garbError, Place
 from k2garb.experiments.plan import existing_path, known_keys
-from k2garb.grammar.formats.yaml_nodes import Yaml
-from k2garb.graph.language import Language
-from k2garb.loading import read
+from k2garb.inputs.inputs import ManifestCut
+from k2garb.inputs.log_probs import read
+from k2garb.language.language import Language
+from k2garb.manifests.jsonl import Entry, read_manifest
 from k2garb.recognizer import Recognizer
 from k2garb.scoring.transcripts import name_ids
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 _REMEDY = "Give the cuts.jsonl.gz that k2garb posteriors wrote for the test set"
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
+from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError
-from k2garb.experiments.exhibits import Exhibit, Panel, Series, Table, format_cell
 from k2garb.experiments.experiment import Experiment, TextScores
 from k2garb.experiments.plan import TablePlan, one_of
-from k2garb.grammar.formats.yaml_nodes import Yaml
+from k2garb.experiments.sections import Exhibit, Panel, Series, Table, format_cell
 from k2garb.plugins import plugin_names
 from k2garb.scoring.metric import Figures
 from k2garb.scoring.report import BUILTIN, GROUP

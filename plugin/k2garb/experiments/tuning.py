@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from k2garb.acoustic import AcousticModel
-from k2garb.corpus.inputs import Input
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
-from k2garb.fsa.ragged import Array
-from k2garb.graph.language import Language
-from k2garb.loading import Loaded, hear, read
+from k2garb.inputs.inputs import Input
+from k2garb.inputs.log_probs import Loaded, read, run_model
+from k2garb.language.language import Language
 from k2garb.recognizer import Recognizer
 from k2garb.scoring import Comparison, Conventions
 from k2garb.scoring.metric import Counts
@@ -156,7 +156,7 @@ def _labelled(labels: Transcripts, inputs: list[Input], model: AcousticModel) ->
         raise K2garbError(cause, labels.place(), f"Give at least {FEWEST}. Nothing was changed")
     heard = []
     for id in labels.ids:
-        heard.append(hear(read(by_id[id], model), model))
+        heard.append(run_model(read(by_id[id], model), model))
         if error := heard[-1].error:
             raise error.placed(Place(id))
     return labels, heard

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from k2garb.building import models
 from k2garb.export.folder import write_export
 from k2garb.files import Pathlike
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
+from k2garb.lm_tools import models
 
 
 def export_arpa(language: Language, folder: Pathlike) -> list[Path]:

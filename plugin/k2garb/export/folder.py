@@ -8,7 +8,7 @@ from typing import Any
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, write_text
-from k2garb.text.model_files import read_json
+from k2garb.hub import read_json
 
 FORMAT_VERSION = 1
 

@@ -6,12 +6,13 @@ from itertools import zip_longest
 from typing import Any
 
 from k2garb.acoustic import AcousticModel
+from k2garb.arrays import array_library
 from k2garb.errors import K2garbError, Place
 from k2garb.export.folder import read_description
 from k2garb.export.k2 import column_order
 from k2garb.files import Pathlike
-from k2garb.garbage.models import GarbageModel, array_library, find_garbage_model
-from k2garb.text.tokens import Tokens
+from k2garb.garbage.models import GarbageModel, find_garbage_model
+from k2garb.tokens.tokens import Tokens
 
 _EXPORT_AGAIN = "Export the language again, with this model as --model"
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.export.folder import write_export
 from k2garb.export.tables import BACKOFF, WordTable, token_names, write_table
 from k2garb.files import Pathlike, write_text
 from k2garb.fsa import Fsa
 from k2garb.fsa.k2 import to_k2_dict
-from k2garb.fsa.ragged import Array
 from k2garb.graph.arcs import Role
 from k2garb.graph.compile import Graph
 from k2garb.recognizer import Recognizer
 from k2garb.result import GARB
-from k2garb.text.lexicon import spell_words
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.lexicon import spell_words
+from k2garb.tokens.tokens import Tokens
 
 Entries = Sequence[tuple[int, Sequence[int]]]
 """A word's id and its tokens' ids, for each spelling."""

@@ -12,7 +12,7 @@ from k2garb.fsa import Fsa, trim
 from k2garb.fsa.openfst import openfst_bytes
 from k2garb.garbage import BestToken
 from k2garb.recognizer import Recognizer
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 MAX_ARCS = 50_000_000
 _NO_FRAME = -1  # Written as input label 0, epsilon.

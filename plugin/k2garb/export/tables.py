@@ -8,7 +8,7 @@ import numpy as np
 
 from k2garb.files import write_text
 from k2garb.fsa import EPSILON, Fsa
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
 from k2garb.result import GARB
 
 BACKOFF = "#0"

@@ -6,9 +6,8 @@ whole layer of states at a time. Equivalent states are then merged by hashing th
 
 import numpy as np
 
+from k2garb.arrays import Array, run_starts, spread
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.groups import run_starts
-from k2garb.fsa.ragged import Array, spread
 from k2garb.fsa.trim import trim
 
 _DELTA = 2.0**-10  # Costs that round to the same multiple of this count as equal, as in OpenFst.

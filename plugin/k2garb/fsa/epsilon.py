@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from k2garb.arrays import Array, join, spread, sum_equal
 from k2garb.errors import K2garbError
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.groups import sum_equal
-from k2garb.fsa.ragged import Array, join, spread
 from k2garb.fsa.trim import trim
 
 MAX_ARCS = 10_000_000

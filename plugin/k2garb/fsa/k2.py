@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.ragged import Array
 
 
 def import_k2() -> Any:

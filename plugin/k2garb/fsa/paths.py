@@ -4,9 +4,9 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.ragged import Array
 
 
 def sample(fsa: Fsa, count: int, seed: int = 0, max_words: int = 100) -> list[list[str]]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from k2garb.arrays import Array, spread
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.ragged import Array, spread
 
 
 def trim(fsa: Fsa) -> Fsa:

@@ -1,15 +1,15 @@
 """The garbage hook, and the two models that come with it."""
 
 import math
-import sys
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import array_library
 from k2garb.fsa.fsa import Fsa
 from k2garb.plugins import find_plugin
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.tokens import Tokens
 
 
 class GarbageModel(ABC):
@@ -75,11 +75,6 @@ def find_garbage_model(name: str) -> GarbageModel:
     """Return the built-in or installed garbage model of that name."""
     model: GarbageModel = find_plugin("k2garb.garbage", name, {"best": BestToken, "star": MeanToken})
     return model
-
-
-def array_library(array: Any) -> Any:
-    """Return ``numpy`` for an array and ``torch`` for a tensor, which share most function names."""
-    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
 
 
 def _without(log_probs: Any, blank: int) -> Any:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from k2garb.errors import Place
 from k2garb.grammar.formats.abnf import read
-from k2garb.grammar.formats.unit import Unit
-from k2garb.grammar.outline import MAX_REPEAT
+from k2garb.grammar.formats.grammar_file import GrammarFile
 from k2garb.grammar.ranges import Speller
+from k2garb.grammar.references import MAX_REPEAT
 from k2garb.grammar.tree import BUILTIN, Node, Ref, Repeat, Rule, Series, Tag
 
 
@@ -35,8 +35,8 @@ def builtin_names() -> list[str]:
 
 
 @cache
-def _unit() -> Unit:
-    unit = Unit("<builtin>", BUILTIN, "abnf")
+def _unit() -> GrammarFile:
+    unit = GrammarFile("<builtin>", BUILTIN, "abnf")
     read(
         Path(__file__).with_suffix(".gram").read_text(encoding="utf-8"),
         unit,

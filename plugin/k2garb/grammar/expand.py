@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from k2garb.arrays import Array, spread
 from k2garb.errors import K2garbError
 from k2garb.fsa import EPSILON, Fsa, remove_epsilons
 from k2garb.fsa.epsilon import MAX_ARCS, TooLargeError
-from k2garb.fsa.ragged import Array, spread
 from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import END, MORE, START, Arc, Call, Net
-from k2garb.grammar.outline import components
 from k2garb.grammar.program import Program
+from k2garb.grammar.references import components
 from k2garb.grammar.tree import Rule
 
 _REMEDY = "Use long lists in fewer places, lower the repeat counts, or build an n-gram with classes instead"

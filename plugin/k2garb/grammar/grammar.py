@@ -13,15 +13,15 @@ from k2garb.grammar.expand import expand
 from k2garb.grammar.formats import read_file, read_string
 from k2garb.grammar.link import link, unite
 from k2garb.grammar.lists import Entries, list_rule
-from k2garb.grammar.matcher import Matcher
-from k2garb.grammar.meaning import Match, Reading, SlotSpan, show_parse
 from k2garb.grammar.net import Call, Event, Mark, Net
 from k2garb.grammar.program import Program
 from k2garb.grammar.recursion import restore_order
-from k2garb.grammar.slots import SlotIndex
+from k2garb.grammar.semantics.matcher import Matcher
+from k2garb.grammar.semantics.meaning import Match, Reading, SlotSpan, show_parse
+from k2garb.grammar.semantics.slots import SlotIndex
+from k2garb.grammar.semantics.written_text import Miss, TypedReader
 from k2garb.grammar.stored import tree_from_dict, tree_to_dict
 from k2garb.grammar.tree import BUILTIN, Choice, Ref, Rule, Slot, Tree
-from k2garb.grammar.typed import Miss, TypedReader
 from k2garb.text.spoken import spoken_words
 
 

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import Call
-from k2garb.grammar.outline import outline
 from k2garb.grammar.program import Program
+from k2garb.grammar.references import outline
 from k2garb.grammar.tree import BUILTIN, Ref, Tree, rekey
 
 

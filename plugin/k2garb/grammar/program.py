@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from k2garb.errors import K2garbError
 from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import Call, Event, Mark, Net, build_net
-from k2garb.grammar.outline import Outline, check_size, components, outline
 from k2garb.grammar.recursion import close_loops
+from k2garb.grammar.references import Outline, check_size, components, outline
 from k2garb.grammar.tree import Node, Rule, Tree
 
 MAX_COPIED_ARCS = 300_000

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from k2garb.arrays import Array, join
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array, join
 
 MAX_ARCS = 100_000_000
 _FEW_ARCS = 12

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.ragged import Array
 from k2garb.garbage import GarbageModel
 from k2garb.graph.arcs import Arcs, Role, check_size, final_through, remove_epsilons
 from k2garb.graph.spelling import spell_arcs
 from k2garb.graph.topology import apply_ctc
 from k2garb.result import GARB
 from k2garb.settings import Settings
-from k2garb.text.lexicon import Lexicon, spell_words
-from k2garb.text.tokens import Tokens
+from k2garb.tokens.lexicon import Lexicon, spell_words
+from k2garb.tokens.tokens import Tokens
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import spread
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa import EPSILON, Fsa, trim
 from k2garb.fsa.files import k2_fsa, read_fsa, symbol_list
-from k2garb.fsa.ragged import spread
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
 from k2garb.result import GARB
 from k2garb.settings import Settings
-from k2garb.text.lexicon import Lexicon
 from k2garb.text.marks import without_marks
 from k2garb.text.spoken import spoken_words
-from k2garb.text.token_files import read_symbols
+from k2garb.tokens.lexicon import Lexicon
+from k2garb.tokens.readers import read_symbols
 
 _SILENT = re.compile(r"<eps(ilon)?>|#\d+|!sil|!null|!enter|!exit|sent-start|sent-end", re.IGNORECASE)
 _LONGEST_EPSILON_PATH = 200

@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array, join
+from k2garb.arrays import Array, join
 from k2garb.graph.arcs import Arcs, Role, check_size
-from k2garb.text.tokens import Spelling
+from k2garb.tokens.tokens import Spelling
 
 
 def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states: int) -> tuple[Arcs, int]:

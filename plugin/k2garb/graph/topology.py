@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array, join, spread
+from k2garb.arrays import Array, join, spread
 from k2garb.graph.arcs import Arcs, Role, check_size
 
 _DENSE = 4096  # Past this many pairs of a token in and an arc out, a state's arcs are put in groups.

@@ -9,10 +9,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from k2garb.corpus.inputs import Input
-from k2garb.corpus.manifests import Entry
 from k2garb.errors import K2garbError
+from k2garb.inputs.inputs import Input
 from k2garb.jobs.tasks import Task
+from k2garb.manifests.jsonl import Entry
 
 _CHUNK = 16
 _CHUNKS_IN_FLIGHT = 256

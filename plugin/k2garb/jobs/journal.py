@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from k2garb.corpus.manifests import Entry
 from k2garb.errors import K2garbError, Place
+from k2garb.manifests.jsonl import Entry
 
 
 class Journal:

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import TypeVar
 
 from k2garb.acoustic import AcousticModel
-from k2garb.corpus.inputs import Input
-from k2garb.loading import Loaded, hear, read
+from k2garb.inputs.inputs import Input
+from k2garb.inputs.log_probs import Loaded, read, run_model
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ _GATHERING = 0.05  # Seconds for which a batch may grow, since each costs a hand
 def heard_batches(inputs: Iterable[Input], model: AcousticModel) -> Iterator[list[Loaded]]:
     """Yield the inputs' log-probs in order. A batch is whatever became ready while the caller was busy."""
     loaded = chain.from_iterable(ahead((read(item, model) for item in inputs), _AHEAD, _bytes))
-    return ahead((hear(one, model) for one in loaded), _AHEAD, _bytes)
+    return ahead((run_model(one, model) for one in loaded), _AHEAD, _bytes)
 
 
 def ahead(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda item: 0) -> Iterator[list[T]]:

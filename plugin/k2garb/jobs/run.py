@@ -10,15 +10,15 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from k2garb.corpus.inputs import Input
-from k2garb.corpus.listing import input_files, read_inputs
-from k2garb.corpus.manifests import Entry, read_manifest, write_manifest
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
+from k2garb.inputs.inputs import Input
+from k2garb.inputs.listing import input_files, read_inputs
 from k2garb.jobs.cluster import run_on
 from k2garb.jobs.journal import Journal
 from k2garb.jobs.shards import Shard
 from k2garb.jobs.tasks import Task
+from k2garb.manifests.jsonl import Entry, read_manifest, write_manifest
 
 WHOLE = Shard()
 

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from k2garb.acoustic import AcousticModel
-from k2garb.corpus.inputs import Input
-from k2garb.corpus.manifests import Entry
-from k2garb.corpus.posteriors import store_posteriors
+from k2garb.arrays import to_numpy
 from k2garb.errors import K2garbError
+from k2garb.inputs.inputs import Input
+from k2garb.inputs.posteriors import store_posteriors
 from k2garb.jobs.pipeline import heard_batches
 from k2garb.live.recordings import turns_of
+from k2garb.manifests.jsonl import Entry
 from k2garb.recognizer import Recognizer
 from k2garb.result import Result
-from k2garb.search.frames import to_numpy
 
 
 class Task(ABC):

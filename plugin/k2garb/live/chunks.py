@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from k2garb.acoustic import AcousticModel
-from k2garb.corpus.audio import array_samples
-from k2garb.corpus.inputs import InMemory
+from k2garb.arrays import Array, to_numpy
+from k2garb.audio.samples import array_samples
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array
-from k2garb.loading import read
-from k2garb.search.frames import to_numpy
+from k2garb.inputs.inputs import InMemory
+from k2garb.inputs.log_probs import read
 
 _MAX_CHANNELS = 16
 _RATES = range(4000, 384001)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from k2garb.arrays import Array, spread
 from k2garb.fsa import Fsa
-from k2garb.fsa.ragged import Array, spread
-from k2garb.graph.language import Language
+from k2garb.language.language import Language
 from k2garb.result import GARB, Result
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array
-from k2garb.live.tape import Tape
+from k2garb.arrays import Array
+from k2garb.live.ring_buffer import RingBuffer
 from k2garb.result import Seconds
 
 WINDOW: Seconds = 0.1
@@ -22,7 +22,7 @@ class Meter:
         self._window = np.hanning(round(WINDOW * sampling_rate))
         self._edges = np.round(np.array(_BANDS) * WINDOW).astype(int)
         self._memory = round(_MEMORY / step)
-        self._levels = Tape(np.float32, len(_BANDS) - 1)
+        self._levels = RingBuffer(np.float32, len(_BANDS) - 1)
 
     def __call__(self, samples: Array) -> tuple[bool, bool]:
         """Return whether there is any sound but a steady background, and whether it is as loud as recent speech."""

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from k2garb.corpus.inputs import as_input
+from k2garb.inputs.inputs import as_input
+from k2garb.inputs.log_probs import Loaded, read, run_model
 from k2garb.live.result import TurnResult
 from k2garb.live.stream import Stream
-from k2garb.loading import Loaded, hear, read
 
 if TYPE_CHECKING:
     from k2garb.recognizer import Recognizer
@@ -19,7 +19,7 @@ def cut_into_turns(
     :param options: ``gestures``, and the ``state``, ``lists``, ``nbest``, ``pause`` and ``longest`` of a stream.
     """
     model = recognizer.model
-    return turns_of(recognizer, hear(read(as_input(audio, 0, sampling_rate), model), model), **options)
+    return turns_of(recognizer, run_model(read(as_input(audio, 0, sampling_rate), model), model), **options)
 
 
 def turns_of(

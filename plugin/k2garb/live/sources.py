@@ -9,8 +9,8 @@ from itertools import chain
 from queue import Empty, Queue
 from typing import Any, NamedTuple
 
-from k2garb.acoustic.network import import_extra, summary
 from k2garb.errors import K2garbError, Place
+from k2garb.extras import import_extra, summary
 from k2garb.result import Seconds
 
 _CHUNK: Seconds = 0.02

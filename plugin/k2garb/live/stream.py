@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from k2garb.acoustic.denoising import denoised
+from k2garb.acoustic.frontend.denoise import denoised
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array
 from k2garb.gestures import Gesture, read_gestures
+from k2garb.live.buffered_model import BufferedModel
 from k2garb.live.chunks import Chunks
 from k2garb.live.continuation import is_complete
 from k2garb.live.defaults import COMPLETE_PAUSE, LONGEST, NO_INPUT, PAUSE
-from k2garb.live.endpoints import End, Endpointer
-from k2garb.live.hearing import Hearing
+from k2garb.live.endpointer import End, Endpointer
 from k2garb.live.result import TurnResult
 from k2garb.result import Seconds
 
@@ -58,7 +58,7 @@ class Stream:
         self._recognizer, self._nbest, self._partials, self._id = recognizer, nbest, partials, id
         self._chunks = Chunks(recognizer.model, sampling_rate or recognizer.model.sampling_rate, channels)
         self._turns = Endpointer(recognizer.model, pause, complete_pause, no_input, longest)
-        self._hearing: Hearing | None = None
+        self._buffered: BufferedModel | None = None
         self._gestures: list[Gesture] = []
         self._completes: dict[tuple[int, int], bool] = {}
         self._count, self._finished, self._began_abruptly = 0, False, False
@@ -85,7 +85,7 @@ class Stream:
     @property
     def time(self) -> Seconds:
         """How much has been fed."""
-        return self._hearing.time if self._hearing else self._seconds(self._turns.scores.end)
+        return self._buffered.time if self._buffered else self._seconds(self._turns.scores.end)
 
     def warm_up(self) -> None:
         """Load the model and run it once, so that the first turn is as quick as the others."""
@@ -125,11 +125,11 @@ class Stream:
         data, turns = self._chunks(chunk), self._turns
         if not len(data):
             return
-        if self.time and (data.ndim == 1) != bool(self._hearing):
+        if self.time and (data.ndim == 1) != bool(self._buffered):
             raise K2garbError("A stream takes audio or log-probs, not both", remedy="Make one for each")
-        if data.ndim == 1 and not self._hearing:
-            self._hearing = Hearing(self._recognizer.model, self._chunks.sampling_rate, turns)
-        for _ in self._hearing.feed(data, self._deadline) if self._hearing else self._write(data):
+        if data.ndim == 1 and not self._buffered:
+            self._buffered = BufferedModel(self._recognizer.model, self._chunks.sampling_rate, turns)
+        for _ in self._buffered.feed(data, self._deadline) if self._buffered else self._write(data):
             yield from self._ended()
         if self._partials:
             yield from self._partial()
@@ -145,18 +145,18 @@ class Stream:
         if self._finished:
             return
         self._finished = True
-        if self._hearing:
-            self._hearing.finish()
-            self._hearing.settle()
+        if self._buffered:
+            self._buffered.finish()
+            self._buffered.settle()
         yield from self._ended()
-        if self._hearing:
-            self._hearing.settle()
+        if self._buffered:
+            self._buffered.settle()
         if self._turns.span() or not self._count:
             yield self._close(End(self._turns.scores.end, "end"))
 
     def _ended(self) -> Iterator[TurnResult]:
         while end := self._turns.next_end(self._is_complete):
-            if end.by == "no_input" or not (self._hearing and self._hearing.settle()):
+            if end.by == "no_input" or not (self._buffered and self._buffered.settle()):
                 yield self._close(end)
         if self._gestures:
             oldest = self._seconds(self._turns.scores.start)
@@ -173,8 +173,8 @@ class Stream:
             if self._is_cut_short(result, end):
                 result.withhold("cut short: the turn was too long, and the command may be part of more")
             self._gestures = [gesture for gesture in self._gestures if gesture.start >= self._seconds(end.frame)]
-            if self._hearing:
-                self._hearing.next_turn(end.frame, (end.frame - (turns.span(end.frame) or (0, 0))[1]) // 2)
+            if self._buffered:
+                self._buffered.next_turn(end.frame, (end.frame - (turns.span(end.frame) or (0, 0))[1]) // 2)
             else:
                 turns.forget(end.frame)
         self._count, self._began_abruptly, turns.waiting_since = self._count + 1, end.abrupt, end.frame
@@ -202,9 +202,9 @@ class Stream:
         return span[1] + (turns.complete_pause if self._is_complete(span[1]) else turns.pause) if span else math.inf
 
     def _is_complete(self, stop: int) -> bool:
-        if self._hearing and not self._hearing.is_settled():
+        if self._buffered and not self._buffered.is_settled():
             return False
-        key = stop, self._hearing.heard_whole if self._hearing else 0
+        key = stop, self._buffered.heard_whole if self._buffered else 0
         if key not in self._completes:
             end = stop + self._turns.complete_pause
             language = self._recognizer.language_for(self._state, self._lists, bool(self._gestures_before(end)))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from k2garb.acoustic import voice
-from k2garb.corpus.audio import array_samples
-from k2garb.fsa.ragged import Array
-from k2garb.live.tape import Tape
+from k2garb.acoustic.frontend import vad
+from k2garb.arrays import Array
+from k2garb.audio.samples import array_samples
+from k2garb.live.ring_buffer import RingBuffer
 from k2garb.result import Seconds
 
 _MEMORY: Seconds = 5.0
@@ -17,8 +17,8 @@ class NoiseGate:
 
     def __init__(self, sampling_rate: int, step: Seconds) -> None:
         self._rate, self._step = sampling_rate, step
-        self._detector = voice.VoiceDetector()
-        self._recent = Tape(np.float32, 2)
+        self._detector = vad.VoiceDetector()
+        self._recent = RingBuffer(np.float32, 2)
         self._since_sure = _MEMORY
 
     def is_noise(self, window: Array) -> bool:
@@ -27,8 +27,8 @@ class NoiseGate:
         self._recent.write([(window.var(), np.abs(window).max())])
         self._recent.forget(self._recent.end - round(_MEMORY / self._step))
         energies, peaks = self._recent[:].T
-        sound = array_samples(window, self._rate, voice.SAMPLING_RATE)[:-_RESAMPLED_BADLY]
-        probability = self._detector(sound[-round(self._step * voice.SAMPLING_RATE) :], peaks.max()).max(initial=0)
-        self._since_sure = 0 if probability > voice.SURE else self._since_sure + self._step
-        is_voice = probability > voice.POSSIBLE and not voice.BESIDE < self._since_sure < _MEMORY
-        return not is_voice and voice.is_noisy(energies)
+        sound = array_samples(window, self._rate, vad.SAMPLING_RATE)[:-_RESAMPLED_BADLY]
+        probability = self._detector(sound[-round(self._step * vad.SAMPLING_RATE) :], peaks.max()).max(initial=0)
+        self._since_sure = 0 if probability > vad.SURE else self._since_sure + self._step
+        is_voice = probability > vad.POSSIBLE and not vad.BESIDE < self._since_sure < _MEMORY
+        return not is_voice and vad.is_noisy(energies)

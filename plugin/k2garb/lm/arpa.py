@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, decode_text, read_bytes, write_text
-from k2garb.fsa.ragged import Array
 from k2garb.lm.index import NgramIndex
 from k2garb.lm.ngram import NgramModel
 from k2garb.lm.sentences import BOS, EOS, UNK, vocabulary

@@ -7,14 +7,15 @@ from itertools import islice, product
 
 import numpy as np
 
+from k2garb.arrays import Array, join
 from k2garb.fsa import Fsa
-from k2garb.fsa.ragged import Array, join
-from k2garb.lm.automata import history_states, ngram_fsa, substitute, without_symbols
+from k2garb.fsa.operations import substitute, without_symbols
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.lm.index import START
 from k2garb.lm.ngram import NgramModel
 from k2garb.lm.sentences import BOS_ID, UNK, Sentences
 from k2garb.lm.spans import Spans
+from k2garb.lm.to_fsa import history_states, ngram_fsa
 
 MAX_CLASS_ARCS = 100_000
 """About the most word arcs that the copies of one class may take in a graph."""

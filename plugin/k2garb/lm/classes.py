@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import Array, ids_in, spread
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa import Fsa
-from k2garb.fsa.ragged import Array, spread
+from k2garb.fsa.operations import Phrase, phrase_fsa, phrases_of, union
 from k2garb.grammar.grammar import builtin_grammar
-from k2garb.lm.automata import Phrase, phrase_fsa, phrases_of, union
-from k2garb.lm.sentences import Sentences, ids_in, vocabulary
+from k2garb.lm.sentences import Sentences, vocabulary
 from k2garb.lm.spans import Matcher, Spans
 from k2garb.text.spoken import in_capitals, spoken_variants
 

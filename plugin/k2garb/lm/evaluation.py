@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from k2garb.lm.classes import Classes
-from k2garb.lm.model import Scorer
+from k2garb.lm.mixture import Scorer
 from k2garb.lm.sentences import Sentences
 
 

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from k2garb.fsa.groups import run_starts
-from k2garb.fsa.ragged import Array
-from k2garb.lm.sentences import BOS_ID, ids_in, vocabulary
+from k2garb.arrays import Array, ids_in, run_starts
+from k2garb.lm.sentences import BOS_ID, vocabulary
 
 ROOT = 0
 """The node of the empty n-gram. The unigram of word ``w`` is node ``w + 1``."""

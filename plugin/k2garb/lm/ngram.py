@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 from k2garb.lm.index import ROOT, START, NgramIndex
 from k2garb.lm.sentences import BOS_ID, UNK, Sentences
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array
-from k2garb.lm.model import Scorer
+from k2garb.arrays import Array
+from k2garb.lm.mixture import Scorer
 from k2garb.lm.sentences import Sentences
 
 _IMPOSSIBLE = -1000.0  # For a sentence outside a strict grammar: it loses to any inside, yet has a score.

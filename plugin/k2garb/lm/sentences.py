@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array, spread
+from k2garb.arrays import Array, ids_in, spread
 
 BOS, EOS, UNK = "<s>", "</s>", "<unk>"
 BOS_ID, EOS_ID = 0, 1
@@ -22,12 +22,6 @@ _TOKENS_AT_ONCE = 1 << 14  # Pieces that stay in the cache are several times fas
 def vocabulary(*groups: Iterable[str]) -> tuple[str, ...]:
     """Return the sentence marks and then the words of all groups, each once, in order of first use."""
     return tuple(dict.fromkeys(word for group in ((BOS, EOS), *groups) for word in group))
-
-
-def ids_in(known: Sequence[str], words: Sequence[str]) -> Array:
-    """Return the position of each of ``words`` in ``known``, or -1."""
-    ids = {word: i for i, word in enumerate(known)}
-    return np.array([ids.get(word, -1) for word in words], np.int32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from k2garb.arrays import Array, join, sum_equal
 from k2garb.fsa import Fsa
-from k2garb.fsa.groups import sum_equal
-from k2garb.fsa.ragged import Array, join
 from k2garb.lm.sentences import Sentences
 
 
@@ -68,8 +67,3 @@ class Matcher:
         logprob = np.full(len(text), -np.inf)
         np.logaddexp.at(logprob, sentence[whole], spans.logprob[whole])
         return logprob
-
-
-def pair_key(high: Array, low: Array) -> Array:
-    """Return one sort key for two columns of 32-bit numbers."""
-    return high.astype(np.int64) << 32 | low

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+from k2garb.arrays import Array
 from k2garb.fsa import Fsa
-from k2garb.fsa.ragged import Array
 from k2garb.lm.adaptation import Adaptation
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.lm.classes import Classes, WordClass
-from k2garb.lm.counts import Counts
 from k2garb.lm.index import NgramIndex
-from k2garb.lm.model import GrammarModel, LanguageModel, Part
+from k2garb.lm.mixture import GrammarModel, LanguageModel, Part
 from k2garb.lm.ngram import NgramModel
 from k2garb.lm.states import State
+from k2garb.lm.training.counts import Counts
 
 Json = dict[str, Any]
 Put = Callable[[Array], str]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array
 from k2garb.scoring import kernel
 from k2garb.scoring.kernel import CORRECT, DELETION, SUBSTITUTION
 from k2garb.scoring.symbols import GARBAGE, NOTHING, Symbols, Texts, running_total

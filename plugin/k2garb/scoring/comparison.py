@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array
 from k2garb.scoring.alignment import SCLITE, Alignment, Costs, Step, align_garbage, align_texts
 from k2garb.scoring.markup import first_reading
 from k2garb.scoring.normalise import Conventions, fold

@@ -5,7 +5,7 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 from k2garb.result import GARB
 from k2garb.scoring.alignment import Alignment
 from k2garb.scoring.comparison import Comparison

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 
 OPEN, OR, CLOSE = 0, 1, 2
 JOIN = -1

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 from k2garb.scoring.comparison import Comparison, Utterance
 
 Figures = dict[str, Any]

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array
 from k2garb.plugins import find_plugin, plugin_names
 from k2garb.scoring.comparison import Comparison
 from k2garb.scoring.metric import Counts, Figures, Metric

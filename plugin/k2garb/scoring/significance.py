@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 from k2garb.scoring.metric import Counts, Figures, or_none
 
 LEVEL = 0.95

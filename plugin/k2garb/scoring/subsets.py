@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
-from k2garb.fsa.ragged import Array
 from k2garb.result import GARB
 from k2garb.scoring.comparison import Comparison, Utterance
 from k2garb.text.marks import without_marks

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array, spread
+from k2garb.arrays import Array, spread
 from k2garb.result import GARB
 from k2garb.scoring import kernel
 from k2garb.scoring.markup import CLOSE, MARKS, OPEN, OR, WRITTEN_MARKS, untag

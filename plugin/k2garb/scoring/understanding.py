@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 from k2garb.scoring.comparison import Comparison, Utterance
 from k2garb.scoring.metric import Figures, Metric, or_none
 from k2garb.scoring.normalise import fold

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 from k2garb.scoring.alignment import Alignment
 from k2garb.scoring.comparison import Comparison
 from k2garb.scoring.metric import Metric

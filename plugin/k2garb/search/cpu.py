@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 from k2garb.search.engine import Engine, Pass, Paths
 from k2garb.search.frames import Frames
 from k2garb.search.lattice import Lattice, write_nbest

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.ragged import Array
 from k2garb.search.frames import Frames
 from k2garb.settings import Settings
 

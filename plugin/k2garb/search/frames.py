@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from k2garb.arrays import Array, array_library, to_numpy
 from k2garb.errors import K2garbError
-from k2garb.fsa.ragged import Array
-from k2garb.garbage.models import GarbageModel, array_library
+from k2garb.garbage.models import GarbageModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +65,6 @@ class Frames:
         limit = np.log1p(-blank_skip) if blank_skip else np.inf
         rows: tuple[Array, Array] = _select(to_numpy(self.scores[:, blank]), self.offsets, utterances, limit)
         return rows
-
-
-def to_numpy(array: Any) -> Array:
-    """Return an array as it is, and a tensor as an array in host memory."""
-    return np.asarray(array.detach().cpu() if hasattr(array, "detach") else array)
 
 
 def _fill(columns: Any, garbage: GarbageModel, log_probs: Any, blank: int) -> None:

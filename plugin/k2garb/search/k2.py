@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import to_numpy
 from k2garb.fsa.fsa import Fsa
 from k2garb.fsa.k2 import import_k2, to_k2
 from k2garb.garbage import GarbageModel
 from k2garb.search.engine import Engine, Pass, Paths
-from k2garb.search.frames import Frames, to_numpy
+from k2garb.search.frames import Frames
 from k2garb.search.lattice import Lattice, write_nbest
 from k2garb.settings import Settings
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from k2garb.fsa.ragged import Array
+from k2garb.arrays import Array
 
 
 class Lattice(NamedTuple):

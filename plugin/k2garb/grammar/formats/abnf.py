@@ -3,16 +3,16 @@
 import re
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.scanner import SPECIAL, Scanner
 from k2garb.grammar.formats.srgs import Document, repeat
-from k2garb.grammar.formats.unit import Opener, Unit
-from k2garb.grammar.outline import MAX_NESTING
+from k2garb.grammar.references import MAX_NESTING
 from k2garb.grammar.tree import BUILTIN, NULL, Node, Tag, optional
 
 _DECLARATIONS = ("language", "mode", "root", "tag-format", "base", "lexicon", "meta", "http-equiv")
 
 
-def read(text: str, unit: Unit, opener: Opener) -> None:
+def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     header = re.match(r"\s*#ABNF[ \t]+1\.0([ \t]+[\w.:-]+)?[ \t]*;[ \t]*$", text, re.MULTILINE)
     if not header:
         remedy = "Begin the file with '#ABNF 1.0;' on a line of its own"

@@ -6,10 +6,10 @@ from typing import Any
 from xml.parsers import expat
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.scanner import SPECIAL, read_weight, weighted
 from k2garb.grammar.formats.srgs import Document, repeat
-from k2garb.grammar.formats.unit import Opener, Unit
-from k2garb.grammar.outline import MAX_NESTING
+from k2garb.grammar.references import MAX_NESTING
 from k2garb.grammar.tree import Node, Tag, choice, series
 
 NAMESPACE = "http://www.w3.org/2001/06/grammar"
@@ -45,7 +45,7 @@ class _Element:
         return [c for c in self.children if c.name and (c.name != "#text" or not c.text.isspace())]
 
 
-def read(text: str, unit: Unit, opener: Opener) -> None:
+def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     top = _parse(text, unit.path)
     if top.name != "grammar":
         raise K2garbError("This is not an SRGS grammar", top.place, f'Begin with <grammar xmlns="{NAMESPACE}" ...>')

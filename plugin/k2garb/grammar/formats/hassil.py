@@ -6,20 +6,20 @@ from typing import Any
 from hassil import ListReference, RuleReference
 from hassil.util import check_excluded_context, check_required_context, is_template
 
+from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, language_of
 from k2garb.grammar.formats.hassil_templates import Template, references
-from k2garb.grammar.formats.unit import Unit, language_of
-from k2garb.grammar.formats.yaml_nodes import Yaml
 from k2garb.grammar.lists import list_item
-from k2garb.grammar.outline import MAX_NESTING
 from k2garb.grammar.ranges import range_body
+from k2garb.grammar.references import MAX_NESTING
 from k2garb.grammar.tree import BUILTIN, VOID, Choice, Node, Rule, Series, Tag, Token, Wildcard
 from k2garb.text.spoken import UNSPACED
 
 _FRACTIONS = {"halves": (5,), "tenths": tuple(range(1, 10))}
 
 
-def read_hassil(top: Yaml, unit: Unit) -> None:
+def read_hassil(top: Yaml, unit: GrammarFile) -> None:
     file = _File(top, unit)
     everywhere = _Block(file, None)
     for name, intent in top.member("intents").members().items():
@@ -49,7 +49,7 @@ def read_hassil(top: Yaml, unit: Unit) -> None:
 class _File:
     """What all blocks share. A rule or list is built again only where a block changes what it means."""
 
-    def __init__(self, top: Yaml, unit: Unit) -> None:
+    def __init__(self, top: Yaml, unit: GrammarFile) -> None:
         self.unit = unit
         self.lists, self.rules = top.section("lists"), top.section("expansion_rules")
         self.language = language_of(top.member("language").text() if "language" in top.members() else None)

@@ -3,8 +3,8 @@
 import re
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.scanner import Scanner, builtin_slot, token
-from k2garb.grammar.formats.unit import Opener, Unit
 from k2garb.grammar.tree import BUILTIN, NULL, Choice, Node, Ref, Repeat, Rule, Series, Slot, choice, optional
 
 _SILENT = re.compile(
@@ -14,11 +14,11 @@ _SILENT = re.compile(
 _SLOT, _INTENT = "slot.", "intent."
 
 
-def read(text: str, unit: Unit, opener: Opener) -> None:
+def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     _Reader(text, unit).read()
 
 
-def word_node(word: str, place: Place, unit: Unit) -> Node:
+def word_node(word: str, place: Place, unit: GrammarFile) -> Node:
     """Return the node of an HTK word. Those that mark silence or a sentence's ends say nothing."""
     if not _SILENT.fullmatch(word):
         return token(word, place)
@@ -27,7 +27,7 @@ def word_node(word: str, place: Place, unit: Unit) -> Node:
     return NULL
 
 
-def define_main(body: Node, place: Place, unit: Unit) -> None:
+def define_main(body: Node, place: Place, unit: GrammarFile) -> None:
     """Define the unnamed rule of a format that has no intents."""
     name = "main"
     while name in unit.rules:
@@ -56,7 +56,7 @@ class _Reader(Scanner):
     )
     ENDS = Scanner.ENDS | {"}", ">"}
 
-    def __init__(self, text: str, unit: Unit) -> None:
+    def __init__(self, text: str, unit: GrammarFile) -> None:
         super().__init__(text, Place(unit.path))
         self.unit = unit
         self.intents: list[Ref] = []

@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener, language_of
 from k2garb.grammar.formats.scanner import SPECIAL, Scanner, token
 from k2garb.grammar.formats.sisr import mark_slots
-from k2garb.grammar.formats.unit import Opener, Unit, language_of
-from k2garb.grammar.outline import MAX_NESTING
-from k2garb.grammar.script import read_script
+from k2garb.grammar.references import MAX_NESTING
+from k2garb.grammar.semantics.script import read_script
 from k2garb.grammar.tree import BUILTIN, Node, Ref, Repeat, Rule, Series, Slot, Tag, Token, optional
 
 
-def read(text: str, unit: Unit, opener: Opener) -> None:
+def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     _Reader(text, unit, opener).read()
 
 
@@ -28,13 +28,13 @@ class _Reader(Scanner):
         re.VERBOSE | re.DOTALL,
     )
 
-    def __init__(self, text: str, unit: Unit, opener: Opener) -> None:
+    def __init__(self, text: str, unit: GrammarFile, opener: Opener) -> None:
         super().__init__(text, Place(unit.path))
         self.unit, self.opener = unit, opener
         self.name = ""
         self.language = "en"
         self.refs: list[Ref] = []
-        self.grammars: dict[str, Unit] = {}
+        self.grammars: dict[str, GrammarFile] = {}
         self.imported: dict[str, set[str]] = {}
         self.scripted = False
 

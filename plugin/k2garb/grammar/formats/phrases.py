@@ -3,16 +3,16 @@
 import re
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.htk import define_main
 from k2garb.grammar.formats.scanner import builtin_slot
-from k2garb.grammar.formats.unit import Opener, Unit
 from k2garb.grammar.tree import Choice, Node, Token, Wildcard, series
 from k2garb.text.spoken import spoken_words
 
 _SPECIAL = re.compile(r"<(builtin\.[\w.-]+)>|<GARBAGE>|\bGARB\b|([|={}<>\[\]])")
 
 
-def read(text: str, unit: Unit, opener: Opener) -> None:
+def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     phrases: dict[str, Node] = {}
     for number, line in enumerate(text.split("\n"), 1):
         phrase = " ".join(line.split())

@@ -3,10 +3,10 @@
 import re
 import string
 
+from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile
 from k2garb.grammar.formats.scanner import Scanner, token
-from k2garb.grammar.formats.unit import Unit
-from k2garb.grammar.formats.yaml_nodes import Yaml
 from k2garb.grammar.tree import BUILTIN, Choice, Node, Ref, Rule, Slot, Token, optional
 
 _NUMBERS = {
@@ -18,7 +18,7 @@ _NUMBERS = {
 }
 
 
-def read_rhino(context: Yaml, unit: Unit) -> None:
+def read_rhino(context: Yaml, unit: GrammarFile) -> None:
     for name, phrases in context.section("slots").items():
         tokens = [Token(" ".join(phrase.text().split()), phrase.place) for phrase in phrases.items()]
         unit.define(Rule(name, Choice(tuple(each for each in tokens if each.text)), phrases.place))

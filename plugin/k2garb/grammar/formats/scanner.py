@@ -6,7 +6,7 @@ from bisect import bisect_right
 from typing import ClassVar
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.outline import MAX_NESTING
+from k2garb.grammar.references import MAX_NESTING
 from k2garb.grammar.tree import NULL, VOID, Node, Ref, Slot, Token, Wildcard, choice, series
 from k2garb.result import GARB
 

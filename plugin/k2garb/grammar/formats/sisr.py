@@ -8,16 +8,16 @@ to come from the whole sentence.
 import re
 from dataclasses import replace
 
-from k2garb.grammar.formats.unit import Unit
-from k2garb.grammar.outline import outline
-from k2garb.grammar.script import Scope, Statement, plain, read_script
+from k2garb.grammar.formats.grammar_file import GrammarFile
+from k2garb.grammar.references import outline
+from k2garb.grammar.semantics.script import Scope, Statement, plain, read_script
 from k2garb.grammar.tree import Node, Ref, Series, Slot, Tag, Token, rewrite, series, walk
 
 _COPY = re.compile(r"(?:rules|meta)\.(?:latest\(\)|(\w+))(?:\.text)?|\$(?:\$|(\w+))")
 _CONSTANT = re.compile(r""""[^"]*"|'[^']*'|-?[\d.]+|true|false""")
 
 
-def mark_slots(unit: Unit) -> None:
+def mark_slots(unit: GrammarFile) -> None:
     for rule in unit.rules.values():
         if any(tag.kind == "script" for tag in outline(rule).tags):
             rule.body = rewrite(rule.body, _mark)

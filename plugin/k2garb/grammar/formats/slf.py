@@ -6,9 +6,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.htk import define_main, word_node
 from k2garb.grammar.formats.scanner import builtin_slot
-from k2garb.grammar.formats.unit import Opener, Unit
 from k2garb.grammar.tree import BUILTIN, NULL, Network, Node
 
 _FIELD = re.compile(r"""(\w+)=("(?:[^"\\]|\\.)*"|(?:[^\s\\]|\\.)+)|\S+""")
@@ -34,7 +34,7 @@ class _Line(NamedTuple):
         raise K2garbError(f"The field {name} is missing or is not a number", place, f"Write it like {name}=1")
 
 
-def read(text: str, unit: Unit, opener: Opener) -> None:
+def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     header, nodes, links = _sections(text, unit.path)
     for name, found, what in (("N", nodes, "nodes"), ("L", links, "links")):
         if (count := header.number(name)) != len(found):
@@ -97,7 +97,7 @@ def _sections(text: str, path: str) -> tuple[_Line, dict[float, _Line], list[_Li
     return header, nodes, links
 
 
-def _word(line: _Line, unit: Unit) -> Node:
+def _word(line: _Line, unit: GrammarFile) -> Node:
     if "W" not in line.values:
         return NULL
     # HTK writes each byte outside ASCII in octal, and a pronunciation's number in brackets.

@@ -5,11 +5,11 @@ import re
 from urllib.parse import parse_qsl, unquote
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener, language_of
 from k2garb.grammar.formats.scanner import SPECIAL, token
 from k2garb.grammar.formats.sisr import mark_slots
-from k2garb.grammar.formats.unit import Opener, Unit, language_of
-from k2garb.grammar.outline import MAX_REPEAT
-from k2garb.grammar.script import read_script
+from k2garb.grammar.references import MAX_REPEAT
+from k2garb.grammar.semantics.script import read_script
 from k2garb.grammar.tree import BUILTIN, NULL, Node, Ref, Repeat, Rule, Series, Tag, Token, series
 
 _MEDIA_TYPES = {"application/srgs": "abnf", "application/srgs+xml": "xml"}
@@ -19,7 +19,7 @@ _KEYS = {"star": "*", "pound": "#"}
 class Document:
     """Builds one SRGS file's unit. The reader gives all declarations before the first rule."""
 
-    def __init__(self, unit: Unit, opener: Opener) -> None:
+    def __init__(self, unit: GrammarFile, opener: Opener) -> None:
         self.unit, self.opener = unit, opener
         self.declared: dict[str, tuple[str, Place]] = {}
         self.external: list[tuple[Ref, str | None]] = []

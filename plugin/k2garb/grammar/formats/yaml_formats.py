@@ -1,10 +1,10 @@
 """Telling the two YAML formats apart."""
 
-from k2garb.grammar.formats.unit import Opener, Unit
-from k2garb.grammar.formats.yaml_nodes import Yaml
+from k2garb.config.yaml import Yaml
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 
 
-def read(text: str, unit: Unit, opener: Opener) -> None:
+def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     top = Yaml.parse(text, unit.path)
     if "context" in top.members():
         from k2garb.grammar.formats.rhino import read_rhino

@@ -8,8 +8,8 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
+from k2garb.arrays import Array
 from k2garb.files import Pathlike
-from k2garb.fsa.ragged import Array
 from k2garb.result import GARB
 from k2garb.scoring import findings
 from k2garb.scoring.alignment import Alignment

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from k2garb.arrays import Array, spread, to_numpy
 from k2garb.errors import K2garbError
 from k2garb.fsa.fsa import Fsa
-from k2garb.fsa.ragged import Array, spread
 from k2garb.search.cpu import CpuEngine
 from k2garb.search.cuda import runtime
 from k2garb.search.cuda.layout import OVERFLOW, Batch, Graph, Links, Output, Tokens
 from k2garb.search.cuda.workspace import Room
 from k2garb.search.engine import Engine, Pass, Paths
-from k2garb.search.frames import Frames, to_numpy
+from k2garb.search.frames import Frames
 from k2garb.search.lattice import Lattice, write_nbest
 from k2garb.settings import Settings
 

@@ -1,0 +1,51 @@
+"""Any function or torch module that returns log-probs."""
+
+import sys
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from k2garb.acoustic.network import Network
+from k2garb.arrays import Array
+from k2garb.files import Pathlike
+from k2garb.result import Seconds
+from k2garb.tokens.tokens import Tokens
+
+
+class CallableModel(Network):
+    """Calls ``function`` on one utterance at a time, after trying it once on a second of noise.
+
+    A function gets a float32 array of samples. A torch module, which is put in evaluation mode, gets a
+    ``(1, samples)`` tensor on its own device. Either returns log-probs or logits, ``(frames, columns)`` or
+    ``(1, frames, columns)``: alone, first in a tuple, or as the attribute ``logits``.
+
+    :param tokens: a :class:`Tokens`, or a ``tokens.txt``.
+    :param name: recorded with stored posteriors. Without one, no other model's are taken for this one's.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any],
+        tokens: Tokens | Pathlike,
+        frame_shift: Seconds,
+        name: str | None = None,
+        sampling_rate: int = 16000,
+    ) -> None:
+        tokens = tokens if isinstance(tokens, Tokens) else Tokens.from_file(tokens)
+        super().__init__(tokens, frame_shift, name or f"unnamed@{uuid.uuid4().hex}", sampling_rate)
+        self._function: Any = function
+
+    def load(self) -> None:
+        self.check_output(self.run(self.noise(1)), None)
+
+    def run(self, samples: Array) -> Any:
+        function, torch = self._function, sys.modules.get("torch")
+        if torch and isinstance(function, torch.nn.Module):
+            device = next(function.parameters(), torch.empty(0)).device
+            with torch.no_grad():
+                output = function.eval()(torch.tensor(samples, device=device)[None])
+        else:
+            output = function(samples)
+        output = output[0] if isinstance(output, tuple) else getattr(output, "logits", output)
+        output = output.detach().float() if hasattr(output, "detach") else output
+        return output[0] if getattr(output, "ndim", 0) == 3 and len(output) == 1 else output

@@ -1,0 +1,63 @@
+"""From a model's name to its family."""
+
+import re
+from pathlib import Path
+
+from k2garb.acoustic.huggingface import HuggingFaceModel
+from k2garb.acoustic.icefall import TRUSTED, OnnxModel, TorchScriptModel
+from k2garb.acoustic.icefall_files import find_network, find_tokens
+from k2garb.acoustic.model import AcousticModel
+from k2garb.acoustic.torchaudio import PREFIX, TorchaudioModel
+from k2garb.errors import K2garbError, Place
+from k2garb.hub import read_json
+from k2garb.plugins import find_plugin, plugin_names
+from k2garb.tokens.tokens import Tokens
+
+DEFAULT_MODEL = "nvidia/parakeet-ctc-0.6b"
+GROUP = "k2garb.models"
+
+_BUNDLE = re.compile(r"(WAV2VEC2|HUBERT|VOXPOPULI)_ASR_\w+")
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(?<!\.onnx)(?<!\.pt)")
+
+
+def load_model(name: str | None = None, device: str = "auto", exact: bool = False) -> AcousticModel:
+    """Return a model whose weights are loaded when it first gets audio.
+
+    :param name: a Hugging Face name or folder; an icefall export or its folder, after ``trusted:`` if it is
+        TorchScript; ``torchaudio:`` and a bundle; or a name in the entry-point group ``k2garb.models``.
+    :param device: a torch device, or ``auto`` for a GPU if there is one.
+    :param exact: run a Hugging Face model in float32 on the audio as it is, as all others always are.
+    """
+    trusted = bool(name and name.startswith(TRUSTED))
+    name = name.removeprefix(TRUSTED) if name else DEFAULT_MODEL
+    path = Path(name).expanduser()
+    if path.exists():
+        return _from_path(path, device, trusted, exact)
+    if name.startswith(PREFIX) or _BUNDLE.fullmatch(name):
+        return TorchaudioModel(name.removeprefix(PREFIX), device)
+    if "/" not in name and name in plugin_names(GROUP, {}):
+        return _from_plugin(name, device)
+    if not _HUB_NAME.fullmatch(name):
+        raise K2garbError("There is no such model file or folder", Place(name), "Check its name")
+    return HuggingFaceModel(name, device, exact)
+
+
+def _from_path(path: Path, device: str, trusted: bool, exact: bool) -> AcousticModel:
+    if path.is_dir() and "vocab_size" in read_json(path / "config.json"):
+        return HuggingFaceModel(str(path), device, exact)
+    network = find_network(path, prefer_script=trusted)
+    tokens = Tokens.from_file(find_tokens(network))
+    if network.suffix.lower() == ".onnx":
+        return OnnxModel(network, tokens, device)
+    return TorchScriptModel(network, tokens, device, trusted=trusted)
+
+
+def _from_plugin(name: str, device: str) -> AcousticModel:
+    found = find_plugin(GROUP, name, {})
+    model = found(device) if callable(found) and not isinstance(found, AcousticModel) else found
+    if not isinstance(model, AcousticModel):
+        raise K2garbError(
+            f"{name!r} in {GROUP} gives a {type(model).__name__}",
+            remedy="Register an AcousticModel, or a function from a device to one",
+        )
+    return model

@@ -1,0 +1,1 @@
+"""What is done to audio before any acoustic model gets it."""

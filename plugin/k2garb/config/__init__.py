@@ -1,0 +1,1 @@
+"""Reading configuration: YAML with places, and checking values against a schema."""

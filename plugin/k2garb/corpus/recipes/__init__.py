@@ -1,0 +1,1 @@
+"""Published corpora as Lhotse manifests."""

@@ -1,0 +1,1 @@
+"""From log-probs to a result: the search, the verifier and the decision."""

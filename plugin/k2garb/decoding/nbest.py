@@ -1,0 +1,37 @@
+"""N-best lists: the second pass, and their entries in a result."""
+
+from typing import Any
+
+import numpy as np
+
+from k2garb.decoding.hypothesis import Hypothesis
+from k2garb.graph.arcs import Role
+from k2garb.graph.compile import Graph
+from k2garb.language.language import Language
+from k2garb.search import Frames, Paths
+from k2garb.settings import Settings
+
+
+def rescore(paths: Paths, frames: Frames, graph: Graph, language: Language, settings: Settings) -> None:
+    """Add the language's second-pass costs to ``paths``, and put them in order again."""
+    aux, symbols = graph.fsa.aux, graph.fsa.symbols
+    assert aux is not None
+    for costs, begin, end in zip(paths.costs, frames.offsets, frames.offsets[1:], strict=False):
+        sentences = []
+        for path in paths.arcs[: np.isfinite(costs).sum(), begin:end]:
+            arcs = path[path >= 0]
+            sentences.append([symbols[w] for w in aux[arcs[graph.role[arcs] <= Role.WILDCARD]].tolist() if w])
+        costs[: len(sentences)] += language.rescore(sentences, settings)
+        order = np.argsort(costs, kind="stable")
+        costs[:], paths.arcs[:, begin:end] = costs[order], paths.arcs[order, begin:end]
+
+
+def alternative(turn: Hypothesis, cost: float) -> dict[str, Any]:
+    """Return one entry of ``Result.alternatives``. It is not judged; a higher score is better."""
+    match = turn.candidates[0].match if turn.candidates else None
+    return {
+        "text": " ".join(turn.texts),
+        "score": round(-float(cost), 2),
+        "intent": match.intent if match else None,
+        "slots": match.slots if match else {},
+    }

@@ -1,0 +1,1 @@
+"""The analyses of the two papers that k2garb implements."""

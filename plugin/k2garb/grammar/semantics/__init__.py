@@ -1,0 +1,1 @@
+"""From a sentence of a grammar to its intent and slots."""

@@ -1,0 +1,93 @@
+"""Typed sentences: finding the reading that a grammar accepts, or how far any reading gets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from k2garb.grammar.semantics.matcher import Matcher, State
+from k2garb.result import GARB
+from k2garb.text.numbers import Words
+from k2garb.text.spoken import fold_accents, spoken_words, variants_of_each
+
+_MAX_READINGS = 64  # Kept at each token.
+
+_Trail = tuple["_Trail | None", Words]
+
+
+@dataclass(slots=True)
+class Miss:
+    """Why a sentence does not match.
+
+    :param matched: the longest beginning, as typed, that some sentence has.
+    :param rest: what follows it; empty if the sentence only stops too early.
+    :param expected: the words that could follow ``matched``.
+    :param could_end: whether ``matched`` is itself a sentence.
+    """
+
+    matched: str
+    rest: str
+    expected: Sequence[str]
+    could_end: bool
+
+    def __bool__(self) -> bool:
+        return False
+
+
+class TypedReader:
+    """Tries each token's readings, words typed without their accents, and leaving out skip words."""
+
+    def __init__(self, matcher: Matcher, language: str, skip_words: Iterable[str], words: Iterable[str]) -> None:
+        self._matcher, self._language = matcher, language
+        self._skipped = {tuple(spoken_words(text, language)) for text in skip_words} - {()}
+        self._longest = max(map(len, self._skipped), default=0)
+        self._accented: dict[str, list[str]] = {}
+        for word in words:
+            if not word.isascii():
+                self._accented.setdefault(fold_accents(word), []).append(word)
+
+    def read(self, text: str) -> list[str] | Miss:
+        tokens = text.split()
+        readings = list(map(self._readings, tokens, variants_of_each(tokens, self._language)))
+        reached: list[dict[State, _Trail | None]] = [{self._matcher.start: None}]
+        furthest = 0
+        for end in range(1, len(tokens) + 1):
+            states: dict[State, _Trail | None] = {}
+            for start, words in self._ways_to(end, readings):
+                for state, trail in reached[start].items():
+                    if len(states) < _MAX_READINGS and (after := self._matcher.advance(state, words)):
+                        states.setdefault(after, (trail, words))
+            reached.append(states)
+            if states:
+                furthest = end
+            elif end - furthest > self._longest:
+                break
+        ends = [trail for state, trail in reached[furthest].items() if state.accept]
+        if ends and furthest == len(tokens):
+            return _unwind(ends[0])
+        first, *others = reached[furthest]
+        expected = sorted({*first.following()}.union(*map(State.following, others))) if others else first.following()
+        return Miss(" ".join(tokens[:furthest]), " ".join(tokens[furthest:]), expected, bool(ends))
+
+    def _readings(self, token: str, variants: Iterable[Words]) -> list[Words]:
+        if token == GARB:
+            return [(GARB,)]
+        readings = list(variants)
+        if self._accented or not token.isascii():
+            bare = tuple(map(fold_accents, readings[0]))
+            readings += [bare, tuple(self._accented.get(word, [word])[0] for word in bare)]
+        return readings
+
+    def _ways_to(self, end: int, readings: list[list[Words]]) -> Iterator[tuple[int, Words]]:
+        """Yield each earlier position from which to get here, with the words said on the way."""
+        for words in readings[end - 1]:
+            yield end - 1, words
+        for start in range(max(end - self._longest, 0), end):
+            if tuple(word for each in readings[start:end] for word in each[0]) in self._skipped:
+                yield start, ()
+
+
+def _unwind(trail: _Trail | None) -> list[str]:
+    parts = []
+    while trail:
+        trail, words = trail
+        parts.append(words)
+    return [word for words in reversed(parts) for word in words]

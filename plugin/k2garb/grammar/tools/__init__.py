@@ -1,0 +1,1 @@
+"""Tools for the writer of a grammar."""

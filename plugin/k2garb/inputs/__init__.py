@@ -1,0 +1,1 @@
+"""What is recognised at run time: audio files, cuts, samples and stored posteriors."""

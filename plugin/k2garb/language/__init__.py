@@ -1,0 +1,1 @@
+"""The stored language: all that recognition needs apart from the acoustic model."""

@@ -1,0 +1,1 @@
+"""Estimating language models from text and from grammars."""

@@ -1,0 +1,125 @@
+"""Training a language model: the n-grams, and their mixture with the grammar."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from k2garb.arrays import Array
+from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.classes import Classes
+from k2garb.lm.mixture import GRAMMAR_WEIGHT, GrammarModel, LanguageModel, Part, with_share
+from k2garb.lm.sentences import Sentences
+from k2garb.lm.states import State
+from k2garb.lm.training.crossval import Folds, mixture_weights
+from k2garb.lm.training.data import TrainingData
+from k2garb.lm.training.from_grammar import list_classes
+from k2garb.lm.training.options import Options
+from k2garb.lm.training.train_ngram import NgramTrainer
+from k2garb.lm.training.train_states import train_states
+from k2garb.result import GARB
+
+MAX_SEARCHED_NGRAMS = 1_000_000
+"""With more, a mixture is searched as a bigram and then rescored."""
+
+_WORTH_A_PART = 0.005  # A token, in nats: a second n-gram must lower the perplexity by 0.5%.
+
+
+class Trained(NamedTuple):
+    """A model, any smaller one that the search is to use in its place, what was chosen, and the states."""
+
+    model: LanguageModel
+    first_pass: LanguageModel | None
+    report: dict[str, Any]
+    states: dict[str, State]
+
+
+def train(material: TrainingData, options: Options) -> Trained:
+    """Train one n-gram if ``options.lm`` is ``ngram``, and otherwise a mixture.
+
+    >>> trained = train(TrainingData(Sentences.of(["go left", "go right"])), Options(lm="ngram", order=2))
+    >>> trained.report["parts"][0]["smoothing"]
+    'kneser-ney'
+    """
+    auto, given = options.lm != "ngram", material.given
+    if given and not (auto and (material.grammar or material.text)):
+        return Trained(LanguageModel((given,)), None, {"parts": [_describe(given, 1.0, None)]}, {})
+    text = material.text + material.heldout if material.heldout else material.text
+    folds = Folds.of(text, len(material.heldout or ()))
+    classes = material.classes
+    if auto and material.grammar:
+        classes = Classes([*list_classes(material.grammar), *classes.values()])
+    # The first n-gram knows every word of the other parts, so it gives every sentence of theirs a chance.
+    members = {word for each in classes.values() for word in each.fsa.symbols}
+    foreign = (
+        *(material.grammar.words if material.grammar else ()),
+        *(given.spoken_words() if given else ()),
+    )
+    material = replace(material, words=[*material.words, *(word for word in foreign if word not in members)])
+
+    trainers = [NgramTrainer(material, classes, text, folds, options)]
+    others: list[Part] = [given] if given else []
+    if auto and material.grammar:
+        others.append(GrammarModel.of(material.grammar))
+    weights = np.ones(1 + len(others))
+    report: dict[str, Any] = {"sentences": len(material.text), "heldout": bool(material.heldout)}
+    if auto and folds.tested.any():
+        weights, report["heldout_perplexity"] = _mix(trainers, others, material, text, folds, options)
+    weights /= weights.sum()
+    if auto and material.grammar:
+        learnt = min(weights[-1], GRAMMAR_WEIGHT) if folds.tested.any() else GRAMMAR_WEIGHT
+        weights = with_share(weights, 1, options.grammar_weight or learnt)
+
+    def mixture(order: int | None = None) -> LanguageModel:
+        ngrams = (trainer.model(order) for trainer in trainers)
+        return LanguageModel((*ngrams, *others), tuple(weights.tolist()))
+
+    model = mixture()
+    report["parts"] = [
+        _describe(*each) for each in zip(model.parts, model.weights, [*trainers, *[None] * len(others)], strict=True)
+    ]
+    large = auto and report["parts"][0]["ngrams"] > MAX_SEARCHED_NGRAMS
+    two_pass = (large if options.two_pass is None else options.two_pass) and report["parts"][0]["order"] > 2
+    states, about = train_states(material, model, trainers, text, folds, options) if material.states else ({}, {})
+    return Trained(model, mixture(2) if two_pass else None, report | about, states)
+
+
+def _mix(
+    trainers: list[NgramTrainer],
+    others: list[Part],
+    material: TrainingData,
+    text: Sentences,
+    folds: Folds,
+    options: Options,
+) -> tuple[Array, float]:
+    """Return the parts' weights and the held-out perplexity. A word n-gram that helps joins ``trainers``."""
+    tested = text.select(np.flatnonzero(folds.tested))
+    tokens = len(tested.tokens) - len(tested)
+    scores = [trainers[0].heldout_scores()]
+    scores += [part.score(tested, np.zeros(len(tested.tokens), bool)) for part in others]
+    weights, total = mixture_weights(np.array(scores))
+    if trainers[0].classes and not set(trainers[0].classes) & set(text.used_words()):
+        words = NgramTrainer(TrainingData(words=material.words), Classes(), text, folds, options)
+        scores.insert(1, words.heldout_scores())
+        more, better = mixture_weights(np.array(scores))
+        if better - total > max(_WORTH_A_PART * tokens, 5):
+            trainers.append(words)
+            weights, total = more, better
+    return weights, float(np.exp(-total / tokens))
+
+
+def _describe(part: Part, weight: float, trainer: NgramTrainer | None) -> dict[str, Any]:
+    if not isinstance(part, ClassNgram):
+        return {"kind": "grammar", "weight": weight}
+    ngram = part.ngram
+    described = {
+        "kind": "ngram" if trainer else "arpa",
+        "weight": weight,
+        "order": ngram.order,
+        "ngrams": len(ngram.index) - 1,
+        "classes": [each.name for each in part.classes.values()] if trainer else [],
+        **(trainer.report() if trainer else {}),
+    }
+    if GARB in ngram.ids:
+        described["garbage_probability"] = 10 ** ngram.log10(GARB)
+    return described

@@ -1,0 +1,1 @@
+"""What the ``k2garb lm`` commands do with a stored language or an ARPA file."""

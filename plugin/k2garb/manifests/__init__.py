@@ -1,0 +1,1 @@
+"""Lhotse manifests and JSON Lines, read and written without importing Lhotse."""

@@ -1,0 +1,1 @@
+"""From words to an intent and slots, for sentences inside the grammar and outside it."""

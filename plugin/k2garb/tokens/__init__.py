@@ -1,0 +1,1 @@
+"""An acoustic model's tokens, and spelling words with them."""
