@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from k2garb.errors import K2garbError, Place
-from k2garb.result import Seconds, Word
+from k2garb.result import PairedGesture, Seconds, Word
 
 REACH: Seconds = 0.3
 """A gesture that falls between words is paired with the nearest one, if that is this close."""
@@ -64,8 +64,8 @@ def read_gestures(items: Any, place: Place | None = None) -> list[Gesture]:
     return sorted(found, key=lambda gesture: gesture.start)
 
 
-def pair(gestures: Iterable[Gesture], words: Sequence[Word]) -> list[dict[str, Any]]:
-    """Return each gesture as a dict with the ``words`` spoken during it, and their ``word_indices``.
+def pair(gestures: Iterable[Gesture], words: Sequence[Word]) -> list[PairedGesture]:
+    """Return each gesture with the ``words`` spoken during it, and their ``word_indices``.
 
     A ``GARB`` is given as what was heard.
 
@@ -80,7 +80,8 @@ def pair(gestures: Iterable[Gesture], words: Sequence[Word]) -> list[dict[str, A
         if not during and gaps and min(gaps) <= REACH:
             during = [gaps.index(min(gaps))]
         said = [words[index].heard or words[index].word for index in during]
-        paired.append({**gesture.to_dict(), "words": said, "word_indices": during})
+        event = gesture.type, gesture.start, gesture.end, gesture.target
+        paired.append(PairedGesture(*event, said, during, gesture.details))
     return paired
 
 

@@ -1,13 +1,12 @@
 """N-best lists: the second pass, and their entries in a result."""
 
-from typing import Any
-
 import numpy as np
 
 from k2garb.decoding.hypothesis import Hypothesis
 from k2garb.graph.arcs import Role
 from k2garb.graph.compile import Graph
 from k2garb.language.language import Language
+from k2garb.result import Alternative
 from k2garb.search import Frames, Paths
 from k2garb.settings import Settings
 
@@ -26,12 +25,8 @@ def rescore(paths: Paths, frames: Frames, graph: Graph, language: Language, sett
         costs[:], paths.arcs[:, begin:end] = costs[order], paths.arcs[order, begin:end]
 
 
-def alternative(turn: Hypothesis, cost: float) -> dict[str, Any]:
+def alternative(turn: Hypothesis, cost: float) -> Alternative:
     """Return one entry of ``Result.alternatives``. It is not judged; a higher score is better."""
     match = turn.candidates[0].match if turn.candidates else None
-    return {
-        "text": " ".join(turn.texts),
-        "score": round(-float(cost), 2),
-        "intent": match.intent if match else None,
-        "slots": match.slots if match else {},
-    }
+    intent, slots = (match.intent, match.slots) if match else (None, {})
+    return Alternative(" ".join(turn.texts), round(-float(cost), 2), intent, slots)

@@ -1,6 +1,6 @@
 """The result of one turn among many."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from k2garb.result import Result, Seconds
@@ -27,7 +27,8 @@ class TurnResult(Result):
     @classmethod
     def of(cls, result: Result, offset: Seconds, **more: Any) -> "TurnResult":
         """Return ``result`` with its times ``offset`` later."""
-        return cls(**{each.name: _later(getattr(result, each.name), offset) for each in fields(Result)} | more)
+        later = result.shifted(offset) if offset else result
+        return cls(**{each.name: getattr(later, each.name) for each in fields(Result)} | more)
 
     def __eq__(self, other: object) -> bool:
         names = fields(TurnResult if isinstance(other, TurnResult) else Result)
@@ -36,17 +37,3 @@ class TurnResult(Result):
     def to_dict(self) -> dict[str, Any]:
         own = {"partial": self.partial, "start": self.start, "end": self.end, "ended_by": self.ended_by}
         return Result.to_dict(self) | own
-
-
-def _later(value: Any, offset: Seconds) -> Any:
-    """Shift words, commands and gestures, as objects or dicts, in lists and in a candidate's ``commands``."""
-    if not offset:
-        return value
-    if isinstance(value, list):
-        return [_later(item, offset) for item in value]
-    if isinstance(value, dict):
-        times = {key: round(value[key] + offset, 3) for key in ("start", "end") if key in value}
-        return value | times | ({"commands": _later(value["commands"], offset)} if "commands" in value else {})
-    if hasattr(value, "start"):
-        return replace(value, start=round(value.start + offset, 3), end=round(value.end + offset, 3))
-    return value
