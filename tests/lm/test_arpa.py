@@ -69,6 +69,7 @@ def test_public_files_survive_being_written_again(shared, tmp_path):
 
 @pytest.mark.parametrize("order", [1, 2, 4])
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.k2  # KenLM is installed beside k2.
 def test_kenlm_gives_a_written_model_the_same_scores(tmp_path, method, order):
     kenlm = pytest.importorskip("kenlm", reason="needs kenlm")
     model = estimate(Counts.of_text(Sentences.of(random_text(0)), order), Smoothing(method))
