@@ -4,6 +4,7 @@ Start from :func:`score`. ``writers`` has other tools' formats, and ``page`` the
 """
 
 from k2garb.scoring.alignment import Alignment, Step
+from k2garb.scoring.calibration import expected_calibration_error, reliability
 from k2garb.scoring.comparison import Comparison, Utterance, align
 from k2garb.scoring.metric import Metric
 from k2garb.scoring.normalise import Conventions
@@ -25,6 +26,8 @@ __all__ = [
     "WordErrors",
     "align",
     "by_seen",
+    "expected_calibration_error",
     "read_transcripts",
+    "reliability",
     "score",
 ]
