@@ -168,3 +168,22 @@ def test_threads_agree_while_the_cache_is_being_emptied(monkeypatch):
 def test_a_damaged_stored_grammar_is_refused(data):
     with pytest.raises(K2garbError, match="Build it again"):
         Grammar.from_dict(data)
+
+
+def test_the_locale_and_skip_words_are_those_declared():
+    german = Grammar.from_text(
+        'language: de-CH\nskip_words: [bitte, "Kannst du"]\nintents: {Stop: {data: [{sentences: [halt]}]}}'
+    )
+    htk = Grammar.from_text("( SENT-START stop SENT-END )")
+    for grammar in (german, Grammar.from_dict(german.to_dict()), Grammar.union([htk, german]).with_roots(["Stop"])):
+        assert (grammar.locale, grammar.skip_words) == ("de", (("bitte",), ("kannst", "du")))
+    assert (htk.locale, htk.skip_words) == (None, ())
+    assert Grammar.from_text("#JSGF V1.0 UTF-8 pt_BR; public <a> = sim;").locale == "pt"
+
+
+def test_a_grammar_stored_in_version_1_opens():
+    rule = ["Rule", "Stop", ["Token", "halt", [0, 1, 1]], [0, 1, 1], "Stop", "de", False, "", ""]
+    stored = {"version": 1, "roots": ["Stop"], "skip_words": ["bitte", "SIL"], "files": ["g"], "rules": {"Stop": rule}}
+    grammar = Grammar.from_dict(stored)
+    assert (grammar.locale, grammar.skip_words) == ("de", (("bitte",),))
+    assert grammar.match_text("SIL bitte halt").intent == "Stop"

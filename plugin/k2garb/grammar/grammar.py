@@ -89,12 +89,23 @@ class Grammar:
             for key in others:
                 rule = rules[key]
                 rules[key] = list_rule(rule, names) if rule.prefix or rule.suffix else replace(rule, body=Ref(first))
-        return Grammar(Tree(rules, self.tree.roots, self.tree.skip_words), self.program)
+        return Grammar(replace(self.tree, rules=rules), self.program)
 
     def with_roots(self, names: Iterable[str]) -> "Grammar":
         """Return a grammar whose sentences are those of the named rules."""
         roots = [self._keys(name)[0] for name in names]
-        return Grammar(Tree(self.tree.rules, roots, self.tree.skip_words), self.program)
+        return Grammar(replace(self.tree, roots=roots), self.program)
+
+    @property
+    def locale(self) -> str | None:
+        """The language that the grammar declares, without a region (``pt`` for ``pt-BR``), or None."""
+        return self.tree.locale
+
+    @cached_property
+    def skip_words(self) -> tuple[tuple[str, ...], ...]:
+        """Phrases that may be said anywhere and mean nothing, each as spoken words. Only hassil declares any."""
+        phrases = (tuple(spoken_words(text, self.main_rule.language)) for text in self.tree.skip_words)
+        return tuple(dict.fromkeys(filter(None, phrases)))
 
     @property
     def rule_names(self) -> list[str]:
@@ -216,7 +227,8 @@ class Grammar:
 
     @cached_property
     def _typed(self) -> TypedReader:
-        return TypedReader(self._sentence, self.main_rule.language, self.tree.skip_words, self.words)
+        skipped = [*self.tree.skip_words, *self.tree.silences]
+        return TypedReader(self._sentence, self.main_rule.language, skipped, self.words)
 
     @cached_property
     def _turn(self) -> Matcher:

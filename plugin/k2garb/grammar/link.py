@@ -1,6 +1,7 @@
 """Making trees whole: checking references, and joining several."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from k2garb.errors import K2garbError, Place
@@ -36,7 +37,7 @@ def with_builtins(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Pro
         if ref.key not in rules and (rule := builtin_rule(ref.key, ref.place or Place("<builtin>"))):
             rules[ref.key] = rule
             waiting += outline(rule).refs
-    tree = Tree(rules, tree.roots, tree.skip_words)
+    tree = replace(tree, rules=rules)
     return tree, Program(tree, program)
 
 
@@ -82,4 +83,6 @@ def unite(trees: Sequence[Tree]) -> Tree:
         whole.rules |= {keys.get(k, k): rekey(rule, keys) if keys else rule for k, rule in tree.rules.items()}
         whole.roots += [keys.get(key, key) for key in tree.roots]
         whole.skip_words += tree.skip_words
+        whole.silences += tree.silences
+        whole.locale = whole.locale or tree.locale
     return whole

@@ -5,9 +5,10 @@ from typing import Any, get_args
 
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.bulk import in_bulk
+from k2garb.grammar.formats.htk import is_silence
 from k2garb.grammar.tree import Node, Rule, Tree
 
-VERSION = 1
+VERSION = 2
 _TYPES = {kind.__name__: kind for kind in (*get_args(Node), Rule)}
 _FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _TYPES.items()}
 
@@ -33,6 +34,8 @@ def tree_to_dict(tree: Tree) -> dict[str, Any]:
         "version": VERSION,
         "roots": tree.roots,
         "skip_words": tree.skip_words,
+        "silences": tree.silences,
+        "locale": tree.locale,
         "files": list(files),
         "rules": rules,
     }
@@ -50,9 +53,23 @@ def tree_from_dict(data: dict[str, Any]) -> Tree:
         return tuple(value) if name in ("links", "weights") and value is not None else value
 
     try:
-        if data["version"] != VERSION:
+        if data["version"] not in (1, VERSION):
             raise K2garbError(f"The stored grammar has version {data['version']}", remedy="Build it again")
         rules = {key: restore("item", rule) for key, rule in data["rules"].items()}
-        return Tree(rules, list(data["roots"]), list(data["skip_words"]))
+        if data["version"] == 1:
+            return _from_version_1(rules, data)
+        return Tree(rules, list(data["roots"]), list(data["skip_words"]), list(data["silences"]), data["locale"])
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise K2garbError("The stored grammar is damaged", remedy="Build it again") from error
+
+
+def _from_version_1(rules: dict[str, Rule], data: dict[str, Any]) -> Tree:
+    """Version 1 kept HTK's silences among the skip words, and did not tell declared English from none."""
+    language = rules[data["roots"][0]].language
+    return Tree(
+        rules,
+        list(data["roots"]),
+        [text for text in data["skip_words"] if not is_silence(text)],
+        [text for text in data["skip_words"] if is_silence(text)],
+        None if language == "en" else language,
+    )

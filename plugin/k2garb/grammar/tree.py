@@ -122,12 +122,16 @@ class Rule:
 class Tree:
     """Rules by key, and the keys of those at which a sentence may start.
 
-    :param skip_words: phrases that typed sentences may hold anywhere, with no meaning.
+    :param skip_words: phrases that a sentence may hold anywhere, with no meaning.
+    :param silences: HTK's marks of silence, which typed sentences may hold too.
+    :param locale: the language that the grammar declares, such as ``de``.
     """
 
     rules: dict[str, Rule]
     roots: list[str]
     skip_words: list[str] = field(default_factory=list)
+    silences: list[str] = field(default_factory=list)
+    locale: str | None = None
 
 
 def series(items: Iterable[Node]) -> Node:

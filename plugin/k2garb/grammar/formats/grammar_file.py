@@ -24,6 +24,8 @@ class GrammarFile:
     root: str | None = None
     mode: str = "voice"
     skip_words: list[str] = field(default_factory=list)
+    silences: list[str] = field(default_factory=list)
+    locale: str | None = None
 
     def define(self, rule: Rule) -> None:
         """Add a rule under its name, which must be new."""

@@ -53,6 +53,7 @@ class _File:
         self.unit = unit
         self.lists, self.rules = top.section("lists"), top.section("expansion_rules")
         self.language = language_of(top.member("language").text() if "language" in top.members() else None)
+        unit.locale = self.language if "language" in top.members() else None
         setting = top.section("settings").get("ignore_whitespace")
         self.unspaced = self.language in UNSPACED or bool(setting and setting.value())
         self.templates: dict[int, Template] = {}

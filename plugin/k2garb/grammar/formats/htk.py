@@ -18,12 +18,16 @@ def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     _Reader(text, unit).read()
 
 
+def is_silence(word: str) -> bool:
+    return bool(_SILENT.fullmatch(word))
+
+
 def word_node(word: str, place: Place, unit: GrammarFile) -> Node:
     """Return the node of an HTK word. Those that mark silence or a sentence's ends say nothing."""
-    if not _SILENT.fullmatch(word):
+    if not is_silence(word):
         return token(word, place)
-    if word not in unit.skip_words and word.upper() != "!NULL":
-        unit.skip_words.append(word)
+    if word not in unit.silences and word.upper() != "!NULL":
+        unit.silences.append(word)
     return NULL
 
 

@@ -40,7 +40,8 @@ class _Reader(Scanner):
 
     def read(self) -> None:
         if self.kind == "header":
-            self.language = language_of("".join(self.advance().split()[3:4]))
+            if declared := self.advance().split()[3:4]:
+                self.language = self.unit.locale = language_of(declared[0])
             self.take(";")
         if self.text == "grammar" and self.take("word"):
             self.name = self.expect("word", "the grammar's name")

@@ -31,7 +31,7 @@ def read_string(text: str, path: Pathlike) -> Tree:
         remedy = "Make public the rule that holds whole sentences" if main.rules else "Add a sentence or a rule"
         raise K2garbError("The grammar has no rule at which a sentence may start", Place(str(path), 1, 1), remedy)
     rules = {unit.prefix + name: rule for unit in library.units.values() for name, rule in unit.rules.items()}
-    return Tree(rules, main.roots, main.skip_words)
+    return Tree(rules, main.roots, main.skip_words, main.silences, main.locale)
 
 
 class _Library:

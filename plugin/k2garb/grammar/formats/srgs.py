@@ -78,6 +78,7 @@ class Document:
         if unit.mode == "voice" and not self.setting("language"):
             remedy = "Add the line 'language en-US;'" if unit.format == "abnf" else 'Add xml:lang="en-US" to <grammar>'
             raise K2garbError("The grammar declares no language", Place(unit.path, 1, 1), remedy)
+        unit.locale = language_of(self.setting("language")) if unit.mode == "voice" else None
         if "root" in self.declared:
             unit.root, place = self.declared["root"]
             if unit.root not in unit.rules:
