@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from k2garb import K2garbError
-from k2garb.fsa import EPSILON, Fsa, count_paths, optimize, remove_epsilons, sample, trim
+from k2garb.fsa import EPSILON, Fsa, count_paths, optimize, remove_epsilons_log, sample, trim
 from k2garb.fsa.epsilon import TooLargeError
 from k2garb.fsa.openfst import from_openfst, to_openfst
 from tests.grammar.reference import sentences
@@ -32,13 +32,13 @@ def test_epsilon_removal_agrees_with_matrix_inversion(seed):
         expected |= {" ".join(words): mass @ np.exp(-fsa.final) for words, mass in layer.items()}
         layer = {(*w, fsa.symbols[k]): mass @ steps[k] @ closure for w, mass in layer.items() for k in (1, 2)}
     expected = {text: chance for text, chance in expected.items() if chance > 1e-12}
-    assert sentences(remove_epsilons(fsa)) == pytest.approx(expected, rel=1e-4)
+    assert sentences(remove_epsilons_log(fsa)) == pytest.approx(expected, rel=1e-4)
 
 
 def test_epsilon_removal_keeps_to_its_budget():
     optional = [(state, state + 1, word, 0.7) for state in range(200) for word in ("a", EPSILON)]
     with pytest.raises(TooLargeError):
-        remove_epsilons(Fsa.from_arcs(optional, {200: 0}), max_arcs=5000)
+        remove_epsilons_log(Fsa.from_arcs(optional, {200: 0}), max_arcs=5000)
 
 
 @pytest.mark.parametrize("seed", range(20))

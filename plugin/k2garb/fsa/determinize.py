@@ -33,18 +33,18 @@ def determinize(fsa: Fsa, max_work: int) -> Fsa | None:
     :param max_work: how many arcs to look at before giving up and returning None.
     """
     fsa = trim(fsa)
-    # A layer's new states are sets of rows: the new state, an old state, and the cost still owed there.
-    owner, state, owed = np.zeros(1, np.int64), np.zeros(1, np.int64), np.zeros(1)
+    # A layer's new states are sets of rows: the new state, an old state, and the residual cost there.
+    owner, state, residual = np.zeros(1, np.int64), np.zeros(1, np.int64), np.zeros(1)
     numbers: dict[int, int] = {}
     arcs, finals = [], []
     while len(owner):
-        finals.append(np.minimum.reduceat(owed + fsa.final[state], np.flatnonzero(run_starts(owner))))
+        finals.append(np.minimum.reduceat(residual + fsa.final[state], np.flatnonzero(run_starts(owner))))
         begin, end = fsa.offsets[state], fsa.offsets[state + 1]
         max_work -= _LAYER_WORK + int((end - begin).sum())
         if max_work < 0:
             return None
         row, arc = spread(begin, end)
-        key, dst, cost = owner[row] << 32 | fsa.label[arc], fsa.dst[arc], owed[row] + fsa.cost[arc]
+        key, dst, cost = owner[row] << 32 | fsa.label[arc], fsa.dst[arc], residual[row] + fsa.cost[arc]
         order = np.lexsort((cost, dst, key))
         order = order[run_starts(key[order], dst[order])]
         key, dst, cost = key[order], dst[order], cost[order]
@@ -60,7 +60,7 @@ def determinize(fsa: Fsa, max_work: int) -> Fsa | None:
         target = target[which]
         arcs.append((key[starts] >> 32, target, key[starts] & 0xFFFFFFFF, best))
         new = (target > np.maximum.accumulate(np.concatenate([[known], target]))[:-1])[group]
-        owner, state, owed = target[group[new]], dst[new], cost[new]
+        owner, state, residual = target[group[new]], dst[new], cost[new]
     src, dst, label, cost = map(np.concatenate, zip(*arcs, strict=True))
     return Fsa.from_arrays(src, dst, label, cost, np.concatenate(finals), fsa.symbols)
 

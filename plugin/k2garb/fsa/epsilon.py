@@ -1,4 +1,4 @@
-"""Epsilon removal that keeps every sentence's total probability."""
+"""Epsilon removal in the log semiring, which keeps every sentence's total probability."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class TooLargeError(K2garbError):
     """An automaton would pass its size budget."""
 
 
-def remove_epsilons(fsa: Fsa, max_arcs: int = MAX_ARCS) -> Fsa:
+def remove_epsilons_log(fsa: Fsa, max_arcs: int = MAX_ARCS) -> Fsa:
     """Return a trimmed word automaton with no epsilon arcs. Loops of epsilons are summed.
 
     :raises TooLargeError: if that takes more than ``max_arcs`` arcs.
@@ -34,14 +34,14 @@ def remove_epsilons(fsa: Fsa, max_arcs: int = MAX_ARCS) -> Fsa:
     np.logaddexp.at(scores := -final, first[ends], -(gap + final[last])[ends])
 
     # A state takes a copy of the arcs that its epsilons lead to. Where those are a long list, its incoming
-    # arcs are instead led to a twin of that list's state, so that the list is not copied again and again.
+    # arcs are instead led to a copy of that list's state, so that the list is not copied again and again.
     fan_out = np.diff(words.offsets)
     fan_in = np.bincount(words.dst, minlength=size)
     shared = (fan_out[last] > _COPY_RATIO * fan_in[first]) & (first != 0)
-    twins = np.unique(last[shared])
-    owner = np.concatenate([np.arange(size), first[~shared], size + np.arange(len(twins))])
-    model = np.concatenate([np.arange(size), last[~shared], twins])
-    extra = np.concatenate([np.zeros(size), gap[~shared], np.zeros(len(twins))])
+    copies = np.unique(last[shared])
+    owner = np.concatenate([np.arange(size), first[~shared], size + np.arange(len(copies))])
+    model = np.concatenate([np.arange(size), last[~shared], copies])
+    extra = np.concatenate([np.zeros(size), gap[~shared], np.zeros(len(copies))])
     _check(fan_out[model].sum(), max_arcs)
     row, arc = spread(words.offsets[model], words.offsets[model + 1])
     src, dst, label, cost = owner[row], words.dst[arc], words.label[arc], extra[row] + words.cost[arc]
@@ -50,9 +50,9 @@ def remove_epsilons(fsa: Fsa, max_arcs: int = MAX_ARCS) -> Fsa:
         np.concatenate([cost, cost[arc] + gap[shared][pair]]),
         np.concatenate([src, src[arc]]),
         np.concatenate([label, label[arc]]),
-        np.concatenate([dst, size + np.searchsorted(twins, last[shared][pair])]),
+        np.concatenate([dst, size + np.searchsorted(copies, last[shared][pair])]),
     )
-    final = np.concatenate([-scores, np.full(len(twins), np.inf)])
+    final = np.concatenate([-scores, np.full(len(copies), np.inf)])
     return trim(Fsa.from_arrays(src, dst, label, cost, final, fsa.symbols))
 
 

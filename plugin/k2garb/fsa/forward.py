@@ -1,12 +1,12 @@
 """The forward algorithm for an automaton over CTC tokens. The topology is implicit, so no frame graph is built."""
 
 import numpy as np
-from numba import njit
 
 from k2garb.arrays import Array
+from k2garb.jit import jit
 
 
-@njit(cache=True, nogil=True)
+@jit
 def ctc_forward(
     src: Array, dst: Array, label: Array, cost: Array, final: Array, log_probs: Array, blank: int
 ) -> tuple[float, Array]:
@@ -43,7 +43,7 @@ def ctc_forward(
     return total, alpha
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _log_add(first: float, second: float) -> float:
     high, low = max(first, second), min(first, second)
     return high if low == -np.inf else high + np.log1p(np.exp(low - high))

@@ -26,16 +26,16 @@ def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states:
     width = int(tokens.max(initial=0)) + 1
     arc, spelling = join(words.word, np.repeat(np.arange(len(spellings)), [len(ways) for ways in spellings]))
     # One row for each spelling still being written, at the state that it has reached.
-    state, dst, word, owed = words.src[arc].astype(np.int64), words.dst[arc], words.word[arc], words.cost[arc]
+    state, dst, word, residual = words.src[arc].astype(np.int64), words.dst[arc], words.word[arc], words.cost[arc]
     num_word_states, parts = num_states, [words.take(arc[:0])]
     for depth in range(int(length.max(initial=0))):
         token, last = tokens[first[spelling] + depth], length[spelling] == depth + 1
-        parts.append(Arcs.of(state[last], dst[last], token[last], owed[last], word[last], Role.WORD))
-        state, dst, word, owed, spelling, token = (x[~last] for x in (state, dst, word, owed, spelling, token))
+        parts.append(Arcs.of(state[last], dst[last], token[last], residual[last], word[last], Role.WORD))
+        state, dst, word, residual, spelling, token = (x[~last] for x in (state, dst, word, residual, spelling, token))
 
         branches, branch, size = np.unique(state * width + token, return_inverse=True, return_counts=True)
         paid = np.full(len(branches), np.inf, np.float32)
-        np.minimum.at(paid, branch, owed)
+        np.minimum.at(paid, branch, residual)
         alone = size[branch] == 1
         target = np.where(alone, -1 - (spelling * num_word_states + dst), branch)
         targets, row, state = np.unique(target, return_index=True, return_inverse=True)
@@ -46,8 +46,8 @@ def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states:
         reached[branch] = state
         parts.append(Arcs.of(branches // width, reached, branches % width, paid, 0, Role.WORD))
 
-        owed = owed - paid[branch]
+        residual = residual - paid[branch]
         kept: Array = ~alone
         kept[row] = True
-        state, dst, word, owed, spelling = (x[kept] for x in (state, dst, word, owed, spelling))
+        state, dst, word, residual, spelling = (x[kept] for x in (state, dst, word, residual, spelling))
     return Arcs.joined(parts), num_states

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from k2garb.arrays import Array
+from k2garb.jit import jit
 from k2garb.search.engine import Engine, Pass, Paths
 from k2garb.search.frames import Frames
 from k2garb.search.lattice import Lattice, write_nbest
@@ -79,7 +79,7 @@ class CpuEngine(Engine):
             begin += 1
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _best_paths(
     offsets: Array,
     arcs: Array,
@@ -118,7 +118,7 @@ def _best_paths(
     return end
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _forward(
     offsets: Array,
     arcs: Array,
@@ -194,7 +194,7 @@ def _forward(
     return np.int64(begin), np.int64(end), num_links  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _keep_within(links: Array, first: int, end: int, tokens: Array, cutoff: float) -> int:
     """Keep one frame's links that reach under ``cutoff``, each with its own cost. Return where they end."""
     for link in links[first:end]:
@@ -205,7 +205,7 @@ def _keep_within(links: Array, first: int, end: int, tokens: Array, cutoff: floa
     return first
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _narrowed(tokens: Array, lowest: float, beam: float, max_active: int) -> float:
     """Return the beam that leaves about ``max_active`` tokens."""
     widest = 1e-6

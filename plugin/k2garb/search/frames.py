@@ -7,11 +7,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from k2garb.arrays import Array, array_library, to_numpy
 from k2garb.errors import K2garbError
 from k2garb.garbage.models import GarbageModel
+from k2garb.jit import jit
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ def _fill(columns: Any, garbage: GarbageModel, log_probs: Any, blank: int) -> No
     columns[:] = to_numpy(values[0]) if xp is np else xp.as_tensor(values[0])
 
 
-@njit(cache=True, nogil=True)
+@jit
 def _select(blank: Array, offsets: Array, utterances: Array, limit: float) -> tuple[Array, Array]:
     rows = np.empty(len(blank), np.int64)
     bounds = np.zeros(len(utterances) + 1, np.int64)

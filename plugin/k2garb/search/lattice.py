@@ -4,9 +4,9 @@ import heapq
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from k2garb.arrays import Array
+from k2garb.jit import jit
 
 
 class Lattice(NamedTuple):
@@ -24,7 +24,7 @@ class Lattice(NamedTuple):
     final: Array
 
 
-@njit(cache=True, nogil=True)
+@jit
 def write_nbest(lattice: Lattice, words: Array, rows: Array, arcs: Array, costs: Array) -> None:
     """Write the best path of each of the ``len(costs)`` best word sequences into ``arcs[:, rows]``.
 
