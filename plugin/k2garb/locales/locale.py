@@ -1,0 +1,53 @@
+"""One locale's table."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+from k2garb.locales.phrases import Phrases
+
+
+@dataclass(frozen=True, eq=False)
+class Locale:
+    """The words of one language that matter around a command. ``en.toml`` explains each field.
+
+    :param code: the language alone, such as ``pt`` for ``pt-BR``.
+    :param has_table: if not, all the other fields are empty, so no other language's rules apply.
+    """
+
+    code: str
+    has_table: bool = False
+    fillers: Phrases = field(default_factory=Phrases)
+    openers: Phrases = field(default_factory=Phrases)
+    closers: Phrases = field(default_factory=Phrases)
+    courtesies: Phrases = field(default_factory=Phrases)
+    addresses: Phrases = field(default_factory=Phrases)
+    joiners: Phrases = field(default_factory=Phrases)
+    articles: Phrases = field(default_factory=Phrases)
+    affirmations: Phrases = field(default_factory=Phrases)
+    negations: Phrases = field(default_factory=Phrases)
+    restrictors: Phrases = field(default_factory=Phrases)
+    editing_terms: Phrases = field(default_factory=Phrases)
+    retractions: Phrases = field(default_factory=Phrases)
+    links: Phrases = field(default_factory=Phrases)
+    numbers: Phrases = field(default_factory=Phrases)
+    hums: Phrases = field(default_factory=Phrases)
+    letter_to_sound: tuple[tuple[re.Pattern[str], str], ...] = ()
+
+
+def find_locale(code: str) -> Locale:
+    """Return the locale of a code such as ``en`` or ``pt-BR``."""
+    return _read(re.split(r"[^a-z]", code.lower())[0])
+
+
+@cache
+def _read(code: str) -> Locale:
+    path = files(__package__) / f"{code}.toml"
+    if not path.is_file():
+        return Locale(code)
+    table = tomllib.loads(path.read_text("utf-8"))
+    rules = tuple((re.compile(letters), sound) for letters, sound in table.pop("letter_to_sound", ()))
+    phrases = {name: Phrases.from_patterns(patterns) for name, patterns in table.items()}
+    return Locale(code, True, **phrases, letter_to_sound=rules)
