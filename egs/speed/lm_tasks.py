@@ -8,6 +8,7 @@ from lm_data import made_up_words, zipf_lines
 
 from k2garb.garbage import find_garbage_model
 from k2garb.graph.compile import Graph, compile_graph
+from k2garb.language.kinds import NgramMixture
 from k2garb.language.language import Language
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.lm.sentences import Sentences
@@ -33,7 +34,9 @@ class Task:
     def of(cls, lines: list[str], order: int, classes: Classes, tests: list[str]) -> "Task":
         words = sorted({word for line in lines for word in line.split()})
         material = TrainingData(Sentences.of(lines[UTTERANCES:]), classes=classes, words=words)
-        return cls(Language.from_model(train(material, Options(lm="ngram", order=order)).model), tests)
+        return cls(
+            Language.of(NgramMixture(train(material, Options(lm="ngram", order=order)).model).within_budget()), tests
+        )
 
     def compile(self) -> Graph:
         return compile_graph(self.language.fsa, TOKENS, find_garbage_model("best"), SETTINGS)

@@ -1,66 +1,105 @@
-"""Every weight, penalty and switch of decoding. Costs are in natural-log units."""
+"""Every weight, penalty and switch of decoding, by the stage that reads it. Costs are in natural-log units.
 
-import math
+The defaults here are those of a strict grammar; ``k2garb.language.defaults`` has the other kinds' changes to them.
+"""
+
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from k2garb.config.schema import OTHERS, Choice, ChoiceByIntent, Flag, Name, Number, Phrases, checked, described, schema
 from k2garb.errors import K2garbError, Place
 
+_COST = Number()
+_SIGNED = Number(low=-1e6)
+_HARMLESS = "harmless"
 
-def _setting(default: Any, about: str, low: float = 0.0, high: float = 1e6) -> Any:
-    return field(default=default, metadata={"about": about, "low": low, "high": high})
+
+@dataclass(frozen=True, kw_only=True)
+class GraphSettings:
+    """What is compiled into the decoding graph. A change to any of these needs a new one."""
+
+    garbage: bool = described(True, Flag(), "Allow garbage at every word boundary.")
+    garbage_model: str = described("best", Name(), "The garbage model: best, star, or an installed one.")
+    garbage_entry: float = described(8.0, _COST, "Cost of starting a stretch of garbage.")
+    garbage_penalty: float | None = described(
+        None, _COST, "Cost of a frame of garbage; by default the garbage model's own."
+    )
+    inner_garbage_entry: float = described(6.0, _COST, "Further cost of starting garbage inside a command.")
+    multiple_commands: bool = described(True, Flag(), "With garbage, let a turn hold several commands.")
+    command_penalty: float = described(2.0, _COST, "Cost of each command in a turn, with garbage.")
+    lm_scale: float = described(1.0, _COST, "Weight of the language's costs against the acoustic ones.")
+    word_bonus: float = described(0.0, _SIGNED, "Reward for each word.")
+    blank_penalty: float = described(3.0, _SIGNED, "Cost of a blank frame, since models drop more than they add.")
+    separator_penalty: float = described(4.0, _COST, "Cost of running two words together, for a character model.")
 
 
-@dataclass(frozen=True)
-class Settings:
+@dataclass(frozen=True, kw_only=True)
+class SearchSettings:
+    """How a graph is searched."""
+
+    nbest: int = described(1, Number(1, 1000, whole=True), "Length of the n-best list.")
+    search_beam: float = described(30.0, Number(low=1), "Paths that cost this much more than the best are dropped.")
+    max_active_states: int = described(10000, Number(100, 1e9, whole=True), "About the most paths kept at a frame.")
+    blank_skip: float = described(1e-3, Number(high=0.5), "Runs of frames this close to certainly blank count as one.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecisionSettings:
+    """Which of the commands that the search found are accepted."""
+
+    reject: bool = described(True, Flag(), "Reject doubtful commands, and those whose meaning garbage may change.")
+    threshold: float = described(0.5, Number(high=1), "Least confidence of an accepted command.")
+    extra_words: str | Mapping[str, str] = described(
+        _HARMLESS,
+        ChoiceByIntent(Choice((_HARMLESS, "none", "any"))),
+        "The other words that a command's phrase may hold: harmless, none or any.",
+        hashed=False,
+    )
+    harmless_words: tuple[str, ...] = described((), Phrases(), "A further harmless phrase, such as a wake word.")
+    phrase_pause: float = described(
+        0.6, Number(high=60), "A longer silence, in seconds, parts side talk from a command."
+    )
+    confidence_scale: float = described(
+        1.0, Number(0.01, 100), "Multiplies the logit of a command's or slot's confidence."
+    )
+    confidence_shift: float = described(0.0, Number(-100, 100), "Is then added to that logit.")
+
+    def extra_words_for(self, intent: str | None) -> str:
+        """Return ``harmless``, ``none`` or ``any``."""
+        by_intent = _by_intent(self.extra_words)
+        return by_intent.get(intent or OTHERS) or by_intent.get(OTHERS, _HARMLESS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(DecisionSettings, SearchSettings, GraphSettings):
     """A stored language holds one; ``decode`` has an option, and ``Recognizer`` a keyword, for each field."""
 
-    garbage: bool = _setting(True, "Allow garbage at every word boundary.")
-    garbage_model: str = _setting("best", "The garbage model: best, star, or an installed one.")
-    garbage_entry: float = _setting(8.0, "Cost of starting a stretch of garbage.")
-    garbage_penalty: float | None = _setting(None, "Cost of a frame of garbage; by default the garbage model's own.")
-    inner_garbage_entry: float = _setting(6.0, "Further cost of starting garbage inside a command.")
-    multiple_commands: bool = _setting(True, "With garbage, let a turn hold several commands.")
-    command_penalty: float = _setting(2.0, "Cost of each command in a turn, with garbage.")
-    lm_scale: float = _setting(1.0, "Weight of the language's costs against the acoustic ones.")
-    word_bonus: float = _setting(0.0, "Reward for each word.", low=-1e6)
-    blank_penalty: float = _setting(3.0, "Cost of a blank frame, since models drop more than they add.", low=-1e6)
-    separator_penalty: float = _setting(4.0, "Cost of running two words together, for a character model.")
-    reject: bool = _setting(True, "Reject doubtful commands, and those whose meaning garbage may change.")
-    threshold: float = _setting(0.5, "Least confidence of an accepted command.", high=1.0)
-    nbest: int = _setting(1, "Length of the n-best list.", low=1, high=1000)
-    search_beam: float = _setting(30.0, "Paths that cost this much more than the best are dropped.", low=1.0)
-    max_active_states: int = _setting(10000, "About the most paths kept at a frame.", low=100, high=1e9)
-    blank_skip: float = _setting(1e-3, "Runs of frames this close to certainly blank count as one.", high=0.5)
+    def __post_init__(self) -> None:
+        for name, field in schema(Settings).items():
+            if getattr(self, name) is None and field.default is not None:
+                raise K2garbError(f"{name} cannot be None", remedy=f"Give {field.kind.wanted}")
+        vars(self).update(checked(Settings, vars(self), "setting"))
+
+    @property
+    def graph(self) -> GraphSettings:
+        """The part that a compiled graph depends on: settings with equal parts can share a graph."""
+        return GraphSettings(**{name: getattr(self, name) for name in schema(GraphSettings)})
 
     def updated(self, changes: Mapping[str, Any], place: Place | None = None) -> "Settings":
-        """Return a copy with ``changes``, after checking them. A value of None changes nothing."""
-        known = {setting.name: setting for setting in fields(self)}
-        changes = {name: value for name, value in changes.items() if value is not None}
-        for name, value in changes.items():
-            if name not in known:
-                raise K2garbError(f"There is no setting {name!r}", place, f"Use one of: {', '.join(known)}")
-            kind, low, high = setting_type(name), known[name].metadata["low"], known[name].metadata["high"]
-            if kind in (bool, str):
-                valid, wanted = isinstance(value, kind), "true or false" if kind is bool else "a name"
-            else:
-                valid = (
-                    isinstance(value, int if kind is int else int | float)
-                    and math.isfinite(value)
-                    and low <= value <= high
-                )
-                wanted = f"a {'whole ' if kind is int else ''}number from {low:g} to {high:g}"
-            if not valid:
-                raise K2garbError(f"{name} cannot be {value!r}", place, f"Give {wanted}")
-        return replace(self, **changes)
+        """Return a copy with ``changes``, after checking them.
+
+        A value of None changes nothing, and a mapping for ``extra_words`` changes only the intents that it covers.
+        """
+        changes = checked(Settings, changes, "setting", place)
+        if isinstance(by_intent := changes.get("extra_words"), dict) and OTHERS not in by_intent:
+            changes["extra_words"] = {**_by_intent(self.extra_words), **by_intent}
+        return replace(self, **changes) if changes else self
 
     def changes(self) -> dict[str, Any]:
         """Return the fields that differ from the defaults."""
-        return {s.name: getattr(self, s.name) for s in fields(self) if getattr(self, s.name) != s.default}
+        return {name: value for name, value in vars(self).items() if value != schema(Settings)[name].default}
 
 
-def setting_type(name: str) -> type:
-    """Return ``bool``, ``int``, ``float`` or ``str``."""
-    default = getattr(Settings, name)
-    return float if default is None else type(default)
+def _by_intent(extra_words: str | Mapping[str, str]) -> Mapping[str, str]:
+    return {OTHERS: extra_words} if isinstance(extra_words, str) else extra_words

@@ -80,7 +80,7 @@ def test_a_trigram_rescores_the_bigrams_best(built, write):
     unsure = either("heat it none", "heat it nine", 0.5)
     assert built("--text far.txt --lm ngram --order 2").recognize(unsure).text == "heat it none"
     recognizer = built("--text far.txt --lm ngram --order 3 --two-pass")
-    assert recognizer.language.first_pass.parts[0].ngram.order == 2 and recognizer.language.nbest_needed() == 25
+    assert recognizer.language.kind.first_pass.parts[0].ngram.order == 2 and recognizer.language.nbest_needed() == 25
     assert recognizer.recognize(unsure).text == "heat it nine"
 
 

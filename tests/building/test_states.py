@@ -72,7 +72,7 @@ def test_states_are_made_once_and_fall_back(built):
     language = built()
     assert language.for_state("length") is language.for_state("length", pen=True) is not language
     assert language.for_state("width", pen=True) is language.for_state("width+pen") is not language.for_state("width")
-    assert language.for_state("new") is language.for_state(None, pen=True) is language
+    assert language.for_state(None, pen=True) is language
     assert hear(language, "i want a tea").intent == "order"
     tuned = replace(language, tuned={"model": {"lm_scale": 0.5}})
     assert tuned.for_state("length").tuned == tuned.tuned

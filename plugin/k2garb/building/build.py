@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 
 from k2garb.building.class_files import read_classes
-from k2garb.building.config import SUBWORD_SETTINGS, Config
+from k2garb.building.config import Config
 from k2garb.building.states import Roots, read_grammars, with_labels
 from k2garb.building.texts import TextReader, Turns, read_vocabulary
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar import Grammar
 from k2garb.grammar.tree import BUILTIN
 from k2garb.graph.import_g import import_g
+from k2garb.language import defaults
+from k2garb.language.kinds import NgramMixture
 from k2garb.language.language import Language
 from k2garb.lm.arpa import read_arpa
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.lm.imported import as_spoken
 from k2garb.lm.sentences import vocabulary
-from k2garb.lm.states import State
+from k2garb.lm.states import PEN, State
 from k2garb.lm.training.data import TrainingData
 from k2garb.lm.training.from_grammar import rule_class
 from k2garb.lm.training.garbage import without_runs
@@ -42,31 +44,43 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
     roots = {} if options.by_state is False else roots
     _check(config, options, grammar)
     lexicon = read_lexicon(config.lexicon) if config.lexicon else {}
+    locale = locale_of(config, grammar)
     if config.g:
-        return replace(import_g(config.g, config.words, lexicon), settings=settings)
-    if options.lm == "grammar" and grammar:
-        dialogue = {name: State(own) for name, own in roots.items()}
-        strict = Language.from_grammar(grammar, lexicon)
-        return replace(strict, settings=settings, dialogue=dialogue, subword=_unless_set(strict.subword, config))
-    material, places = read_material(config, grammar, roots)
-    model, first_pass, report, dialogue = train(material, options)
-    return Language.from_model(
-        model,
-        first_pass,
-        grammar=grammar,
-        lexicon=lexicon,
-        settings=settings,
-        rescored=options.rescore or Language.rescored,
-        intent=config.intent,
-        written=places,
-        report=report,
-        dialogue=dialogue,
-        subword=_unless_set(SUBWORD_SETTINGS, config),
-    )
+        language = replace(import_g(config.g, config.words, lexicon, locale), settings=settings)
+    elif options.lm == "grammar" and grammar:
+        language = replace(
+            Language.from_grammar(grammar, lexicon),
+            settings=settings,
+            subword=_unless_set(defaults.GRAMMAR_SUBWORD, config),
+            dialogue={name: State(own) for name, own in roots.items()},
+            learnt_states=options.by_state is False,
+        )
+    else:
+        material, places = read_material(config, grammar, roots)
+        model, first_pass, report, dialogue = train(material, options)
+        mixture = NgramMixture(model, first_pass, options.rescore or NgramMixture.rescored, grammar, config.intent)
+        language = Language.of(
+            mixture.within_budget(),
+            lexicon=lexicon,
+            settings=settings,
+            subword=_unless_set(defaults.NGRAM_SUBWORD, config),
+            locale=locale,
+            written=places,
+            report=report,
+            dialogue=dialogue,
+            learnt_states=options.by_state is False or any(label and label.removesuffix(PEN) not in roots for label in material.labels),
+        )
+    language.check_intents(settings)
+    return language
 
 
-def _unless_set(defaults: Mapping[str, Any], config: Config) -> dict[str, Any]:
-    return {name: value for name, value in defaults.items() if config.settings.get(name) is None}
+def locale_of(config: Config, grammar: Grammar | None) -> str:
+    """Return the grammar's locale, or else the configuration's."""
+    return grammar.main_rule.language if grammar else config.locale or "en"
+
+
+def _unless_set(weights: Mapping[str, Any], config: Config) -> dict[str, Any]:
+    return {name: value for name, value in weights.items() if config.settings.get(name) is None}
 
 
 def preset_language(grammar: Grammar, preset: str) -> Language:
@@ -77,7 +91,7 @@ def preset_language(grammar: Grammar, preset: str) -> Language:
 def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> tuple[TrainingData, dict[str, Place]]:
     """Return what the model is trained from, and where its unusual words were written."""
     options, settings = config.resolved()
-    language = grammar.main_rule.language if grammar else "en"
+    language = locale_of(config, grammar)
     classes = Classes([*_rule_classes(config, grammar), *read_classes(config.classes, language).values()])
     names = [*(each.name for each in classes.values()), *(grammar.rule_names if grammar else ())]
     reader = TextReader(names, language, bool(config.garbage_from_text), config.group)
@@ -121,7 +135,7 @@ def _rule_classes(config: Config, grammar: Grammar | None) -> Iterator[WordClass
 
 def _check(config: Config, options: Options, grammar: Grammar | None) -> None:
     """Refuse what would be ignored."""
-    named = {name for name, value in vars(config).items() if value} - {"options", "settings", "lexicon"}
+    named = {name for name, value in vars(config).items() if value} - {"options", "settings", "lexicon", "locale"}
     named |= {name for scope in config.states.values() for name in ("text", "heldout") if getattr(scope, name)}
     named = (named | options.given().keys() | ({"grammar"} if grammar else set())) - {"lm", "global_"}
     named -= set() if options.by_state else {"by_state"}

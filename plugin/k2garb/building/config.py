@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from k2garb.building.class_files import Members, bare_name, from_yaml, is_mapping, read_list
+from k2garb.config.schema import ChoiceByIntent, Kind, Phrases, checked, schema
 from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
+from k2garb.language import defaults
 from k2garb.lm.training.options import Options
 from k2garb.settings import Settings
 
@@ -24,25 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 """The four systems of ten Bosch's paper."""
 
-PRESET_SETTINGS = {"garbage": False, "reject": False}
-NGRAM_SETTINGS = {
-    "multiple_commands": False,
-    "lm_scale": 1.25,
-    "word_bonus": 2.5,
-    "blank_penalty": 1.5,
-    "separator_penalty": 8.0,
-}
-"""An n-gram reads a whole turn as one sentence, and the parser then finds the commands in it.
-
-Unlike a grammar it may drop a word to save its cost, or spell one word as several short ones, or fill a
-pause with a short word if blanks are dear.
-"""
-
-SUBWORD_SETTINGS = {"lm_scale": 0.7, "word_bonus": 2.0}
-"""A word in subwords has few frames to speak for it, so a heavier n-gram drops words that were clearly heard."""
-
-_SYNONYMS = {"grammars": "grammar", "texts": "text", "vocabulary": "vocab", "class_rule": "class_rules"}
-_SYNONYMS |= {"global": "global_", "globals": "global_", "global_commands": "global_", "rule": "rules"}
+_FIELD_NAMES = {"global": "global_"}
 
 
 @dataclass(frozen=True)
@@ -80,6 +64,7 @@ class Config:
     lexicon: Pathlike | None = None
     group: str | None = None
     intent: str | None = None
+    locale: str | None = None
     garbage_from_text: bool | None = None
     preset: str | None = None
     states: Mapping[str, Scope] = field(default_factory=dict)
@@ -102,8 +87,8 @@ class Config:
         if self.options.get("garbage_ratio"):
             preset.pop("garbage_probability", None)
         options = Options().updated(preset).updated(self.options)
-        settings = Settings().updated({} if options.lm == "grammar" else NGRAM_SETTINGS)
-        return options, settings.updated(PRESET_SETTINGS if self.preset else {}).updated(self.settings)
+        settings = Settings().updated({} if options.lm == "grammar" else defaults.NGRAM)
+        return options, settings.updated(defaults.PRESET if self.preset else {}).updated(self.settings)
 
 
 def preset_options(name: str, place: Place | None = None) -> dict[str, Any]:
@@ -133,11 +118,10 @@ def config_from_yaml(section: Yaml) -> Config:
         if name in ("options", "settings"):
             pairs += value.members().items()
         elif name in option_names:
-            options[name] = _typed(value)
+            options |= checked(Options, {name: _typed(value, schema(Options)[name].kind)}, "option", value.place)
             Options().updated(options, value.place)
         elif name in setting_names:
-            settings[name] = _typed(value)
-            Settings().updated(settings, value.place)
+            settings |= checked(Settings, {name: _typed(value, schema(Settings)[name].kind)}, "setting", value.place)
         elif name in own:
             found[name] = _field(name, value)
         else:
@@ -148,7 +132,7 @@ def config_from_yaml(section: Yaml) -> Config:
 
 def _name(key: str) -> str:
     name = key.lower().replace("-", "_")
-    return _SYNONYMS.get(name, name)
+    return _FIELD_NAMES.get(name, name)
 
 
 def _scope(value: Yaml, keys: tuple[str, ...]) -> Scope:
@@ -193,8 +177,12 @@ def _field(name: str, value: Yaml) -> Any:
     return value.text()
 
 
-def _typed(value: Yaml) -> Any:
-    """YAML takes 1e-3 for text, and a number in quotes."""
+def _typed(value: Yaml, kind: Kind) -> Any:
+    """Return a value for a field of this kind. YAML alone would take 1e-3 for text, and the word "no" for false."""
+    if isinstance(kind, ChoiceByIntent) and is_mapping(value):
+        return {intent: each.text() for intent, each in value.members().items()}
+    if isinstance(kind, Phrases):
+        return [item.text() for item in ([value] if value.is_scalar else value.items()) if item.text()]
     text = value.text().strip().lower()
     if re.fullmatch(r"[-+]?\d{1,18}", text):
         return int(text)

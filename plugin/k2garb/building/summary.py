@@ -15,8 +15,8 @@ def summary(language: Language) -> str:
         how = "on the held-out text" if report["heldout"] else "by cross-validation"
         lines.append(f"{report['sentences']:,} sentences; chosen {how}: perplexity {report['heldout_perplexity']:.4g}")
     lines += (_state(name, report.get("states", {}).get(name, {"grammar": True})) for name in language.states)
-    if language.first_pass:
-        lines.append(f"a smaller model searches, and this one rescores its {language.rescored} best")
+    if language.nbest_needed() > 1:
+        lines.append(f"a smaller model searches, and this one rescores its {language.nbest_needed()} best")
     lines.append(f"{len(fsa.symbols) - 1:,} words, {fsa.num_states:,} states, {fsa.num_arcs:,} arcs")
     return "\n".join(lines)
 

@@ -1,25 +1,14 @@
 """``k2garb build``."""
 
 import json
-from collections.abc import Callable
-from dataclasses import fields
 from typing import Any
 
 import click
 
-from k2garb.cli.options import settings_options
+from k2garb.cli.options import field_options, locale_option, settings_options
+from k2garb.config.schema import schema
 from k2garb.lm.training.options import Options
 from k2garb.settings import Settings
-
-
-def _model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add an option for each field of :class:`Options`."""
-    for option in reversed(fields(Options)):
-        kind, name = option.metadata["kind"], option.name.replace("_", "-")
-        flags = f"--{name}/--no-{name}" if kind is bool else f"--{name}"
-        kind = click.Choice(kind, case_sensitive=False) if isinstance(kind, tuple) else kind
-        command = click.option(flags, type=kind, default=None, help=option.metadata["about"])(command)
-    return command
 
 
 @click.command()
@@ -38,7 +27,8 @@ def _model_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--lexicon", metavar="FILE", help="Further spellings of words.")
 @click.option("--intent", metavar="NAME", help="The intent of every command, if there is no grammar.")
 @click.option("--preset", metavar="NAME", help="A system of ten Bosch's paper: grammar, slm1, slm1+g or slm2.")
-@_model_options
+@locale_option
+@field_options(Options)
 @click.option("--garbage-from-text", is_flag=True, default=None, help="Train GARB on filled pauses and fragments.")
 @settings_options
 @click.option("--json", "as_json", is_flag=True, help="Say what was chosen in JSON.")
@@ -53,8 +43,10 @@ def build(config_file: str | None, output: str, class_rule: tuple[str, ...], as_
     from k2garb.building.config import Config, read_config
     from k2garb.building.summary import summary
 
-    options = Options(**{option.name: given.pop(option.name) for option in fields(Options)}).given()
-    settings = {each.name: value for each in fields(Settings) if (value := given.pop(each.name)) is not None}
+    options, settings = (
+        {name: value for name in schema(record) if (value := given.pop(name)) is not None}
+        for record in (Options, Settings)
+    )
     config = Config(**given, class_rules=dict.fromkeys(class_rule), options=options, settings=settings)
     language = build_language(read_config(config_file).overridden(config) if config_file else config)
     language.save(output)

@@ -28,8 +28,9 @@ def chosen_language(
     lang: str | None,
     lists: tuple[str, ...],
     lexicon: str | None,
+    locale: str | None = None,
 ) -> "Language":
-    """Return the language that ``language_options`` describe."""
+    """Return the language that ``language_options`` and ``locale_option`` describe."""
     from k2garb.grammar import Grammar, load_grammar
     from k2garb.language.language import Language
     from k2garb.tokens.lexicon import read_lexicon

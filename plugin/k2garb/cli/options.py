@@ -1,13 +1,13 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from k2garb.config.schema import OTHERS, Choice, ChoiceByIntent, Described, Flag, Number, Phrases, schema
 from k2garb.jobs.shards import Shard, rank_device
-from k2garb.settings import Settings, setting_type
+from k2garb.settings import Settings
 
 if TYPE_CHECKING:
     from k2garb.acoustic import AcousticModel
@@ -26,19 +26,44 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _setting_option(name: str, about: str, default: Any) -> Decorator:
-    flag, kind = name.replace("_", "-"), setting_type(name)
-    names = f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}"
-    shown = (
-        ""
-        if default is None
-        else f"  [default: { ({True: 'on', False: 'off'}[default] if kind is bool else default) }]"
-    )
-    return click.option(names, name, type=kind, default=None, help=about + shown)
+def field_options(record: type) -> Decorator:
+    """Return an option for each described field of a dataclass. Its value is None where the user gave none."""
+    return together(*(_field_option(name, field) for name, field in schema(record).items()))
 
 
-settings_options = together(*(_setting_option(s.name, s.metadata["about"], s.default) for s in fields(Settings)))
-"""An option for each field of :class:`Settings`; None where the user gave none."""
+def _field_option(name: str, field: Described) -> Decorator:
+    flag, kind = name.replace("_", "-"), field.kind
+    shown = ("on" if field.default else "off") if isinstance(field.default, bool) else field.default
+    about = field.about if shown in (None, ()) else f"{field.about}  [default: {shown}]"
+    match kind:
+        case Flag():
+            return click.option(f"--{flag}/--no-{flag}", name, default=None, help=about)
+        case Phrases():
+            return click.option(f"--{flag}", metavar="PHRASE", multiple=True, callback=_or_none, help=about)
+        case ChoiceByIntent():
+            return click.option(f"--{flag}", metavar="[INTENT=]WHICH", multiple=True, callback=_by_intent, help=about)
+        case Choice():
+            return click.option(f"--{flag}", type=click.Choice(kind.names, case_sensitive=False), help=about)
+        case Number():
+            return click.option(f"--{flag}", type=int if kind.whole else float, help=about)
+    return click.option(f"--{flag}", help=about)
+
+
+def _or_none(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...] | None:
+    return values or None
+
+
+def _by_intent(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | dict[str, str] | None:
+    pairs = (value.rpartition("=") for value in values)
+    chosen = {intent.strip() or OTHERS: choice.strip() for intent, _, choice in pairs}
+    return chosen[OTHERS] if chosen.keys() == {OTHERS} else chosen or None
+
+
+settings_options = field_options(Settings)
+
+locale_option = click.option(
+    "--locale", metavar="CODE", help="The language of text, and of a grammar that declares none.  [default: en]"
+)
 
 
 def _shard(context: click.Context, option: click.Parameter, value: str | None) -> Shard:

@@ -13,6 +13,7 @@ from k2garb.arrays import spread
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa import EPSILON, Fsa, trim
 from k2garb.fsa.files import k2_fsa, read_fsa, symbol_list
+from k2garb.language import defaults
 from k2garb.language.language import Language
 from k2garb.result import GARB
 from k2garb.settings import Settings
@@ -25,7 +26,7 @@ _SILENT = re.compile(r"<eps(ilon)?>|#\d+|!sil|!null|!enter|!exit|sent-start|sent
 _LONGEST_EPSILON_PATH = 200
 
 
-def import_g(source: Any, words: Any = None, lexicon: Lexicon | None = None) -> Language:
+def import_g(source: Any, words: Any = None, lexicon: Lexicon | None = None, locale: str = "en") -> Language:
     """Return the language of a word acceptor. Decoding adds garbage to it, as to any other.
 
     Words become lower-case spoken words. Back-off symbols, sentence marks and silence are epsilons, and
@@ -46,12 +47,13 @@ def import_g(source: Any, words: Any = None, lexicon: Lexicon | None = None) -> 
         fsa = replace(fsa, symbols=_symbols(words, place))
     if not (np.all(fsa.cost > -np.inf) and np.all(fsa.final > -np.inf)):
         raise K2garbError("A weight is NaN, or infinitely good", place, "Give finite weights")
-    fsa = trim(_spoken(fsa, place))
+    fsa = trim(_spoken(fsa, place, locale))
     if not fsa.label.any():
         raise K2garbError("G accepts no words", place, "Check that its start leads to a final state")
     _check_epsilons(fsa, place)
     written = dict.fromkeys((word for word in fsa.symbols if not word.isascii()), place) if place else {}
-    return Language(fsa, lexicon=lexicon or {}, settings=Settings(multiple_commands=False), written=written)
+    settings = Settings().updated(defaults.IMPORTED_G)
+    return Language(fsa, lexicon=lexicon or {}, settings=settings, locale=locale, written=written)
 
 
 def _symbols(words: Any, place: Place | None) -> list[str]:
@@ -69,16 +71,16 @@ def _symbols(words: Any, place: Place | None) -> list[str]:
     return symbol_list(by_id, place)
 
 
-def _reading(symbol: str, place: Place | None) -> Sequence[str]:
+def _reading(symbol: str, place: Place | None, locale: str = "en") -> Sequence[str]:
     if _SILENT.fullmatch(symbol):
         return ()
     text = without_marks(symbol, GARB) if symbol[0] in "<[{+%" else symbol
     if re.fullmatch(r"<.+>|#nonterm.*", text):
         raise K2garbError(f"G has the class {symbol}", place, "Expand it first, for example with fstreplace")
-    return spoken_words(text)
+    return spoken_words(text, locale)
 
 
-def _spoken(fsa: Fsa, place: Place | None) -> Fsa:
+def _spoken(fsa: Fsa, place: Place | None, locale: str) -> Fsa:
     """Return the acceptor of spoken words. A symbol that is read as several becomes a chain of arcs."""
     sides = np.concatenate([fsa.label, fsa.label if fsa.aux is None else fsa.aux])
     used, index = np.unique(sides, return_inverse=True)
@@ -86,7 +88,7 @@ def _spoken(fsa: Fsa, place: Place | None) -> Fsa:
     for number in used.tolist():
         if not (0 <= number < len(fsa.symbols) and fsa.symbols[number]):
             raise K2garbError(f"The id {number} has no word", place, "Give the words.txt that G was made with")
-        readings.append(_reading(fsa.symbols[number], place))
+        readings.append(_reading(fsa.symbols[number], place, locale))
     length = np.array([len(reading) for reading in readings], np.int64)
     inputs, outputs = index.reshape(2, -1)
     if np.any((inputs != outputs) & (length[inputs] + length[outputs] > 0)):

@@ -11,7 +11,8 @@ from k2garb.building.class_files import read_classes
 from k2garb.building.texts import TextReader, Turns
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, write_text
-from k2garb.language.language import FILE_NAME, Language
+from k2garb.language.language import Language
+from k2garb.language.storage import FILE_NAME
 from k2garb.lm.arpa import read_arpa, write_arpa
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.lm.evaluation import Perplexity, perplexity
@@ -38,7 +39,7 @@ class Models:
         if model is None:
             raise K2garbError("An imported G is no probability model", place, "Give its ARPA file")
         names = [each.name for each in model.classes.values()]
-        return cls(model, TextReader(names, grammar.main_rule.language if grammar else "en"), language)
+        return cls(model, TextReader(names, language.locale), language)
 
     @classmethod
     def load(cls, path: Pathlike, classes: Iterable[Pathlike] = ()) -> "Models":

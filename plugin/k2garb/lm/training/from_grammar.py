@@ -59,7 +59,9 @@ def _same(fsa: Fsa, other: Fsa) -> bool:
     return all(np.array_equal(getattr(fsa, name), getattr(other, name)) for name in names)
 
 
-def renewed_classes(classes: Classes, lists: Mapping[str, Entries], grammar: Grammar | None, mixed: bool) -> Classes:
+def renewed_classes(
+    classes: Classes, lists: Mapping[str, Entries], grammar: Grammar | None, mixed: bool, locale: str
+) -> Classes:
     """Return the classes that new lists change.
 
     :param grammar: if it has rules with their names, the grammar that already holds them.
@@ -75,8 +77,8 @@ def renewed_classes(classes: Classes, lists: Mapping[str, Entries], grammar: Gra
             reached |= used
         elif name in lists:
             given = lists[name]
-            members = {" ".join(str(member).split()): member for member in given if spoken_words(str(member))}
-            each = WordClass.of(name, members.keys())
+            members = {" ".join(str(member).split()): member for member in given if spoken_words(str(member), locale)}
+            each = WordClass.of(name, members.keys(), language=locale)
             if isinstance(given, Mapping):
                 values = {said: given[members[written]] for said, written in (each.values or {}).items()}
                 each = replace(each, values=values)

@@ -1,0 +1,103 @@
+"""The three kinds of language. Each knows where its sentences come from, and what they mean."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from k2garb.fsa import Fsa, optimize
+from k2garb.grammar import Grammar
+from k2garb.grammar.lists import Entries
+from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.mixture import GrammarModel, LanguageModel
+from k2garb.lm.states import State
+from k2garb.lm.training.from_grammar import renewed_classes
+from k2garb.nlu.robust_parser import Interpreter, Parse, best_parse
+
+Lists = Mapping[str, Entries]
+"""For the name of each rule or class, its members; or a mapping from each member to its value."""
+
+
+@dataclass(frozen=True)
+class ImportedG:
+    """A finished word automaton. Its sentences have no meaning, and it has no states or lists."""
+
+    grammar = None
+
+    def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
+        return Parse((), False)
+
+
+@dataclass(frozen=True, eq=False)
+class StrictGrammar:
+    """Exactly the sentences of a grammar."""
+
+    grammar: Grammar
+
+    def to_fsa(self) -> Fsa:
+        return optimize(self.grammar.to_fsa())
+
+    def in_state(self, state: State) -> "StrictGrammar":
+        return StrictGrammar(self.grammar.with_roots(state.roots)) if state.roots else self
+
+    def with_lists(self, lists: Lists, locale: str) -> "StrictGrammar":
+        return StrictGrammar(self.grammar.with_lists(lists))
+
+    def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
+        commands = self.grammar.segment(words, heard)
+        return Parse(commands or (), commands is not None)
+
+
+@dataclass(frozen=True, eq=False)
+class NgramMixture:
+    """An n-gram, or a mixture of n-grams and a grammar, in which any words may follow each other.
+
+    :param first_pass: the smaller model that is searched, if ``model`` is only for rescoring.
+    :param rescored: how many hypotheses it then rescores.
+    :param intent: the intent of every command, where there is no grammar.
+    :param roots: in a state's model, the grammar's rules that have the first claim to a sentence.
+    """
+
+    model: LanguageModel
+    first_pass: LanguageModel | None = None
+    rescored: int = 25
+    grammar: Grammar | None = None
+    intent: str | None = None
+    roots: Sequence[str] = ()
+
+    def within_budget(self) -> "NgramMixture":
+        """Return the mixture with a smaller first pass, if its graph would copy a long class too often."""
+        searched = (self.first_pass or self.model).within_budget()
+        return replace(self, first_pass=None if searched is self.model else searched)
+
+    def to_fsa(self) -> Fsa:
+        return (self.first_pass or self.model).to_fsa()
+
+    def in_state(self, state: State) -> "NgramMixture":
+        first_pass = self.first_pass and state.model(self.first_pass, self.grammar)
+        model = state.model(self.model, self.grammar)
+        return replace(self, model=model, first_pass=first_pass, roots=state.roots).within_budget()
+
+    def with_lists(self, lists: Lists, locale: str) -> "NgramMixture":
+        rules = {name: values for name, values in lists.items() if self.grammar and name in self.grammar.rule_names}
+        changed = self.grammar.with_lists(rules) if self.grammar and rules else None
+        mixed = any(isinstance(part, GrammarModel) for part in self.model.parts)
+        classes = renewed_classes(self.model.classes, lists, changed, mixed, locale)
+        return replace(
+            self,
+            model=self.model.with_parts(classes, changed),
+            first_pass=self.first_pass and self.first_pass.with_parts(classes, changed),
+            grammar=changed or self.grammar,
+        ).within_budget()
+
+    def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
+        return best_parse(self._interpreters, words, heard)
+
+    @cached_property
+    def _interpreters(self) -> list[Interpreter]:
+        main = self.model.parts[0]
+        own = [self.grammar.with_roots(self.roots)] if self.grammar and self.roots else []
+        ngram = main if isinstance(main, ClassNgram) else None
+        return [Interpreter(grammar, ngram, self.intent) for grammar in (*own, self.grammar)]
+
+
+Kind = ImportedG | StrictGrammar | NgramMixture

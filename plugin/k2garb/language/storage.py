@@ -1,0 +1,111 @@
+"""``language.npz``: a JSON header and the arrays that it names. Nothing in it is pickled.
+
+Version 2 added the locale, the harmless phrases, the learnt parser, and where the states came from.
+"""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from k2garb.arrays import Array
+from k2garb.errors import K2garbError, Place
+from k2garb.files import Pathlike, atomic_path
+from k2garb.grammar import Grammar
+from k2garb.language.contents import Contents
+from k2garb.language.kinds import ImportedG, Kind, NgramMixture, StrictGrammar
+from k2garb.lm import stored
+from k2garb.lm.stored import Get, Json, Put
+from k2garb.settings import Settings
+
+FORMAT_VERSION = 2
+FILE_NAME = "language.npz"
+
+_PLAIN_FIELDS = ("lexicon", "locale", "subword", "tuned", "learnt_states", "state", "report")
+
+
+def write_language(contents: Contents, folder: Pathlike) -> None:
+    """Write ``folder/language.npz`` atomically."""
+    arrays: dict[str, Any] = {}
+
+    def put(array: Array) -> str:
+        arrays[name := str(len(arrays))] = array
+        return name
+
+    header = {
+        "version": FORMAT_VERSION,
+        "fsa": stored.fsa_to_json(contents.fsa, put),
+        **_kind_to_json(contents.kind, put),
+        "harmless": contents.harmless,
+        "settings": contents.settings.changes(),
+        "dialogue": {name: stored.state_to_json(state, put) for name, state in contents.dialogue.items()},
+        "written": contents.written,
+        **{name: getattr(contents, name) for name in _PLAIN_FIELDS},
+    }
+    with atomic_path(Path(folder) / FILE_NAME) as scratch:
+        np.savez(scratch, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def read_language(folder: Pathlike) -> Contents:
+    """Read what this release or an earlier one wrote."""
+    with _opened(folder) as (header, get, place):
+        kind = _kind_from_json(header, get)
+        if header["version"] == 1:
+            header |= _added_since_version_1(header, kind)
+        return Contents(
+            stored.fsa_from_json(header["fsa"], get),
+            kind,
+            harmless=tuple(map(tuple, header["harmless"])),
+            settings=Settings().updated(header["settings"], place),
+            dialogue={name: stored.state_from_json(state, get) for name, state in header["dialogue"].items()},
+            written={word: Place(*where) for word, where in header["written"].items()},
+            **{name: header[name] for name in _PLAIN_FIELDS},
+        )
+
+
+@contextmanager
+def _opened(folder: Pathlike) -> Iterator[tuple[Json, Get, Place]]:
+    place = Place(str(Path(folder) / FILE_NAME))
+    try:
+        with np.load(place.path) as arrays:
+            header = json.loads(arrays["header"].tobytes())
+            if header["version"] not in range(1, FORMAT_VERSION + 1):
+                raise K2garbError(f"The format version is {header['version']}", place, "Upgrade k2garb")
+            yield header, arrays.__getitem__, place
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        cause = f"Cannot read a language: {getattr(error, 'strerror', None) or 'the file is damaged'}"
+        raise K2garbError(cause, place, "Make one with k2garb build") from error
+
+
+def _added_since_version_1(header: Json, kind: Kind) -> Json:
+    """A state of an n-gram that has no grammar of its own is taken to have come from the text."""
+    learnt = isinstance(kind, NgramMixture) and any(not state["roots"] for state in header["dialogue"].values())
+    locale = kind.grammar.main_rule.language if kind.grammar else "en"
+    return {"locale": locale, "harmless": [], "learnt_states": learnt, "state": None}
+
+
+def _kind_to_json(kind: Kind, put: Put) -> Json:
+    header: Json = {"grammar": kind.grammar and kind.grammar.to_dict(), "model": None}
+    if isinstance(kind, NgramMixture):
+        header["model"] = stored.model_to_json(kind.model, put)
+        header["first_pass"] = kind.first_pass and stored.model_to_json(kind.first_pass, put)
+        header |= {"rescored": kind.rescored, "intent": kind.intent, "roots": kind.roots}
+    return header
+
+
+def _kind_from_json(header: Json, get: Get) -> Kind:
+    grammar = header["grammar"] and Grammar.from_dict(header["grammar"])
+    if not header["model"]:
+        return StrictGrammar(grammar) if grammar else ImportedG()
+    return NgramMixture(
+        stored.model_from_json(header["model"], get),
+        header["first_pass"] and stored.model_from_json(header["first_pass"], get),
+        header["rescored"],
+        grammar,
+        header["intent"],
+        tuple(header["roots"]),
+    )
