@@ -6,7 +6,7 @@ import numpy as np
 
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError
-from k2garb.fsa import Fsa, remove_epsilons
+from k2garb.fsa import Fsa, remove_epsilons_log
 from k2garb.lm.sentences import BOS_ID, EOS_ID, Sentences, vocabulary
 from k2garb.lm.training.counts import Counts
 from k2garb.result import GARB
@@ -60,7 +60,7 @@ def interleaved_fsa(fsa: Fsa, phrases: Container[str] | None = None) -> Fsa:
     final = np.full(last + 1, np.inf)
     final[2 * size : 3 * size], final[last] = fsa.final, 0
     src, dst, label, cost = map(np.concatenate, zip(*parts, strict=True))
-    return remove_epsilons(Fsa.from_arrays(src, dst, label, cost, final, symbols))
+    return remove_epsilons_log(Fsa.from_arrays(src, dst, label, cost, final, symbols))
 
 
 def garbage_count(counts: Counts) -> float:
