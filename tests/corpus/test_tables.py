@@ -205,7 +205,7 @@ def test_validate_reads_manifests():
     )
     Path("d1.wav").unlink()
     found = json.loads(run("validate cuts.jsonl --json").stdout)["problems"]
-    parts = ["no audio", "no audio", "overlaps", "no audio", "out of range", "Duplicate id", "damaged"]
+    parts = ["no audio", "no audio", "overlaps", "no audio", "out of range", "Duplicate id", "not a list"]
     assert [each["line"] for each in found] == [1, 2, 2, 3, 3, 4, 5]
     assert all(part in each["cause"] for part, each in zip(parts, found, strict=True))
 

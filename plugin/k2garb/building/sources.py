@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from k2garb.corpus.dialogue import context
 from k2garb.corpus.from_table import TURN_COLUMNS
-from k2garb.corpus.table import read_table
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.lm.states import state_name
 from k2garb.manifests.jsonl import read_manifest
+from k2garb.manifests.table import read_table
 
 _IDS = (
     re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$"),  # sclite and Sphinx: "words (id)".

@@ -6,9 +6,11 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from k2garb.corpus.table import Row, json_cell
+from k2garb.decimals import ambiguous_number, decimal_mark, is_ambiguous, is_number, read_number
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture, read_gestures
+from k2garb.manifests.jsonl import Row
+from k2garb.manifests.table import json_cell
 from k2garb.result import Seconds
 
 TIME_COLUMNS = ("start", "end", "duration", "start_ms", "end_ms", "duration_ms")
@@ -16,7 +18,6 @@ TIME_COLUMNS = ("start", "end", "duration", "start_ms", "end_ms", "duration_ms")
 _NOTHING = frozenset(("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"))
 _YES = frozenset(("1", "1.0", "true", "t", "yes", "y", "x", "✓", "wahr", "waar", "vrai", "ja", "oui"))
 _NO = frozenset(("0", "0.0", "false", "f", "no", "n", "falsch", "onwaar", "faux", "nein", "nee", "non"))
-_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d*)?)")
 _LONGEST = 1e9
 
@@ -82,7 +83,10 @@ class Clock:
     def __init__(self, rows: Iterable[Row]) -> None:
         cells = (row.cells.get(column) for row in rows for column in TIME_COLUMNS)
         texts = [cell for cell in cells if isinstance(cell, str)]
-        self._marks = {mark for mark in ".," if any(mark in text for text in texts)}
+        marks = {mark for mark in ".," if any(mark in text for text in texts)}
+        # Beside 999 and no such time as 0,5, the time 1,234 may well be over a thousand.
+        may_be_grouped = not decimal_mark(texts) and any(re.fullmatch(r"\d{3}", text) for text in texts)
+        self._mark = "." if "," not in marks else None if "." in marks or may_be_grouped else ","
 
     def span(self, row: Row) -> tuple[Seconds | None, Seconds | None]:
         """Return a row's start and end, each if it is given."""
@@ -95,19 +99,13 @@ class Clock:
         column, unit = (column, 1) if column in row.cells else (f"{column}_ms", 1000)
         if (written := _filled(row, column)) is None:
             return None
-        text = re.sub(r"(?<=\d)[ '’](?=\d{3})| ?(?:s|sec|seconds)$", "", written.replace("−", "-"))
-        if (grouped := _GROUPED.fullmatch(text)) and (unit > 1 or len(self._marks) > 1):
-            remedy = "Use one decimal mark throughout, and no mark between thousands"
-            plain = text.replace(grouped[1], "")
-            raise K2garbError(f"The {column} {written} may be {plain} or {int(plain) / 1000}", row.place, remedy)
-        if "." in text and "," in text:
-            text = text.replace(min(".,", key=text.index), "")
-        text = text.replace(",", ".")
-        try:
-            clock = _CLOCK.fullmatch(text)
-            value = int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3]) if clock else float(text) / unit
-        except (ValueError, OverflowError):
-            value = _LONGEST
+        text = re.sub(r" ?(?:s|sec|seconds)$", "", written)
+        if is_ambiguous(text) and (unit > 1 or self._mark is None):
+            raise ambiguous_number(text, row.place, column)
+        if clock := _CLOCK.fullmatch(text.replace(",", ".")):
+            value = float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + float(clock[3])
+        else:
+            value = read_number(text, row.place, column, self._mark) / unit if is_number(text) else _LONGEST
         if not abs(value) < _LONGEST:
             raise K2garbError(f"The {column} is {written!r:.40}", row.place, "Write seconds, such as 61.5 or 1:01.5")
         return round(value, 6)

@@ -6,13 +6,13 @@ manifests, such as slots with a ``width``, stands directly under ``custom``: see
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from k2garb.errors import K2garbError, Place
 from k2garb.gestures import Gesture, read_gestures
 from k2garb.manifests.jsonl import Entry
-from k2garb.result import Seconds
+from k2garb.manifests.supervisions import supervisions
 from k2garb.shielding import shielded
 
 SCHEMA_VERSION = 1
@@ -28,16 +28,6 @@ def turn_fields(gestures: Iterable[Gesture] = (), **fields: Any) -> dict[str, An
     fields["gestures"] = [gesture.to_dict() for gesture in gestures] or None
     kept = {name: shielded(value) for name, value in fields.items() if value is not None}
     return {**kept, "dialogue_schema": SCHEMA_VERSION}
-
-
-def supervisions(entry: Entry, offset: Seconds = 0.0) -> Iterator[Entry]:
-    """Yield the supervisions of a cut of any kind, timed from the start of the cut. A supervision yields itself."""
-    if "recording_id" in entry:
-        yield entry
-    for supervision in entry.get("supervisions") or ():
-        yield {**supervision, "start": offset + supervision.get("start", 0.0)}
-    for track in entry.get("tracks") or ():
-        yield from supervisions(track["cut"], offset + track.get("offset", 0.0))
 
 
 def context(entry: Entry) -> tuple[str | None, list[Gesture]]:

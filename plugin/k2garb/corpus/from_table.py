@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from k2garb.corpus.cells import TIME_COLUMNS, Clock, count_in, flag_in, gestures_in, name_in, slots_in
 from k2garb.corpus.dialogue import turn_fields
 from k2garb.corpus.recordings import HEADERLESS, RAW_RATE, AudioFolder, recording_entry, recording_ids
-from k2garb.corpus.table import Row, column_names, read_table
 from k2garb.corpus.turns import ROUNDING, Corpus, Turn, at_row, is_silent
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
 from k2garb.gestures import Gesture
-from k2garb.manifests.jsonl import Entry
+from k2garb.manifests.jsonl import Entry, Row
+from k2garb.manifests.table import column_names, read_table
 
 _TIMES = {"start": "start_time begin onset offset", "end": "end_time stop", "duration": "dur"}
 _ID = "utterance_id utt_id utt uttid"

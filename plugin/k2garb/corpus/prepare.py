@@ -6,12 +6,11 @@ from pathlib import Path
 from k2garb.corpus.dialogue import turn_fields
 from k2garb.corpus.from_table import TableOptions, table_corpus
 from k2garb.corpus.recordings import converted
-from k2garb.corpus.table import Row
 from k2garb.corpus.turns import Corpus, manifest_corpus
 from k2garb.corpus.validate import find_problems, refuse
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
-from k2garb.manifests.jsonl import Entry, read_manifest, write_manifest
+from k2garb.manifests.jsonl import Entry, Row, read_manifest, write_manifest
 from k2garb.shielding import unshielded
 
 _KINDS = ("cuts", "supervisions", "recordings")

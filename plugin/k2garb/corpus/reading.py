@@ -1,15 +1,13 @@
 """The corpora behind the paths that a user gives: tables, manifests, and folders of manifests."""
 
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 from k2garb.corpus.from_table import TableOptions, table_corpus
-from k2garb.corpus.table import Row, is_json, json_rows
 from k2garb.corpus.turns import Corpus, is_manifest_row, manifest_corpus
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
-from k2garb.manifests.jsonl import Entry
+from k2garb.manifests.jsonl import Entry, Row, is_json, json_rows, read_json_rows
 
 
 def read_corpora(path: Pathlike, options: TableOptions | None = None) -> list[Corpus]:
@@ -31,10 +29,6 @@ def _manifests(folder: Path) -> list[Path]:
     return next(filter(None, (sorted(folder.glob(pattern)) for pattern in patterns)), [])
 
 
-def _rows(path: Path) -> Iterator[Row | K2garbError]:
-    return json_rows(read_text(path), str(path))
-
-
 def _file_corpus(path: Path, options: TableOptions) -> Corpus:
     text = read_text(path)
     rows = (row for row in json_rows(text, str(path)) if isinstance(row, Row))
@@ -49,9 +43,9 @@ def _manifest_corpus(name: str, paths: list[Path]) -> Corpus:
     recordings: dict[str, Entry] | None = None
     problems: list[K2garbError] = []
     if beside != paths[0] and beside.exists():
-        rows = list(_rows(beside))
+        rows = list(read_json_rows(beside))
         recordings = {str(row.cells.get("id")): row.cells for row in rows if isinstance(row, Row)}
         problems = [row for row in rows if isinstance(row, K2garbError)]
-    corpus = manifest_corpus(name, chain.from_iterable(map(_rows, paths)), recordings)
+    corpus = manifest_corpus(name, chain.from_iterable(map(read_json_rows, paths)), recordings)
     corpus.problems += problems
     return corpus

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from k2garb.corpus.dialogue import context, supervisions
-from k2garb.corpus.table import Row
+from k2garb.corpus.dialogue import context
 from k2garb.errors import K2garbError, Place
 from k2garb.gestures import Gesture, read_gestures
-from k2garb.manifests.jsonl import Entry
+from k2garb.manifests.jsonl import Entry, Row
+from k2garb.manifests.supervisions import channels, check_entry, plain_cuts, segments
 from k2garb.result import GARB, Seconds
 from k2garb.text.marks import without_marks
 
@@ -38,8 +38,7 @@ class Turn:
 
     @property
     def channels(self) -> list[int]:
-        channel = self.supervision.get("channel", 0)
-        return channel if isinstance(channel, list) else [channel]
+        return channels(self.supervision)
 
     @property
     def gestures(self) -> list[Gesture]:
@@ -122,27 +121,30 @@ def manifest_corpus(name: str, rows: Iterable[Row | K2garbError], recordings: di
 
 
 def _checked_turns(row: Row, recordings: dict[str, Entry] | None) -> Iterator[Turn]:
+    check_entry(row.cells, row.place)
     context(row.cells)
-    for cut in _plain_cuts(row.cells):
-        is_cut = "recording_id" not in cut
-        for supervision in supervisions(cut, cut["start"] if is_cut else 0.0):
-            id = supervision["recording_id"]
-            if not is_cut and recordings is not None and id not in recordings:
+    for cut, _ in plain_cuts(row.cells):
+        if others := [each for each in cut.get("supervisions") or () if not {*channels(each)} & {*channels(cut)}]:
+            raise K2garbError(f"The cut lacks the channel of {others[0]['id']!r}", remedy="Put both on one channel")
+    for segment in segments(row.cells):
+        supervision, recording = {**segment.supervision, "start": segment.start_in_recording}, segment.recording
+        id = supervision["recording_id"]
+        if segment.cut is None and recordings is not None:
+            if id not in recordings:
                 raise K2garbError(f"There is no recording {id!r}", remedy="Add it to the recording manifest")
-            turn = Turn(row.place, supervision, cut.get("recording") if is_cut else (recordings or {}).get(id))
-            recording = turn.recording or {"duration": 0, "sources": []}
-            texts = [supervision["id"], id, turn.get("text") or "", *(each["source"] for each in recording["sources"])]
-            numbers = [supervision["start"], supervision["duration"], recording["duration"], *turn.channels]
-            if not all(isinstance(t, str) for t in texts) or not all(isinstance(n, int | float) for n in numbers):
-                raise TypeError
-            yield turn
+            recording = recordings[id]
+        turn = Turn(row.place, supervision, recording)
+        _check_types(turn)
+        yield turn
 
 
-def _plain_cuts(entry: Entry) -> Iterator[Entry]:
-    if "supervisions" in entry or "recording_id" in entry:
-        yield entry
-    for track in entry.get("tracks") or ():
-        yield from _plain_cuts(track["cut"])
+def _check_types(turn: Turn) -> None:
+    supervision, recording = turn.supervision, turn.recording or {"duration": 0, "sources": []}
+    sources = [each["source"] for each in recording["sources"]]
+    texts = [supervision["id"], supervision["recording_id"], turn.get("text") or "", *sources]
+    numbers = [supervision["duration"], recording["duration"]]
+    if not all(isinstance(each, str) for each in texts) or not all(isinstance(each, int | float) for each in numbers):
+        raise TypeError
 
 
 def at_row(error: K2garbError, place: Place) -> K2garbError:

@@ -15,7 +15,7 @@ from k2garb.inputs.inputs import (
     Unreadable,
     open_archive,
 )
-from k2garb.manifests.jsonl import entries_or_errors
+from k2garb.manifests.jsonl import manifest_rows
 
 
 def read_inputs(paths: Iterable[Pathlike], trusted: bool = False) -> Iterator[Input]:
@@ -54,11 +54,11 @@ def input_files(path: Path) -> list[Path]:
 
 def _manifest(path: Path, trusted: bool) -> Iterator[Input]:
     entry = None
-    for entry in entries_or_errors(path):
+    for entry in manifest_rows(path):
         if isinstance(entry, K2garbError):
             yield Unreadable(path.name, entry)
         else:
-            yield ManifestCut(entry["id"], entry, trusted)
+            yield ManifestCut(entry.cells["id"], entry.cells, trusted)
     if entry is None:
         yield _unreadable(path, "The manifest has no cuts", "Check what wrote it")
 
@@ -74,16 +74,16 @@ def _shar(folder: Path, trusted: bool) -> Iterator[Input]:
     for manifest in sorted(folder.glob("cuts.*.jsonl*")):
         fields = {file.name.split(".")[0]: [str(file)] for file in folder.glob(f"*.{manifest.name.split('.')[1]}.*")}
         cuts = None
-        for entry in entries_or_errors(manifest):
+        for entry in manifest_rows(manifest):
             if isinstance(entry, K2garbError):
                 yield Unreadable(manifest.name, entry)
                 break
             try:
                 cuts = cuts or iter(CutSet.from_shar(fields))
-                yield ManifestCut(entry["id"], next(cuts).to_dict(), trusted)
+                yield ManifestCut(entry.cells["id"], next(cuts).to_dict(), trusted)
             except Exception as error:  # tarfile's errors, and Lhotse's assertions.
                 cause = f"Cannot read the shard: {error}".rstrip(": .")
-                yield Unreadable(entry["id"], K2garbError(cause, Place(str(manifest)), "Export it again"))
+                yield Unreadable(entry.cells["id"], K2garbError(cause, Place(str(manifest)), "Export it again"))
 
 
 def _unreadable(path: Path, cause: str, remedy: str) -> Input:

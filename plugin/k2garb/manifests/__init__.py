@@ -1,1 +1,1 @@
-"""Lhotse manifests and JSON Lines, read and written without importing Lhotse."""
+"""Lhotse manifests, JSON Lines and users' tables, read and written without importing Lhotse."""

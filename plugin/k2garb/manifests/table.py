@@ -1,28 +1,21 @@
 """A user's table, as CSV, TSV or JSON Lines, read into rows whose cells have standard names."""
 
 import csv
-import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike, read_text
+from k2garb.files import Pathlike, plain_suffix, read_text
+from k2garb.manifests.jsonl import COMMENT, DECODER, Row, is_json, json_rows, not_json
 
 MAX_TITLE_LINES = 30
 MAX_NESTING = 20
 
 _SLOT_COLUMN = re.compile(r"slots?[ ._:]+(.+)", re.IGNORECASE)
 _UNIT = re.compile(r"(.+?)(?:_in)?_(?:s|secs?|seconds|(ms|msec|milliseconds))")
-_COMMENT = r"(?:#|//|```)[^\n]*(?![^\n])"
-_JSON_START = re.compile(rf"(?:\s|{_COMMENT})*(?:\{{|\[\s*[{{\]])")
-_BETWEEN_ROWS = re.compile(rf"(?:[\s,\[\]]|{_COMMENT})*")
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 _TIMES = ("start", "end", "duration")
-
-
-class Row(NamedTuple):
-    place: Place
-    cells: dict[str, Any]
 
 
 def column_names(**aliases: str) -> dict[str, str]:
@@ -37,7 +30,7 @@ def read_table(path: Pathlike, names: Mapping[str, str]) -> Iterator[Row | K2gar
     not in ``names`` stay as written.
     """
     text = read_text(path)
-    rows = json_rows(text, str(path)) if is_json(text) else _delimited_rows(text, str(path), names)
+    rows = _shallow_rows(text, str(path)) if is_json(text) else _delimited_rows(text, str(path), names)
     renamings: dict[tuple[str, ...], list[str]] = {}
     for row in rows:
         if isinstance(row, Row):
@@ -48,54 +41,47 @@ def read_table(path: Pathlike, names: Mapping[str, str]) -> Iterator[Row | K2gar
         yield row
 
 
-def is_json(text: str) -> bool:
-    return bool(_JSON_START.match(text))
+def read_cells(path: Pathlike) -> list[tuple[Place, list[str]]]:
+    """Return the cells of a table that may have no header, without empty rows and empty last cells.
 
-
-def json_rows(text: str, path: str) -> Iterator[Row | K2garbError]:
-    """Yield the objects of JSON Lines or of one JSON array, with the line on which each starts."""
-    position, line = 0, 1
-    while (start := _BETWEEN_ROWS.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        line += text.count("\n", position, start)
-        try:
-            cells, position = _DECODER.raw_decode(text, start)
-            if not isinstance(cells, dict):
-                raise ValueError("it is no object")
-            _check_nesting(cells, text, start, position)
-            if cells:
-                yield Row(Place(path, line), cells)
-        except (ValueError, RecursionError) as error:
-            yield _not_json("The row", error, Place(path, line), "Write one JSON object a line")
-            position = text.find("\n", start) % (len(text) + 1)
-        line += text.count("\n", start, position)
+    The separator is the first of tab, semicolon, bar and comma that stands outside quotes and before a cell.
+    """
+    text = read_text(path)
+    unquoted = _QUOTED.sub("x", text)
+    choices = "\t" if plain_suffix(path) == ".tsv" else "\t;|,"
+    used = (each for each in choices if re.search(rf"{re.escape(each)}(?= *[^\s{re.escape(each)}])", unquoted))
+    separator = next(used, next((each for each in choices if each in unquoted), choices[-1]))
+    rows = [(place, _without_empty_end(cells)) for place, cells in _records(text.split("\n"), 0, str(path), separator)]
+    return [(place, cells) for place, cells in rows if cells]
 
 
 def json_cell(text: str, name: str, place: Place, example: str) -> Any:
     """Return the value of a cell that holds JSON."""
     try:
-        value = _DECODER.decode(text)
-        _check_nesting(value, text, 0, len(text))
+        value = DECODER.decode(text)
+        _check_nesting(value)
     except (ValueError, RecursionError) as error:
-        raise _not_json(f"The {name} cell", error, place, f"Write it as {example}") from error
+        raise not_json(f"The {name} cell", error, place, f"Write it as {example}") from error
     return value
 
 
-def _not_json(what: str, error: Exception, place: Place, remedy: str) -> K2garbError:
-    reason = "it is nested too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
-    return K2garbError(f"{what} is not JSON: {reason}", place, remedy)
+def _shallow_rows(text: str, path: str) -> Iterator[Row | K2garbError]:
+    for row in json_rows(text, path):
+        try:
+            _check_nesting(row.cells if isinstance(row, Row) else None)
+            yield row
+        except RecursionError as error:
+            yield not_json("The row", error, row.place or Place(path), f"Nest it at most {MAX_NESTING} deep")
 
 
-def _check_nesting(value: Any, text: str, start: int, end: int) -> None:
-    level = [value] if text.count("{", start, end) + text.count("[", start, end) > MAX_NESTING else []
+def _check_nesting(value: Any) -> None:
+    level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_NESTING + 1):
         if not level:
             return
         parents = [item.values() if isinstance(item, dict) else item for item in level]
         level = [child for parent in parents for child in parent if isinstance(child, dict | list)]
     raise RecursionError
-
-
-_DECODER = json.JSONDecoder(parse_constant=lambda name: None)  # Pandas writes NaN for an empty cell.
 
 
 def _standard_name(heading: str, names: Mapping[str, str]) -> str:
@@ -139,20 +125,14 @@ def _header(lines: list[str], path: str, names: Mapping[str, str]) -> tuple[int,
 def _delimited_rows(text: str, path: str, names: Mapping[str, str]) -> Iterator[Row | K2garbError]:
     lines = text.split("\n")
     first, separator = _header(lines, path, names)
-    try:
-        records = list(_records(lines, first, path, separator, csv.QUOTE_MINIMAL))
-    except K2garbError:
-        if separator != "\t":
-            raise
-        records = list(_records(lines, first, path, separator, csv.QUOTE_NONE))  # Plain TSV has no quoting.
+    records = _records(lines, first, path, separator)
     place, header = records[0]
     if twice := [heading for heading in header if heading and header.count(heading) > 1]:
         raise K2garbError(f"Two columns are called {twice[0]!r}", place, "Rename one")
     _standard_names(tuple(filter(None, header)), names, place)
-    while not header[-1]:
-        header = header[:-1]
+    header = _without_empty_end(header)
     for place, cells in records[1:]:
-        is_comment = not any(cells[1:]) and len(header) > 1 and re.match(_COMMENT, "".join(cells))
+        is_comment = not any(cells[1:]) and len(header) > 1 and re.match(COMMENT, "".join(cells))
         if not any(cells) or is_comment or cells[: len(header)] == header:
             continue
         if any(cells[len(header) :]):
@@ -163,10 +143,27 @@ def _delimited_rows(text: str, path: str, names: Mapping[str, str]) -> Iterator[
             yield Row(place, {heading: cell for heading, cell in zip(header, cells, strict=False) if heading})
 
 
-def _records(
-    lines: list[str], first: int, path: str, separator: str, quoting: Any
-) -> Iterator[tuple[Place, list[str]]]:
-    padded = re.compile(f'("[^"]*(?:""[^"]*)*")(?: +(?={re.escape(separator)}|$))?')  # Spaces after a quoted cell.
+def _without_empty_end(cells: list[str]) -> list[str]:
+    return cells[: max((index + 1 for index, cell in enumerate(cells) if cell), default=0)]
+
+
+def _records(lines: list[str], first: int, path: str, separator: str) -> list[tuple[Place, list[str]]]:
+    """Plain TSV has no quoting, so there a quote that opens a cell need not close it."""
+    if separator != "\t":
+        return list(_parsed(lines, first, path, separator, csv.QUOTE_MINIMAL))
+    try:
+        records = list(_parsed(lines, first, path, separator, csv.QUOTE_MINIMAL))
+    except K2garbError:
+        return list(_parsed(lines, first, path, separator, csv.QUOTE_NONE))
+    for place, cells in records:
+        if any("\n" in cell and "\t" in cell for cell in cells):
+            cause = "A quote may open a cell of several lines, or be part of the text"
+            raise K2garbError(cause, place, "Remove the quote, or save the table as CSV")
+    return records
+
+
+def _parsed(lines: list[str], first: int, path: str, separator: str, quoting: Any) -> Iterator[tuple[Place, list[str]]]:
+    padded = re.compile(f"({_QUOTED.pattern})(?: +(?={re.escape(separator)}|$))?")  # Spaces after a quoted cell.
     ended = ((padded.sub(r"\1", line) if '" ' in line else line) + "\n" for line in lines[first:])
     reader = csv.reader(ended, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     line = first + 1
