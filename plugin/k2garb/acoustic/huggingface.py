@@ -1,10 +1,12 @@
 """CTC models that ``transformers.AutoModelForCTC`` loads."""
 
+import json
 import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,11 @@ from k2garb.acoustic.precision import speed_up
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
 from k2garb.extras import summary
-from k2garb.hub import model_folder, read_json
+from k2garb.hub import Checkpoint, read_json
 from k2garb.result import Seconds
 from k2garb.tokens.tokens import Tokens
+
+_NOT_OF_THE_NETWORK = ("_name_or_path", "transformers_version")
 
 
 class HuggingFaceModel(Network):
@@ -28,14 +32,18 @@ class HuggingFaceModel(Network):
     _may_look_again = True
 
     def __init__(self, name: str, device: str = "auto", exact: bool = False) -> None:
-        folder = model_folder(name)
-        features = read_json(folder / "preprocessor_config.json") or read_json(folder / "processor_config.json").get(
-            "feature_extractor", {}
-        )
+        self._checkpoint = Checkpoint.find(name)
+        folder, features = self._checkpoint.folder, self._checkpoint.feature_config
         tokens, rate = Tokens.from_model(name), features.get("sampling_rate", 16000)
         self._source = str(Path(name).resolve()) if Path(name).is_dir() else name
         super().__init__(tokens, _frame_shift(folder, features, rate), self._source, rate)
         self._device, self.exact = device, exact
+
+    @cached_property
+    def weights_id(self) -> str:
+        checkpoint = self._checkpoint
+        config = {key: value for key, value in checkpoint.config.items() if key not in _NOT_OF_THE_NETWORK}
+        return json.dumps([checkpoint.weight_digests(), config, checkpoint.feature_config], sort_keys=True)
 
     def load(self) -> None:
         import torch

@@ -31,10 +31,15 @@ class IcefallModel(Network):
 
     def __init__(self, path: Path, tokens: Tokens, device: str = "auto", frame_shift: Seconds = 0.04) -> None:
         self.path = Path(path)
-        super().__init__(tokens, frame_shift, f"{self.path.name}@{_checksum(self.path):08x}")
+        self._checksum = f"{_checksum(self.path):08x}"
+        super().__init__(tokens, frame_shift, f"{self.path.name}@{self._checksum}")
         self._device = device
         self._place = Place(str(path))
         self._bins = 80
+
+    @property
+    def weights_id(self) -> str:
+        return self._checksum
 
     @abstractmethod
     def _open(self) -> None:

@@ -1,5 +1,7 @@
 """What the recogniser asks of an acoustic model."""
 
+import hashlib
+import json
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from k2garb.errors import K2garbError
 from k2garb.result import Seconds
 from k2garb.tokens.tokens import Tokens
 
+_FRONT_END_VERSION = 1
 _SHORTEST: Seconds = 0.05
 _SILENCE = 1e-4  # Peak to peak: about three steps of 16-bit audio.
 _WINDOW: Seconds = 32.0
@@ -35,6 +38,24 @@ class AcousticModel:
         self.frame_shift = frame_shift
         self.name = name
         self.sampling_rate = sampling_rate
+
+    @property
+    def weights_id(self) -> str | None:
+        """Text that changes whenever the network's output does: by default, the ``name``."""
+        return self.name
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The identity of :meth:`log_probs`: a digest of the weights, the tokens and the front end.
+
+        It needs no weights loaded, and is the same wherever they lie. A model with no name has none.
+        """
+        if self.weights_id is None:
+            return None
+        front_end = None if self.exact else _FRONT_END_VERSION
+        timing = float(self.frame_shift), int(self.sampling_rate)
+        parts = self.weights_id, self.tokens.symbols, int(self.tokens.blank), timing, front_end
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     def prepare(self) -> None:
         """Load the weights, if that is not done."""

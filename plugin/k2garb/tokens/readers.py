@@ -10,7 +10,7 @@ from typing import Any
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_bytes, read_text
-from k2garb.hub import model_folder, read_json
+from k2garb.hub import Checkpoint, read_json
 from k2garb.tokens.lexicon import read_lexicon
 from k2garb.tokens.phones import Phones
 from k2garb.tokens.tokens import Tokens
@@ -24,7 +24,7 @@ _SAME_TRAINING = "Keep only the files that the model was trained with in this fo
 
 def read_model_tokens(name: str) -> Tokens:
     """See :meth:`Tokens.from_model`."""
-    folder = model_folder(name)
+    folder = Checkpoint.find(name).folder
     config, options = read_json(folder / "config.json"), read_json(folder / "tokenizer_config.json")
     encode = None
     if (folder / "tokenizer.json").exists():
