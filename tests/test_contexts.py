@@ -1,11 +1,13 @@
 """Dialogue states, lists and gestures at run time."""
 
 import json
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
 
+import k2garb.recognizer
 from k2garb import K2garbError, Recognizer
 from k2garb.cli.main import main
 from k2garb.inputs.inputs import ManifestCut
@@ -125,3 +127,57 @@ def test_threads_with_their_own_states_and_lists_do_not_meet(recognizer):
 def test_an_expected_answer_may_have_a_remark_after_it(lang, tmp_path, state, text, intent):
     CliRunner().invoke(main, ["build", str(lang.parent / "room.yaml"), "--lm", "auto", "-o", str(tmp_path)])
     assert Recognizer.load(tmp_path, MODEL).recognize(speak(MODEL, text), state=state).intent == intent
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """The languages that have been compiled, in order."""
+    languages, decoder = [], k2garb.recognizer.Decoder
+    monkeypatch.setattr(k2garb.recognizer, "Decoder", lambda *given: languages.append(given[0]) or decoder(*given))
+    return languages
+
+
+def test_a_state_is_compiled_at_its_first_use_and_only_then(lang, compiled):
+    recognizer = Recognizer.load(lang, MODEL, state="paint")
+    recognizer.recognize([speak(MODEL, "red")] * 3, state=[None, "phone", "phone"])
+    recognizer.recognize(speak(MODEL, "red"), state="phone")
+    assert compiled == [recognizer.language.for_state(name) for name in ("paint", "phone")]
+
+
+def test_a_context_that_is_held_is_never_compiled_again(lang, compiled, monkeypatch):
+    monkeypatch.setattr("k2garb.decoding.cache._LISTS_KEPT", 1)
+    recognizer, names = Recognizer.load(lang, MODEL), ["carol", "dimitri", "eve"]
+    contexts = {name: recognizer.in_context("phone", {"name": [name]}) for name in names}
+    for name, context in contexts.items():
+        said = speak(MODEL, f"call {name}")
+        assert context.recognize(said) == recognizer.recognize(said, state="phone", lists={"name": [name]})
+        assert context.recognize(said).slots == {"name": name}
+    assert len(compiled) == 1 + len(names)
+
+
+def test_a_result_names_the_state_that_was_searched(recognizer):
+    tap = [{"time": 0.1}]
+    results = recognizer.recognize(
+        [speak(MODEL, "go back")] * 4, state=[None, "paint", "paint", "phone"], gestures=[tap, None, tap, tap]
+    )
+    assert [result.state for result in results] == [None, "paint", "paint+pen", "phone"]
+
+
+def test_a_lists_values_come_back_as_they_were_given(recognizer):
+    said, nested = speak(MODEL, "call eve"), {"line": 1}
+    for value in (1, True, 1.0, "1", [1], [True], nested, {"line": True}):
+        assert repr(recognizer.recognize(said, lists={"name": {"eve": value}}).slots["name"]) == repr(value)
+    nested["line"] = 2
+    assert recognizer.recognize(said, lists={"name": {"eve": {"line": 1}}}).slots == {"name": {"line": 1}}
+
+
+@pytest.mark.parametrize("lists", [{"name": "eve"}, {"name": 3}, ["eve"]])
+def test_lists_of_the_wrong_form_are_refused(recognizer, lists):
+    with pytest.raises(K2garbError, match="Write lists="):
+        recognizer.recognize(speak(MODEL, "call eve"), lists=lists)
+
+
+def test_a_used_recognizer_can_be_pickled(recognizer):
+    said, context = speak(MODEL, "call eve"), {"state": "phone", "lists": {"name": ["eve"]}}
+    expected = recognizer.recognize(said, **context)
+    assert pickle.loads(pickle.dumps(recognizer)).recognize(said, **context) == expected

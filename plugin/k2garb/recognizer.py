@@ -1,39 +1,71 @@
 """The public API."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, cast, overload
 
 import numpy as np
 
 from k2garb.acoustic import AcousticModel, load_model
-from k2garb.decoding.cache import Decoders, Lists
+from k2garb.decoding.cache import DecoderCache, FrozenLists, Lists
+from k2garb.decoding.context import Context
 from k2garb.decoding.decoder import Decoder
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.garbage import GarbageModel, find_garbage_model
-from k2garb.gestures import Gesture, pair, read_gestures
+from k2garb.gestures import Gesture, read_gestures
 from k2garb.grammar import Grammar, load_grammar
 from k2garb.graph.compile import Graph
 from k2garb.inputs.inputs import Input, as_input
 from k2garb.inputs.log_probs import Loaded, read, run_model
+from k2garb.jit import available_cores
 from k2garb.language.language import Language
 from k2garb.result import Result
-from k2garb.search import engine_class
+from k2garb.search import Engine, engine_class
 from k2garb.settings import Settings
 from k2garb.tokens.lexicon import Lexicon, read_lexicon
 
 if TYPE_CHECKING:
+    import k2
+
     from k2garb.live import Stream, TurnResult
 
 _BATCH_VALUES = 2_000_000  # Log-probs searched together: enough to fill the threads, and still in the cache.
 _BATCH_SIZE = 256
 
+_T = TypeVar("_T")
+
+
+class _ArrayLike(Protocol):
+    @property
+    def shape(self) -> Sequence[int]: ...
+
+
+class _CutLike(Protocol):
+    def load_audio(self) -> object: ...
+
+
+Utterance = Pathlike | _CutLike | _ArrayLike | Input
+"""An audio file's path, a Lhotse cut or recording, or an array or tensor of samples or of log-probs."""
+
+Utterances = Iterable[Utterance] | Mapping[str, Utterance]
+Gestures = Gesture | Mapping[str, object] | Iterable[Gesture | Mapping[str, object]]
+ModelSource = Pathlike | AcousticModel | None
+
+
+class _Options(TypedDict, total=False):
+    sampling_rate: int | None
+    lists: Lists | None
+    nbest: int | None
+
 
 class Recognizer:
-    """Recognises speech in one language with one acoustic model. Threads may share it.
+    """Recognises speech in one language with one acoustic model.
+
+    Threads may share it. It can be pickled for another process, where it loads and compiles what it needs again.
 
     :param model: a Hugging Face name or folder, or an :class:`AcousticModel`. Weights load at the first audio.
     :param device: where the model runs; ``auto`` takes a GPU if there is one.
@@ -46,14 +78,14 @@ class Recognizer:
     def __init__(
         self,
         language: Language,
-        model: str | os.PathLike[str] | AcousticModel | None = None,
+        model: ModelSource = None,
         *,
         device: str = "auto",
         engine: str = "auto",
         threads: int | None = None,
         garbage_model: GarbageModel | str | None = None,
         state: str | None = None,
-        **settings: Any,
+        **settings: float | bool | str | None,
     ) -> None:
         if not isinstance(garbage_model, GarbageModel):
             settings["garbage_model"] = garbage_model
@@ -66,15 +98,15 @@ class Recognizer:
             if isinstance(garbage_model, GarbageModel)
             else find_garbage_model(self.settings.garbage_model)
         )
-        self._engine = engine_class(engine)
-        self._threads = threads or os.cpu_count() or 1
-        self._decoders = Decoders(language, self._compile)
+        compile = partial(_compile, self.model, self.garbage_model, self.settings, engine_class(engine), threads)
+        self._decoders = DecoderCache(compile)
+        self.in_context()  # A language that cannot be compiled fails now.
 
     @classmethod
     def from_grammar(
         cls,
         grammar: Pathlike | Grammar,
-        model: Any = None,
+        model: ModelSource = None,
         *,
         lexicon: Pathlike | Lexicon | None = None,
         **options: Any,
@@ -85,41 +117,51 @@ class Recognizer:
         return cls(Language.from_grammar(grammar, lexicon), model, **options)
 
     @classmethod
-    def load(cls, folder: Pathlike, model: Any = None, **options: Any) -> "Recognizer":
+    def load(cls, folder: Pathlike, model: ModelSource = None, **options: Any) -> "Recognizer":
         """Recognise a language that ``k2garb build`` stored. ``options`` are the constructor's."""
         return cls(Language.load(folder), model, **options)
 
     @property
     def graph(self) -> Graph:
-        return self._decoder.graph
-
-    @property
-    def _decoder(self) -> Decoder:
-        return self._decoders.using(None)(self.state, False)
+        return self.in_context().decoder().graph
 
     @overload
-    def recognize(self, audio: list[Any] | tuple[Any, ...], **options: Any) -> list[Result]: ...
+    def recognize(  # type: ignore[overload-overlap]  # A path and an array are iterable too.
+        self,
+        audio: Utterance,
+        *,
+        state: str | None = None,
+        gestures: Gestures | None = None,
+        **options: Unpack[_Options],
+    ) -> Result: ...
     @overload
-    def recognize(self, audio: Any, **options: Any) -> Any: ...
-    def recognize(self, audio: Any, **options: Any) -> Any:
+    def recognize(
+        self,
+        audio: Utterances,
+        *,
+        state: str | Sequence[str | None] | None = None,
+        gestures: Sequence[Gestures | None] | None = None,
+        **options: Unpack[_Options],
+    ) -> list[Result]: ...
+    def recognize(self, audio: Any, *, gestures: Any = None, **options: Any) -> Result | list[Result]:
         """Return the :class:`Result` of a path, a cut, samples or ``(frames, columns)`` log-probs.
 
-        A list, a ``CutSet`` or a mapping from ids gives a list of results. ``options`` are those of
+        A list, a ``CutSet`` or a mapping from ids gives a list of results. The options are those of
         :meth:`recognize_all`.
         """
         if _is_many(audio):
-            return list(self.recognize_all(audio, **options))
-        options["gestures"] = [options.get("gestures")]
-        return next(self.recognize_all([audio], **options))
+            return list(self.recognize_all(audio, gestures=gestures, **options))
+        (result,) = self.recognize_all([audio], gestures=[gestures], **options)
+        return result
 
     def recognize_all(
         self,
-        items: Iterable[Any] | Mapping[str, Any],
+        items: Utterances,
         *,
         sampling_rate: int | None = None,
         state: str | Sequence[str | None] | None = None,
         lists: Lists | None = None,
-        gestures: Sequence[Any] | None = None,
+        gestures: Sequence[Gestures | None] | None = None,
         nbest: int | None = None,
     ) -> Iterator[Result]:
         """Yield one result for each item, in order and in bounded memory. A bad item gets an ``error`` result.
@@ -129,10 +171,23 @@ class Recognizer:
         :param state: the dialogue state, or a list with one for each item. By default a cut's own is used.
         :param gestures: likewise, each item's pen events: dicts with ``start``, ``end`` and ``target``.
         """
-        settings = self.settings.updated({"nbest": nbest}) if nbest else self.settings
-        contexts, decoder = _contexts(items, state, gestures), self._decoders.using(lists)
+        states = [own or self.state for own in _for_each(items, "state", state)]
+        for name in set(states):
+            self.language.for_state(name)  # The caller's unknown state is raised; a cut's is that cut's error.
+        events = [None if own is None else read_gestures(own) for own in _for_each(items, "gestures", gestures)]
+        context, own = self._context(None, lists), zip(cycle(states), cycle(events))
         for batch in self._batches(_inputs(items, sampling_rate)):
-            yield from self._decode([self._in_context(one, *next(contexts)) for one in batch], decoder, settings)
+            yield from context.decode([_with_own(one, *next(own)) for one in batch], nbest)
+
+    def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
+        """Decode inputs that the caller has read and passed through the model."""
+        return self._context(None, None).decode([_with_own(one, self.state, None) for one in batch])
+
+    def in_context(self, state: str | None = None, lists: Lists | None = None) -> Context:
+        """Compile a dialogue state with run-time lists. Its graph is kept as long as the returned object is."""
+        context = self._context(state, lists)
+        context.decoder()
+        return context
 
     def stream(self, **options: Any) -> "Stream":
         """Return a :class:`~k2garb.live.Stream`, which cuts live audio or log-probs into turns."""
@@ -140,7 +195,7 @@ class Recognizer:
 
         return Stream(self, **options)
 
-    def turns(self, audio: Any, **options: Any) -> "list[TurnResult]":
+    def turns(self, audio: Utterance, **options: Any) -> "list[TurnResult]":
         """Return a result for each turn of one long recording. See :func:`~k2garb.live.cut_into_turns`."""
         from k2garb.live import cut_into_turns
 
@@ -148,41 +203,21 @@ class Recognizer:
 
     def language_for(self, state: str | None = None, lists: Lists | None = None, pen: bool = False) -> Language:
         """Return the language that is searched in this context, once its graph is compiled."""
-        return self._decoders.using(lists)(state or self.state, pen).language
+        return self.in_context(state, lists).language(pen)
 
-    def lattices(self, audio: Any, *, sampling_rate: int | None = None, output_beam: float = 8.0) -> Any:
+    def lattices(
+        self, audio: Utterance | Utterances, *, sampling_rate: int | None = None, output_beam: float = 8.0
+    ) -> "k2.Fsa":
         """Return a ``k2.Fsa`` vector with the lattice of each input. It needs ``engine="k2"``.
 
         Its labels are those of :meth:`Graph.to_k2`, and its ``aux_labels`` index ``graph.fsa.symbols``.
         """
-        inputs = _inputs(audio if _is_many(audio) else [audio], sampling_rate)
+        inputs = _inputs(cast(Utterances, audio if _is_many(audio) else [audio]), sampling_rate)
         batch = [run_model(read(item, self.model), self.model) for item in inputs]
-        return self._decoder.lattices(batch, self.settings, output_beam)
+        return self.in_context().decoder().lattices(batch, self.settings, output_beam)
 
-    def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
-        """Decode inputs that the caller has read and passed through the model, as jobs do in other threads."""
-        return self._decode([self._in_context(one) for one in batch], self._decoders.using(None), self.settings)
-
-    def _in_context(self, one: Loaded, state: str | None = None, gestures: list[Gesture] | None = None) -> Loaded:
-        state = state or self.state
-        if state is None and gestures is None:
-            return one
-        return replace(one, state=state or one.state, gestures=one.gestures if gestures is None else gestures)
-
-    def _decode(self, batch: Sequence[Loaded], decoder: Callable[..., Decoder], settings: Settings) -> list[Result]:
-        """Search the inputs of each dialogue state together, and keep their order."""
-        groups: dict[Decoder, list[int]] = {}
-        for index, one in enumerate(batch):
-            groups.setdefault(decoder(one.state, bool(one.gestures)), []).append(index)
-        results: dict[int, Result] = {}
-        for own, indices in groups.items():
-            results.update(zip(indices, own.decode([batch[index] for index in indices], settings), strict=True))
-        for index, one in enumerate(batch):
-            results[index].gestures = pair(one.gestures, results[index].words)
-        return [results[index] for index in range(len(batch))]
-
-    def _compile(self, language: Language) -> Decoder:
-        return Decoder(language, self.model, self.garbage_model, self.settings, self._engine, self._threads)
+    def _context(self, state: str | None, lists: Lists | None) -> Context:
+        return Context(self.language, self._decoders, self.settings, state or self.state, FrozenLists(lists))
 
     def _batches(self, inputs: Iterable[Input]) -> Iterator[list[Loaded]]:
         """Group log-probs. A model on the CPU is so much slower than the search that its output never waits."""
@@ -200,21 +235,36 @@ class Recognizer:
         yield batch
 
 
-def _is_many(audio: Any) -> bool:
+def _compile(
+    model: AcousticModel,
+    garbage: GarbageModel,
+    settings: Settings,
+    engine: type[Engine],
+    threads: int | None,
+    language: Language,
+) -> Decoder:
+    return Decoder(language, model, garbage, settings, engine, threads or available_cores())
+
+
+def _is_many(audio: object) -> bool:
     return isinstance(audio, Iterable) and not isinstance(audio, str | bytes) and not hasattr(audio, "shape")
 
 
-def _inputs(items: Iterable[Any] | Mapping[str, Any], sampling_rate: int | None) -> Iterator[Input]:
+def _inputs(items: Utterances, sampling_rate: int | None) -> Iterator[Input]:
     pairs = items.items() if isinstance(items, Mapping) else ((None, item) for item in items)
     return (as_input(item, index, sampling_rate, id) for index, (id, item) in enumerate(pairs))
 
 
-def _contexts(items: Any, state: Any, gestures: Any) -> Iterator[tuple[str | None, list[Gesture] | None]]:
-    """Yield, without end, the state and gestures that the caller gives to each item."""
-    states = [state] if state is None or isinstance(state, str) else state
-    for name, given in (("state", state), ("gestures", gestures)):
-        is_each = given is not None and not isinstance(given, str)
-        if is_each and not (isinstance(given, list | tuple) and isinstance(items, Sized) and len(given) == len(items)):
-            raise K2garbError(f"{name} does not match the inputs", remedy="Give a list with one entry for each input")
-    for own, events in zip(cycle(states), cycle(gestures or [None])):
-        yield own, None if events is None else read_gestures(events)
+def _for_each(items: Utterances, name: str, given: str | Sequence[_T] | None) -> Sequence[_T | str | None]:
+    """Return the caller's entry for each item, or the one entry that is for them all."""
+    if given is None or isinstance(given, str):
+        return [given]
+    if not (isinstance(given, list | tuple) and isinstance(items, Sized) and len(given) == len(items)):
+        raise K2garbError(f"{name} does not match the inputs", remedy="Give a list with one entry for each input")
+    return given
+
+
+def _with_own(one: Loaded, state: str | None, gestures: list[Gesture] | None) -> Loaded:
+    if state is None and gestures is None:
+        return one
+    return replace(one, state=state or one.state, gestures=one.gestures if gestures is None else gestures)

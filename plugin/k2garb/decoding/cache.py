@@ -1,50 +1,76 @@
-"""A decoder for each dialogue state and each set of run-time lists."""
+"""A decoder for each dialogue state and each set of run-time lists, compiled when it is first needed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
-from typing import Any
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import deepcopy
+from weakref import WeakValueDictionary
 
 from k2garb.decoding.decoder import Decoder
 from k2garb.errors import K2garbError
 from k2garb.language.language import Language
 
-Lists = Mapping[str, Sequence[str]]
+Lists = Mapping[str, Iterable[str] | Mapping[str, object]]
+"""For each rule or class, its names, or a mapping from each name to the value that its slot returns."""
 
-_ARCS_AHEAD = 20_000_000  # States are compiled at the start up to this size in all, and the rest at first use.
 _LISTS_KEPT = 16
 
 
-class Decoders:
-    """Compiles each context once. No decoder is ever changed, so one caller's context cannot touch another's."""
+class FrozenLists:
+    """A copy of run-time lists that their owner can no longer change. Equal lists have the same ``key``."""
 
-    def __init__(self, language: Language, compile: Callable[[Language], Decoder]) -> None:
-        self._language = language
-        self._plain = cache(compile)
-        self._with_lists = lru_cache(_LISTS_KEPT)(lambda base, lists: compile(base.with_lists(_thawed(lists))))
-        arcs = self._plain(language).graph.fsa.num_arcs
-        for state in language.states:
-            if arcs < _ARCS_AHEAD:
-                arcs += self._plain(language.for_state(state)).graph.fsa.num_arcs
+    def __init__(self, lists: Lists | None) -> None:
+        if lists and not isinstance(lists, Mapping):
+            raise K2garbError("The lists have no names", remedy='Write lists={"drink": ["tea", "chai"]}')
+        self.values = {name: _copied(name, entries) for name, entries in (lists or {}).items()}
+        self.key = _key(self.values)
 
-    def using(self, lists: Lists | None) -> Callable[[str | None, bool], Decoder]:
-        """Return the function from a state, and whether the pen is in use, to its decoder with these lists."""
-        frozen = _frozen(lists or {})
 
-        def decoder(state: str | None, pen: bool) -> Decoder:
-            language = self._language.for_state(state, pen)
-            return self._with_lists(language, frozen) if frozen else self._plain(language)
+class DecoderCache:
+    """Compiles each context once. No decoder is ever changed, so one caller's context cannot touch another's.
 
+    A state's decoder is kept. One with run-time lists is kept while a caller holds it, or is among the latest used.
+    """
+
+    def __init__(self, compile: Callable[[Language], Decoder]) -> None:
+        self._compile = compile
+        self._plain: dict[Language, Decoder] = {}
+        self._with_lists: WeakValueDictionary[tuple[Language, Hashable], Decoder] = WeakValueDictionary()
+        self._latest: deque[Decoder] = deque(maxlen=_LISTS_KEPT)
+        self._lock = threading.Lock()  # It is not held during compilation, which would stall every other caller.
+
+    def __reduce__(self) -> tuple[type["DecoderCache"], tuple[Callable[[Language], Decoder]]]:
+        return DecoderCache, (self._compile,)
+
+    def get(self, language: Language, lists: FrozenLists) -> Decoder:
+        """Return the decoder of a state's language, with these lists."""
+        if not lists.values:
+            return self._plain.get(language) or self._plain.setdefault(language, self._compile(language))
+        key = language, lists.key
+        decoder = self._with_lists.get(key) or self._compile(language.with_lists(lists.values))
+        with self._lock:
+            decoder = self._with_lists.setdefault(key, decoder)
+            if decoder in self._latest:
+                self._latest.remove(decoder)
+            self._latest.append(decoder)
         return decoder
 
 
-def _frozen(lists: Lists) -> tuple[Any, ...]:
-    if any(isinstance(values, str) for values in lists.values()):
-        raise K2garbError("A list cannot be one string", remedy='Write lists={"drink": ["tea", "chai"]}')
-    return tuple(
-        (name, isinstance(values, Mapping), tuple(values.items() if isinstance(values, Mapping) else values))
-        for name, values in lists.items()
-    )
+def _copied(name: str, entries: Iterable[str] | Mapping[str, object]) -> list[str] | dict[str, object]:
+    if isinstance(entries, Mapping):
+        return deepcopy(dict(entries))
+    if isinstance(entries, str | bytes) or not isinstance(entries, Iterable):
+        cause = f"The list {name} is one {'string' if isinstance(entries, str) else type(entries).__name__}"
+        raise K2garbError(cause, remedy=f'Write lists={{"{name}": ["tea", "chai"]}}')
+    return list(entries)
 
 
-def _thawed(lists: tuple[Any, ...]) -> Lists:
-    return {name: dict(values) if is_mapping else values for name, is_mapping, values in lists}  # type: ignore[misc]
+def _key(value: object) -> Hashable:
+    """Return a key that tells apart values which Python takes as equal, such as ``True``, ``1`` and ``1.0``."""
+    if type(value) is str:
+        return value
+    if isinstance(value, Mapping):
+        return type(value), tuple((_key(name), _key(entry)) for name, entry in value.items())
+    if isinstance(value, list | tuple):
+        return type(value), tuple(map(_key, value))
+    return type(value), repr(value)
