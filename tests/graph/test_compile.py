@@ -9,7 +9,7 @@ from k2garb import K2garbError
 from k2garb.errors import Place
 from k2garb.fsa import EPSILON, Fsa
 from k2garb.garbage import BestToken
-from k2garb.graph import arcs, topology
+from k2garb.graph import arcs, epsilon, topology
 from k2garb.graph.compile import compile_graph
 from k2garb.settings import Settings
 from k2garb.tokens.tokens import Tokens
@@ -78,7 +78,7 @@ def parses(words, tokens, settings, labels):
 def test_graph_gives_each_sentence_its_ctc_cost(kind, sparse, monkeypatch):
     if sparse:
         monkeypatch.setattr(topology, "_DENSE", 0)
-        monkeypatch.setattr(arcs, "_FEW_ARCS", 0)
+        monkeypatch.setattr(epsilon, "_FEW_ARCS", 0)
     tokens, compared = TOKENS[kind], 0
     settings = Settings(garbage=False, garbage_penalty=1.5, lm_scale=2, word_bonus=0.3, blank_penalty=0.7)
     for seed in range(25):

@@ -6,19 +6,20 @@ from itertools import chain
 import numpy as np
 
 from k2garb.arrays import Array, join
-from k2garb.graph.arcs import Arcs, Role, check_size
+from k2garb.graph.arcs import NO_ARCS, Arcs, Draft, Role, check_size
 from k2garb.tokens.tokens import Spelling
 
 
-def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states: int) -> tuple[Arcs, int]:
-    """Replace each word arc by its spellings, and return the token arcs and the new number of states.
+def spell(draft: Draft, spellings: Sequence[Sequence[Spelling]]) -> Draft:
+    """Replace each word arc by token arcs for its spellings.
 
     Words that leave one state share a prefix tree, with each cost paid as early as it is certain. Once a word
     is alone on its branch, it shares its remaining tokens with the same word on its way to the same state.
     The word is emitted with its last token.
 
-    :param spellings: those of each value of ``words.word``.
+    :param spellings: those of each of the draft's symbols.
     """
+    words, num_states = draft.words, draft.num_states
     flat = list(chain.from_iterable(spellings))
     length = np.array([len(spelling) for spelling in flat], np.int64)
     first = np.cumsum(length) - length
@@ -27,7 +28,7 @@ def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states:
     arc, spelling = join(words.word, np.repeat(np.arange(len(spellings)), [len(ways) for ways in spellings]))
     # One row for each spelling still being written, at the state that it has reached.
     state, dst, word, residual = words.src[arc].astype(np.int64), words.dst[arc], words.word[arc], words.cost[arc]
-    num_word_states, parts = num_states, [words.take(arc[:0])]
+    num_word_states, parts = num_states, [NO_ARCS]
     for depth in range(int(length.max(initial=0))):
         token, last = tokens[first[spelling] + depth], length[spelling] == depth + 1
         parts.append(Arcs.of(state[last], dst[last], token[last], residual[last], word[last], Role.WORD))
@@ -50,4 +51,4 @@ def spell_arcs(words: Arcs, spellings: Sequence[Sequence[Spelling]], num_states:
         kept: Array = ~alone
         kept[row] = True
         state, dst, word, residual, spelling = (x[kept] for x in (state, dst, word, residual, spelling))
-    return Arcs.joined(parts), num_states
+    return draft.extended(Arcs.joined(parts), num_states)._replace(words=NO_ARCS)

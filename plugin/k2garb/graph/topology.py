@@ -1,61 +1,102 @@
-"""The CTC topology: token arcs to arcs that each read one frame."""
+"""The CTC topology: token arcs to arcs that each read one frame.
+
+A token lasts one frame or more, and needs a blank before itself. So each state of the token graph stays, as "after a
+blank", and gains a *held* state for each token that enters it. A held state has the arcs of its state, except those
+for its own token::
+
+    token graph     (0) --a--> (1) --b--> (2)
+
+    frame graph     (0) --a--> (1, held a) ----------b---------> (2, held b)
+                                    `--blank--> (1) --b--------------^
+
+    Each state also loops: a held state on its token, and any other on blank.
+
+Where many tokens enter and leave a state, as at an n-gram's unigram state, the arcs would number their product. There
+the leaving tokens are put in groups: a held state has only its own group's arcs, and a token's last frame may instead
+go to a *hub* with all the rest.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from k2garb.arrays import Array, join, spread
+from k2garb.fsa.fsa import Fsa
 from k2garb.graph.arcs import Arcs, Role, check_size
+from k2garb.graph.graphs import Graph, TokenGraph
+from k2garb.settings import Settings
 
 _DENSE = 4096  # Past this many pairs of a token in and an arc out, a state's arcs are put in groups.
 
 
-def apply_ctc(arcs: Arcs, final: Array, blank: int, frame_cost: Array) -> tuple[Arcs, Array]:
-    """Return the frame arcs and final costs. A token lasts one frame or more, and needs a blank before itself.
+class _Held(NamedTuple):
+    """The held states, sorted: each one's number, the state that it belongs to, its token and the token's role."""
 
-    Each state stays, as "after a blank", and gains a *held* state for each token that enters it. A held state
-    has the arcs of its state, except those for its own token. Where many tokens enter and leave, as at an
-    n-gram's unigram state, that would be their product. There the leaving tokens are put in groups: a held
-    state has only its own group's arcs, and a token's last frame may instead go to a *hub* with all the rest.
+    number: Array
+    state: Array
+    token: Array
+    role: Array
 
-    :param frame_cost: the cost of reading one frame, by :class:`Role`; blank's is that of ``GAP``.
-    """
-    arcs = arcs.sorted()
-    num_states, width = len(final), int(arcs.label.max(initial=0)) + 3
-    keys, held_of_arc = np.unique(
-        (arcs.dst.astype(np.int64) * width + arcs.label) * len(Role) + arcs.role, return_inverse=True
-    )
-    role, token, state = keys % len(Role), keys // len(Role) % width, keys // len(Role) // width
-    held = num_states + np.arange(len(keys))
-    entering = arcs._replace(dst=held[held_of_arc].astype(np.int32))
 
+def apply_ctc(graph: TokenGraph, settings: Settings) -> Graph:
+    """Return the frame graph, with the settings' costs of a frame of blank and of garbage."""
+    fsa, blank = graph.fsa, graph.tokens.blank
+    assert fsa.aux is not None
+    arcs = Arcs(fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.aux, graph.role)
+    held, held_of_arc = _held_states(arcs, fsa.num_states)
+    reading, num_states = _token_frames(arcs, held, held_of_arc, fsa.num_states)
+    if graph.garbage:
+        given = settings.garbage_penalty
+        reading.cost[reading.role > Role.WORD] += graph.garbage.penalty(graph.tokens) if given is None else given
+
+    after_blank = np.concatenate([np.arange(fsa.num_states), held.state])
+    blanks = Arcs.of(np.arange(len(after_blank)), after_blank, blank, settings.blank_penalty)
+    final = np.full(num_states, np.inf, np.float32)  # Hubs come last. They read no blank, and end no path.
+    final[: len(after_blank)] = fsa.final[after_blank]
+    arcs = Arcs.joined([blanks, reading]).sorted()
+    frames = Fsa(arcs.src, arcs.dst, arcs.label, arcs.cost, final, fsa.symbols, arcs.word)
+    return Graph(frames, arcs.role, graph.tokens, graph.garbage)
+
+
+def _held_states(arcs: Arcs, num_states: int) -> tuple[_Held, Array]:
+    """Return the held states, and the number of the one that each arc enters."""
+    shape = num_states, int(arcs.label.max(initial=0)) + 1, len(Role)
+    keys, of_arc = np.unique(np.ravel_multi_index((arcs.dst, arcs.label, arcs.role), shape), return_inverse=True)
+    number = (num_states + np.arange(len(keys))).astype(np.int32)
+    return _Held(number, *np.unravel_index(keys, shape)), number[of_arc]
+
+
+def _token_frames(arcs: Arcs, held: _Held, held_of_arc: Array, num_states: int) -> tuple[Arcs, int]:
+    """Return the arcs that read a frame of a token, and the number of states with held states and hubs."""
+    width = int(arcs.label.max(initial=0)) + 3  # ``state * width + x`` is the key of a state's token or group.
+    from_blank = arcs._replace(dst=held_of_arc)
     degree = np.bincount(arcs.src, minlength=num_states)
-    dense = degree * np.bincount(state, minlength=num_states) > _DENSE
-    arc_group, held_group = _groups(arcs, state * width + token, dense, width)
+    dense = degree * np.bincount(held.state, minlength=num_states) > _DENSE
+    arc_group, held_group = _groups(arcs, held.state * width + held.token, dense, width)
+    arc_key, held_key = arcs.src.astype(np.int64) * width + arc_group, held.state * width + held_group
 
-    group_key = arcs.src.astype(np.int64) * width + arc_group
-    by_group = np.argsort(group_key, kind="stable")
-    source, arc = join(state * width + held_group, group_key[by_group])
+    by_group = np.argsort(arc_key, kind="stable")
+    source, arc = join(held_key, arc_key[by_group])
     arc = by_group[arc]
-    differs = arcs.label[arc] != token[source]
-    direct = entering.take(arc[differs])._replace(src=held[source[differs]].astype(np.int32))
+    differs = arcs.label[arc] != held.token[source]
+    from_held = from_blank.take(arc[differs])._replace(src=held.number[source[differs]])
 
-    hubs, hub_of_held = np.unique((state * width + held_group)[dense[state]], return_inverse=True)
+    has_hub, first_hub = dense[held.state], num_states + len(held.number)
+    hubs, hub_of_held = np.unique(held_key[has_hub], return_inverse=True)
+    hub_state, hub_group = np.divmod(hubs, width)
+    check_size(len(from_held.src) + int(degree[hub_state].sum()) + 4 * len(arcs.src))
     bounds = np.concatenate([[0], np.cumsum(degree)])
-    check_size(len(direct.src) + int(degree[hubs // width].sum()) + 4 * len(arcs.src))
-    hub, arc = spread(bounds[hubs // width], bounds[hubs // width + 1])
-    outside = arc_group[arc] != hubs[hub] % width
-    first_hub = num_states + len(keys)
-    onward = entering.take(arc[outside])._replace(src=(first_hub + hub[outside]).astype(np.int32))
+    hub, arc = spread(bounds[hub_state], bounds[hub_state + 1])
+    outside = arc_group[arc] != hub_group[hub]
+    from_hub = from_blank.take(arc[outside])._replace(src=(first_hub + hub[outside]).astype(np.int32))
 
-    reading = Arcs.joined([entering, direct, onward, Arcs.of(held, held, token, role=role)])
+    loops = Arcs.of(held.number, held.number, held.token, role=held.role)
+    reading = Arcs.joined([from_blank, from_held, from_hub, loops])
     hub_of_state = np.full(first_hub, -1, np.int32)
-    hub_of_state[held[dense[state]]] = first_hub + hub_of_held
-    ending = reading.take(np.flatnonzero(hub_of_state[reading.dst] >= 0))
-    reading = Arcs.joined([reading, ending._replace(dst=hub_of_state[ending.dst])])
-    reading.cost[:] += np.where(reading.role == Role.GAP, 0, frame_cost[reading.role])
-
-    resting = np.concatenate([np.arange(num_states), state])
-    blanks = Arcs.of(np.arange(first_hub), resting, blank, frame_cost[Role.GAP])
-    return Arcs.joined([blanks, reading]), np.concatenate([final[resting], np.full(len(hubs), np.inf)])
+    hub_of_state[held.number[has_hub]] = first_hub + hub_of_held
+    last_frames = reading.take(np.flatnonzero(hub_of_state[reading.dst] >= 0))
+    to_hub = last_frames._replace(dst=hub_of_state[last_frames.dst])
+    return Arcs.joined([reading, to_hub]), first_hub + len(hubs)
 
 
 def _groups(arcs: Arcs, held_key: Array, dense: Array, width: int) -> tuple[Array, Array]:
