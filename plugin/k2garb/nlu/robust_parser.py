@@ -1,7 +1,7 @@
 """The meaning of words that an n-gram recognised: parse what can be parsed, and skip the rest."""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -9,24 +9,10 @@ from typing import Any, NamedTuple
 from k2garb.grammar import Grammar, Match, SlotSpan
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.nlu.negations import is_negation
+from k2garb.nlu.parser import Command, Parse
 from k2garb.nlu.subsequence import SentenceFinder
 from k2garb.result import GARB
 from k2garb.text.marks import FILLED_PAUSES
-
-Command = tuple[int, int, Match]
-"""The first word, the word after the last, and their meaning."""
-
-
-class Parse(NamedTuple):
-    """What some words mean.
-
-    :param in_grammar: whether the words, garbage aside, are nothing but sentences of the grammar.
-    :param skipped: the positions of words that no command accounts for, even if they lie inside one.
-    """
-
-    commands: Sequence[Command]
-    in_grammar: bool
-    skipped: Container[int] = ()
 
 
 class _Intent(NamedTuple):
