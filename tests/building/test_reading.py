@@ -4,6 +4,7 @@ import pytest
 
 from k2garb.building.class_files import read_classes
 from k2garb.building.config import read_config
+from k2garb.building.list_files import read_list
 from k2garb.building.texts import TextReader, read_vocabulary
 from k2garb.errors import K2garbError
 
@@ -56,7 +57,10 @@ def test_a_vocabulary_may_be_a_symbol_table_or_a_lexicon(write):
     [
         ("c.txt", "city 0.25 new york\n\ncity 0.75 Rome\n", 0.75),
         ("c.txt", "\ufeff# Towns\r\n[city]\t0,1\tnew york\r\n[city] 0,3 Rome", 0.75),
-        ("c.txt", "city new york\ncity Rome\n", 0.5),
+        ("c.classes", "city new york\ncity Rome\n", 0.5),
+        ("city.JSON", '["new york", "Rome"]', 0.5),
+        ("city.yaml", "new york: 1\nRome: 3\nOslo: 0", 0.75),
+        ("city.txt", "Cities:\nnew york\nRome", 0.5),
         ("city.txt", "new york\nRome\nRome\n", 0.5),
         ("city.tsv", "new york\t10\nRome\t30\n", 0.75),
         ("city.csv", '"new york",\nRome,\n', 0.5),
@@ -71,11 +75,47 @@ def test_class_files(write, name, text, rome):
     assert city.phrases == pytest.approx({("new", "york"): 1 - rome, ("rome",): rome})
 
 
-def test_a_list_that_could_be_srilms_format_must_be_named(write):
-    path = write("people.txt", "ann lee\nbob ray\n")
+@pytest.mark.parametrize("members", [("ann lee", "bob ray"), ("san diego", "san jose"), ("BBC one", "BBC two")])
+def test_a_list_that_could_be_srilms_format_must_be_named(write, members):
+    path = write("people.txt", "\n".join(members))
     with pytest.raises(K2garbError, match="NAME=FILE"):
         read_classes([path])
-    assert set(read_classes([f"who={path}"])["<who>"].values.values()) == {"ann lee", "bob ray"}
+    assert set(read_classes([f"who={path}"])["<who>"].values.values()) == set(members)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "tea\t2\nlatte\t1\n"),
+        ("a.csv", "Sold in May\n\nProduct;Cups\ntea;2\nlatte;1\nchai;0\nTotal;3\n"),
+        ("a.CSV", "Drinks\ntea,2\nlatte\n"),
+        ("a.txt", "Product\tCups\ntea\t2\nlatte\t1\n"),
+        ("a.YAML", "drinks: {tea: 2, latte: 1}"),
+        ("a.txt", '{"tea": 2, "latte": 1}'),
+    ],
+)
+def test_a_list_reads_alike_however_it_was_saved(write, name, text):
+    assert read_list("drink", write(name, text)).weights == {"tea": 2, "latte": 1}
+
+
+def test_a_list_in_json_has_a_member_for_each_string(write):
+    assert list(read_list("drink", write("a.txt", '["tea", "latte"]')).weights) == ["tea", "latte"]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful", "readings"),
+    [
+        ("tea,2\nlatte", "tea,2", "a member and its weight, or one member"),
+        ("Drinks\ntea", "Drinks", "a heading or a member"),
+        ("Sold in May\ntea\t2\nlatte\t1", "Sold in May", "a heading or a member"),
+        ("tea\nlatte\nTotal", "Total", "a total or a member"),
+        ("tea, latte", "tea, latte", "several members or one"),
+    ],
+)
+def test_a_line_with_two_readings_is_refused_unless_it_is_in_quotes(write, text, doubtful, readings):
+    with pytest.raises(K2garbError, match=readings):
+        read_list("drink", write("a.txt", text))
+    assert doubtful in read_list("drink", write("a.txt", text.replace(doubtful, f'"{doubtful}"'))).weights
 
 
 def test_yaml_leaves_members_as_they_were_typed(write):
@@ -104,7 +144,7 @@ def test_bad_class_files(write, name, text, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("text: text.txt\nsmothing: kn", ":2:11: Unknown key 'smothing'. The closest are smoothing"),
+        ("text: text.txt\nsmothing: kn", ":2:11: Unknown key 'smothing'. Perhaps you mean 'smoothing'"),
         ("order: 0", ":1:8: order cannot be 0"),
         ("smoothing: best", ":1:12: Unknown smoothing 'best'"),
         ("settings:\n  lm-scale: high", ":2:13: lm_scale cannot be 'high'"),

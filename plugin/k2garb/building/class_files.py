@@ -1,68 +1,52 @@
 """Classes from files: SRILM's format, plain lists, and YAML or JSON."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-import yaml
-
+from k2garb.building.list_files import (
+    TABLE_SUFFIXES,
+    Members,
+    bare_name,
+    content_lines,
+    from_yaml,
+    is_yaml,
+    read_list,
+)
 from k2garb.config.yaml import Yaml
+from k2garb.decimals import is_number, read_number
 from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike, read_text
+from k2garb.files import Pathlike, plain_suffix, read_text
 from k2garb.grammar.tree import BUILTIN
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.text.spoken import spoken_words
 
-_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
-_BRACKETED = re.compile(r"<(.+)>|\[(.+)]|[$@](.+)")
+_YAML_LINE = re.compile(r"[^\s:]+:(?:\s|$)|- ")
+
+Lines = list[tuple[Place, str]]
 
 
-class Members(NamedTuple):
-    """A class as it was written: the weight of each member."""
-
-    name: str
-    weights: dict[str, float]
-    place: Place
-
-    def add(self, member: str, weight: float | None, place: Place) -> None:
-        """A member that is repeated without a weight counts once."""
-        member = " ".join(member.split())
-        if not member[:1].isalnum() and not spoken_words(member):
-            raise K2garbError(f"A member of the class {self.name} has no words", place, "Write them, or remove it")
-        if weight is not None and not 0 <= weight < float("inf"):
-            raise K2garbError(f"{member!r} has the weight {weight:g}", place, "Give one of 0 or more")
-        self.weights[member] = 1.0 if weight is None else self.weights.get(member, 0) + weight
-
-
-def bare_name(token: str) -> str:
-    """Return a class's name without the brackets or sign that a toolkit may put around it."""
-    match = _BRACKETED.fullmatch(token)
-    return match[match.lastindex or 0] if match else token
-
-
-def read_classes(sources: Iterable[Pathlike | Members], language: str = "en") -> Classes:
+def read_classes(sources: Iterable[Pathlike | Members], locale: str = "en") -> Classes:
     """Read classes. A source is a file, ``NAME=FILE`` for a plain list, or a folder of plain lists."""
     classes: dict[str, Members] = {}
     for members in (each for source in sources for each in read_members(source)):
         name, weights, place = members
         if name in classes:
             raise K2garbError(f"The class {name} is already defined at {classes[name].place}", place, "Keep one")
-        if not any(weights.values()):
+        if not weights:
             raise K2garbError(f"The class {name} is empty", place, "Give it a member, or remove it")
         if name in ("s", "/s", "unk") or len(name.split()) != 1:
             raise K2garbError(f"A class cannot be named {name!r}", place, "Use another name, of one word")
         classes[name] = members
-    return Classes(_word_class(members, language) for members in classes.values())
+    return Classes(_word_class(members, locale) for members in classes.values())
 
 
-def _word_class(members: Members, language: str) -> WordClass:
+def _word_class(members: Members, locale: str) -> WordClass:
     name, weights, place = members
     rules = [member for member in weights if bare_name(member).startswith(BUILTIN)]
     if rules and len(weights) > 1:
         raise K2garbError(f"The class {name} has {rules[0]} among other members", place, "Give it a class of its own")
-    return WordClass.of_builtin(bare_name(rules[0]), name, place) if rules else WordClass.of(*members, language)
+    return WordClass.of_builtin(bare_name(rules[0]), name, place) if rules else WordClass.of(*members, locale)
 
 
 def read_members(source: Pathlike | Members) -> list[Members]:
@@ -77,116 +61,73 @@ def read_members(source: Pathlike | Members) -> list[Members]:
         if not files:
             raise K2garbError("The folder has no lists", Place(str(path)), "Put a file in it for each class")
         return [read_list(_stem(file), file) for file in files]
-    if path.suffix.lower() == ".csv":
-        return [read_list(_stem(path), path)]
     text = read_text(path)
-    lines = list(_lines(text, path))
+    lines = list(content_lines(text, path))
     if not lines:
         raise K2garbError("The file defines no class", Place(str(path)), "List the members, one a line")
-    if path.suffix.lower() in (".yaml", ".yml", ".json") or lines[0][0].split()[0].endswith(":"):
-        return [from_yaml(*pair) for pair in Yaml.parse(text.replace("\t", " "), str(path)).members().items()]
-    return _srilm(lines) if _is_srilm(lines) else [read_list(_stem(path), path)]
+    if plain_suffix(path) in TABLE_SUFFIXES:
+        return [read_list(_stem(path), path)]
+    if is_yaml(text, path) or all(_YAML_LINE.match(line) for _, line in lines):
+        return _from_document(Yaml.parse(text.replace("\t", " "), str(path)), path)
+    return _srilm(lines) if _is_srilm(lines, path) else [read_list(_stem(path), path)]
 
 
-def read_list(name: str, path: Pathlike) -> Members:
-    """Read a member a line. A weight may follow it, after a tab."""
-    members = Members(bare_name(name), {}, Place(str(path)))
-    if Path(path).suffix.lower() == ".csv":
-        return _with_rows(members, path)
-    for line, place in _lines(read_text(path), path):
-        member, _, weight = line.rpartition("\t")
-        if member and _NUMBER.fullmatch(weight.strip()):
-            members.add(member.strip('"'), _number(weight), place)
-        else:
-            members.add(line.strip('"'), None, place)
-    return members
+def _from_document(document: Yaml, path: Path) -> list[Members]:
+    """Read each name with its members or their file; or else one list, which is named after the file."""
+    named = document.members() if document.is_mapping else {}
+    if all(value.is_scalar and is_number(value.text()) for value in named.values()):
+        return [read_list(_stem(path), path)]
+    return [
+        read_list(name, path.parent / value.text()) if _names_a_file(value) else from_yaml(name, value)
+        for name, value in named.items()
+    ]
 
 
-def _with_rows(members: Members, path: Pathlike) -> Members:
-    """Read a spreadsheet of members and perhaps their weights, under a heading or not."""
-    lines = list(_lines(read_text(path), path))
-    separator = ";" if any(";" in line for line, _ in lines) else ","
-    headings = {members.name.lower(), f"{members.name.lower()}s", "name", "member", "value"}
-    for number, (line, place) in enumerate(lines):
-        member, *rest = (cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        weighted = len(rest) == 1 and _NUMBER.fullmatch(rest[0])
-        if number == 0 and not weighted and (member.lower() in headings or rest in (["weight"], ["count"])):
-            continue
-        if rest and not weighted:
-            raise K2garbError("Expected a member and perhaps its weight", place, "Keep just those two columns")
-        members.add(member, _number(rest[0]) if rest else None, place)
-    return members
-
-
-def from_yaml(name: str, value: Yaml) -> Members:
-    """Read a list of members, a mapping from members to weights, or members between commas."""
-    members = Members(bare_name(name), {}, value.place)
-    if is_mapping(value):
-        for member, weight in value.members().items():
-            members.add(member, weight.number(), weight.place)
-    elif value.is_scalar:
-        for member in filter(str.strip, value.text().split(",")):
-            members.add(member, None, value.place)
-    else:
-        for item in value.items():
-            members.add(item.text(), None, item.place)
-    return members
-
-
-def is_mapping(value: Yaml) -> bool:
-    return isinstance(value.node, yaml.MappingNode)
+def _names_a_file(value: Yaml) -> bool:
+    return value.is_scalar and plain_suffix(value.text()) in (".txt", *TABLE_SUFFIXES)
 
 
 def _stem(path: Path) -> str:
     return "_".join(path.name.split(".")[0].split())
 
 
-def _number(text: str) -> float:
-    return float(text.replace(",", "."))
-
-
-def _lines(text: str, path: Pathlike) -> Iterator[tuple[str, Place]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.strip().rstrip(",; \t")
-        if line and not re.match(r"#(?!\d)", line):
-            yield line, Place(str(path), number)
-
-
-def _is_srilm(lines: list[tuple[str, Place]]) -> bool:
-    """Tell ``CITY new york`` from ``new york``: by probabilities, or by first words that look like names."""
-    rows = [line.split() for line, _ in lines]
-    long = [row for row in rows if len(row) > 1]
-    if 2 * len(long) < len(rows) or all(_NUMBER.fullmatch(line.partition("\t")[2]) for line, _ in lines):
+def _is_srilm(lines: Lines, path: Path) -> bool:
+    """Tell ``CITY new york`` from ``new york`` by what the file says of itself, never by which words repeat."""
+    rows = [line.split() for _, line in lines]
+    if all(is_number(line.partition("\t")[2]) for _, line in lines):
         return False
-    weighted = sum(bool(_NUMBER.fullmatch(row[1])) and not row[1].isdigit() for row in long)
-    named = sum(
-        bare_name(name) != name or "_" in name or (name.isupper() and not " ".join(rest).isupper())
-        for name, *rest in long
-    )
-    firsts = {row[0] for row in rows}
-    if 2 * max(weighted, named) > len(long) or (1 < len(firsts) <= len(rows) / 2 and long == rows):
-        return True
-    if len(long) < len(rows) and len(firsts) > len(rows) / 2:
-        return False
-    if len(firsts) == 1 and long == rows:
+    marked = sum(map(_starts_with_a_class, rows))
+    if any(len(row) == 1 for row in rows):
+        return marked >= max(sum(len(row) > 1 for row in rows), len(rows) / 2)
+    if marked == len(rows) or plain_suffix(path) in (".classes", ".defs") or _stem(path).lower() == "classes":
         return True
     raise K2garbError(
         "This could be a plain list, or SRILM classes with a name first on each line",
-        lines[0][1],
-        "Give a plain list as NAME=FILE, or write SRILM lines with probabilities, as in 'city 1.0 new york'",
+        lines[0][0],
+        "Give a plain list as NAME=FILE, and end the name of a file in SRILM's format with .classes",
     )
 
 
-def _srilm(lines: list[tuple[str, Place]]) -> list[Members]:
+def _starts_with_a_class(row: list[str]) -> bool:
+    """Whether a probability follows the first word, or it is written as no member's first word is."""
+    name, *rest = row
+    if not rest:
+        return False
+    has_probability = is_number(rest[0]) and not rest[0].isdigit()
+    is_capitals = name.isupper() and not " ".join(rest).isupper() and spoken_words(name) == [name.lower()]
+    return (has_probability and len(rest) > 1) or is_capitals or bare_name(name) != name or "_" in name
+
+
+def _srilm(lines: Lines) -> list[Members]:
     classes: dict[str, Members] = {}
-    for line, place in lines:
+    for place, line in lines:
         name, *words = line.split()
         members = classes.setdefault(bare_name(name), Members(bare_name(name), {}, place))
         weight = None
-        if words and _NUMBER.fullmatch(words[0]) and not (len(words) == 1 and words[0].isdigit()):
+        if words and is_number(words[0]) and not (len(words) == 1 and words[0].isdigit()):
             if words[0].isdigit() and int(words[0]) > 1:
                 remedy = f"Write {words[0]}.0 for a weight, or put 1.0 before a member"
                 raise K2garbError(f"{words[0]} could be a weight or a word", place, remedy)
-            weight = _number(words.pop(0))
+            weight = read_number(words.pop(0), place, "weight")
         members.add(" ".join(words), weight, place)
     return list(classes.values())

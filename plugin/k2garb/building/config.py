@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from k2garb.building.class_files import Members, bare_name, from_yaml, is_mapping, read_list
-from k2garb.config.schema import ChoiceByIntent, Kind, Phrases, checked, schema
+from k2garb.building.list_files import Members, bare_name, from_yaml, read_list
+from k2garb.config.schema import ChoiceByIntent, Kind, Phrases, schema, suggestion
 from k2garb.config.yaml import Yaml
+from k2garb.decimals import is_number, read_number
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
 from k2garb.language import defaults
@@ -111,22 +111,23 @@ def config_from_yaml(section: Yaml) -> Config:
     found: dict[str, Any] = {}
     options: dict[str, Any] = {}
     settings: dict[str, Any] = {}
-    own, option_names, setting_names = ([each.name for each in fields(c)] for c in (Config, Options, Settings))
+    own = [each.name for each in fields(Config)]
     pairs = list(section.members().items())
     for key, value in pairs:
         name = _name(key)
         if name in ("options", "settings"):
             pairs += value.members().items()
-        elif name in option_names:
-            options |= checked(Options, {name: _typed(value, schema(Options)[name].kind)}, "option", value.place)
+        elif name in schema(Options):
+            options[name] = _typed(value, schema(Options)[name].kind)
             Options().updated(options, value.place)
-        elif name in setting_names:
-            settings |= checked(Settings, {name: _typed(value, schema(Settings)[name].kind)}, "setting", value.place)
+        elif name in schema(Settings):
+            settings[name] = _typed(value, schema(Settings)[name].kind)
+            Settings().updated(settings, value.place)
         elif name in own:
             found[name] = _field(name, value)
         else:
-            near = get_close_matches(name, [*(each.rstrip("_") for each in own), *option_names, *setting_names], 3, 0)
-            raise K2garbError(f"Unknown key {key!r}", value.place, f"The closest are {', '.join(near)}")
+            keys = [*(each.rstrip("_") for each in own), *schema(Options), *schema(Settings)]
+            raise K2garbError(f"Unknown key {key!r}", value.place, suggestion(name, keys))
     return Config(**found, options=options, settings=settings)
 
 
@@ -137,7 +138,7 @@ def _name(key: str) -> str:
 
 def _scope(value: Yaml, keys: tuple[str, ...]) -> Scope:
     """Read a mapping with some of these keys, or just grammar files."""
-    if not is_mapping(value):
+    if not value.is_mapping:
         return Scope(_field("grammar", value))
     found = {}
     for key, each in value.members().items():
@@ -157,11 +158,11 @@ def _field(name: str, value: Yaml) -> Any:
         return {state: _scope(each, keys) for state, each in value.members().items()}
     if name == "global_":
         return _scope(value, ("grammar", "rules"))
-    items = [value] if value.is_scalar or is_mapping(value) else value.items()
+    items = [value] if value.is_scalar or value.is_mapping else value.items()
     if name in ("grammar", "text", "heldout"):
         return tuple(map(existing_path, items))
     if name == "classes":
-        return tuple(each for item in items for each in (_lists(item) if is_mapping(item) else [existing_path(item)]))
+        return tuple(each for item in items for each in (_lists(item) if item.is_mapping else [existing_path(item)]))
     if name == "lists":
         return _lists(value)
     if name == "class_rules":
@@ -179,14 +180,14 @@ def _field(name: str, value: Yaml) -> Any:
 
 def _typed(value: Yaml, kind: Kind) -> Any:
     """Return a value for a field of this kind. YAML alone would take 1e-3 for text, and the word "no" for false."""
-    if isinstance(kind, ChoiceByIntent) and is_mapping(value):
+    if isinstance(kind, ChoiceByIntent) and value.is_mapping:
         return {intent: each.text() for intent, each in value.members().items()}
     if isinstance(kind, Phrases):
         return [item.text() for item in ([value] if value.is_scalar else value.items()) if item.text()]
-    text = value.text().strip().lower()
+    text = value.text().strip()
     if re.fullmatch(r"[-+]?\d{1,18}", text):
         return int(text)
-    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text) else value.value()
+    return read_number(text, value.place) if is_number(text) else value.value()
 
 
 def existing_path(value: Yaml) -> Path:

@@ -40,7 +40,7 @@ def read_grammars(config: Config, loaded: Grammar | None) -> tuple[Grammar | Non
         if grammar is None or name not in grammar.rule_names:
             remedy = "Name one of its rules, or put the list under 'classes'"
             raise K2garbError(f"No grammar has a rule or list named {name!r}", place, remedy)
-        grammar = grammar.with_lists({name: [member for member, weight in weights.items() if weight]})
+        grammar = grammar.with_lists({name: list(weights)})
     return grammar, {name: tuple(dict.fromkeys([*keys, *always])) if keys else () for name, keys in own.items()}
 
 

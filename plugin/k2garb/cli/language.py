@@ -48,7 +48,7 @@ def chosen_language(
     else:
         language = Language.from_grammar(Grammar.union(map(load_grammar, grammars)))
     if lists:
-        from k2garb.building.class_files import read_list
+        from k2garb.building.list_files import read_list
 
         files = (entry.split("=", 1) for entry in lists)
         language = language.with_lists({name: list(read_list(name, path).weights) for name, path in files})

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import yaml
 
+from k2garb.decimals import read_number
 from k2garb.errors import K2garbError, Place
 
 MAX_DEPTH = 100
@@ -41,6 +42,10 @@ class Yaml:
     @property
     def is_scalar(self) -> bool:
         return isinstance(self.node, yaml.ScalarNode)
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.node, yaml.MappingNode)
 
     def text(self) -> str:
         if not self.is_scalar:
@@ -90,12 +95,9 @@ class Yaml:
             raise K2garbError("This value cannot be read", self.place, "Put quotes around it") from error
 
     def number(self) -> float:
-        try:
-            if abs(number := float(self.text())) < 1e15:
-                return number
-        except ValueError:
-            pass
-        raise K2garbError(f"{self.text()[:40]!r} is not a number below 10^15", self.place, "Write it in digits")
+        if abs(number := read_number(self.text(), self.place)) >= 1e15:
+            raise K2garbError(f"{self.text()[:40]!r} is not a number below 10^15", self.place, "Write a smaller one")
+        return number
 
 
 def _place(mark: Any, path: str, shift: int = 0) -> Place:

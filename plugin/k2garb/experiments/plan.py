@@ -170,7 +170,7 @@ def _system(name: str, section: Yaml) -> System:
     if len(sweep.members()) != 1:
         raise K2garbError("A sweep has one key", sweep.place, "Write it as sweep: {order: [2, 3]}")
     ((key, values),) = sweep.members().items()
-    points = values.members() if isinstance(values.node, yaml.MappingNode) else _labelled(listed(values))
+    points = values.members() if values.is_mapping else _labelled(listed(values))
     if not points:
         raise K2garbError("The sweep has no values", values.place, "List some")
     variants = {label: _variant(name, label, _mapping({**members, key: at}, section)) for label, at in points.items()}
