@@ -58,7 +58,6 @@ def cut(folder, id, text, **custom):
         ("paint", "call anna", None),
         ("paint", "go back", "back"),
         ("phone", "call anna", "call"),
-        ("never heard of", "call anna", "call"),
         (None, "green", "colour"),
     ],
 )
@@ -181,3 +180,17 @@ def test_a_used_recognizer_can_be_pickled(recognizer):
     said, context = speak(MODEL, "call eve"), {"state": "phone", "lists": {"name": ["eve"]}}
     expected = recognizer.recognize(said, **context)
     assert pickle.loads(pickle.dumps(recognizer)).recognize(said, **context) == expected
+
+
+def test_a_callers_unknown_state_is_raised_and_a_cuts_is_its_own_error(recognizer, tmp_path):
+    with pytest.raises(K2garbError, match="no dialogue state 'phnoe'"):
+        recognizer.recognize([speak(MODEL, "call bob")], state=["phnoe"])
+    cuts = [ManifestCut(state, cut(tmp_path, state, "call bob", state=state)) for state in ("phnoe", "phone")]
+    assert [result.status for result in recognizer.recognize(cuts)] == ["error", "accepted"]
+
+
+def test_other_settings_share_the_graph_unless_they_change_it(recognizer):
+    strict, plain = recognizer.with_settings(threshold=1.0), recognizer.with_settings(garbage=False)
+    assert strict.graph is recognizer.graph and plain.graph.fsa.num_arcs < recognizer.graph.fsa.num_arcs
+    said = speak(MODEL, "call bob")
+    assert (strict.recognize(said).status, recognizer.recognize(said).status) == ("rejected", "accepted")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, cas
 import numpy as np
 
 from k2garb.acoustic import AcousticModel, load_model
-from k2garb.decoding.cache import DecoderCache, FrozenLists, Lists
+from k2garb.decoding.cache import DecoderCache, FrozenLists
 from k2garb.decoding.context import Context
 from k2garb.decoding.decoder import Decoder
 from k2garb.errors import K2garbError
@@ -22,6 +23,7 @@ from k2garb.graph.compile import Graph
 from k2garb.inputs.inputs import Input, as_input
 from k2garb.inputs.log_probs import Loaded, read, run_model
 from k2garb.jit import available_cores
+from k2garb.language.kinds import Lists
 from k2garb.language.language import Language
 from k2garb.result import Result
 from k2garb.search import Engine, engine_class
@@ -53,6 +55,7 @@ Utterance = Pathlike | _CutLike | _ArrayLike | Input
 
 Utterances = Iterable[Utterance] | Mapping[str, Utterance]
 Gestures = Gesture | Mapping[str, object] | Iterable[Gesture | Mapping[str, object]]
+SettingValue = float | bool | str | Sequence[str] | Mapping[str, str] | None
 ModelSource = Pathlike | AcousticModel | None
 
 
@@ -85,22 +88,21 @@ class Recognizer:
         threads: int | None = None,
         garbage_model: GarbageModel | str | None = None,
         state: str | None = None,
-        **settings: float | bool | str | None,
+        **settings: SettingValue,
     ) -> None:
         if not isinstance(garbage_model, GarbageModel):
             settings["garbage_model"] = garbage_model
         self.language = language
         self.state = state
         self.model = model if isinstance(model, AcousticModel) else load_model(os.fspath(model or ""), device)
-        self.settings = language.settings_for(self.model.name, self.model.tokens.subword).updated(settings)
+        self.settings = language.settings_for(self.model.name, self.model.tokens.subword, settings)
         self.garbage_model = (
             garbage_model
             if isinstance(garbage_model, GarbageModel)
             else find_garbage_model(self.settings.garbage_model)
         )
-        compile = partial(_compile, self.model, self.garbage_model, self.settings, engine_class(engine), threads)
-        self._decoders = DecoderCache(compile)
-        self.in_context()  # A language that cannot be compiled fails now.
+        self._engine, self._threads = engine_class(engine), threads
+        self._compile()
 
     @classmethod
     def from_grammar(
@@ -120,6 +122,17 @@ class Recognizer:
     def load(cls, folder: Pathlike, model: ModelSource = None, **options: Any) -> "Recognizer":
         """Recognise a language that ``k2garb build`` stored. ``options`` are the constructor's."""
         return cls(Language.load(folder), model, **options)
+
+    def with_settings(self, **changes: SettingValue) -> "Recognizer":
+        """Return a copy with other settings. It shares the model, and the graphs unless the changes affect them."""
+        other = copy(self)
+        other.settings = self.settings.updated(changes)
+        self.language.check_intents(Settings().updated(changes))
+        if other.settings.garbage_model != self.settings.garbage_model:
+            other.garbage_model = find_garbage_model(other.settings.garbage_model)
+        if other.settings.graph != self.settings.graph:
+            other._compile()
+        return other
 
     @property
     def graph(self) -> Graph:
@@ -173,7 +186,7 @@ class Recognizer:
         """
         states = [own or self.state for own in _for_each(items, "state", state)]
         for name in set(states):
-            self.language.for_state(name)  # The caller's unknown state is raised; a cut's is that cut's error.
+            self.language.resolve_state(name, required=True)
         events = [None if own is None else read_gestures(own) for own in _for_each(items, "gestures", gestures)]
         context, own = self._context(None, lists), zip(cycle(states), cycle(events))
         for batch in self._batches(_inputs(items, sampling_rate)):
@@ -185,6 +198,7 @@ class Recognizer:
 
     def in_context(self, state: str | None = None, lists: Lists | None = None) -> Context:
         """Compile a dialogue state with run-time lists. Its graph is kept as long as the returned object is."""
+        self.language.resolve_state(state or self.state, required=True)
         context = self._context(state, lists)
         context.decoder()
         return context
@@ -216,6 +230,12 @@ class Recognizer:
         batch = [run_model(read(item, self.model), self.model) for item in inputs]
         return self.in_context().decoder().lattices(batch, self.settings, output_beam)
 
+    def _compile(self) -> None:
+        """Start with no decoders but that of the recognizer's own state, so that a bad language fails at once."""
+        compile = partial(_decoder, self.model, self.garbage_model, self.settings, self._engine, self._threads)
+        self._decoders = DecoderCache(compile)
+        self.in_context()
+
     def _context(self, state: str | None, lists: Lists | None) -> Context:
         return Context(self.language, self._decoders, self.settings, state or self.state, FrozenLists(lists))
 
@@ -235,7 +255,7 @@ class Recognizer:
         yield batch
 
 
-def _compile(
+def _decoder(
     model: AcousticModel,
     garbage: GarbageModel,
     settings: Settings,

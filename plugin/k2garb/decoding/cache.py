@@ -8,10 +8,8 @@ from weakref import WeakValueDictionary
 
 from k2garb.decoding.decoder import Decoder
 from k2garb.errors import K2garbError
+from k2garb.language.kinds import Lists
 from k2garb.language.language import Language
-
-Lists = Mapping[str, Iterable[str] | Mapping[str, object]]
-"""For each rule or class, its names, or a mapping from each name to the value that its slot returns."""
 
 _LISTS_KEPT = 16
 

@@ -11,7 +11,6 @@ from k2garb.gestures import Gesture, pair
 from k2garb.inputs.inputs import InMemory
 from k2garb.inputs.log_probs import Loaded, read
 from k2garb.language.language import Language
-from k2garb.lm.states import known_state, state_name
 from k2garb.result import Result
 from k2garb.settings import Settings
 
@@ -54,7 +53,7 @@ class Context:
         groups: dict[Decoder, list[int]] = {}
         for index, one in enumerate(batch):
             try:
-                self.general.for_state(one.state)
+                self.general.resolve_state(one.state)
             except K2garbError as error:  # A cut that names an unknown state spoils only its own result.
                 results[index] = Result(one.item.id, "error", str(one.error or error))
             else:
@@ -62,7 +61,7 @@ class Context:
         for decoder, indices in groups.items():
             for index, result in zip(indices, decoder.decode([batch[i] for i in indices], settings), strict=True):
                 one = batch[index]
-                result.state = known_state(state_name(one.state, bool(one.gestures)), self.general.dialogue)
+                result.state = decoder.language.state
                 result.gestures = pair(one.gestures, result.words)
                 results[index] = result
         return [results[index] for index in range(len(batch))]
