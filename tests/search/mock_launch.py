@@ -6,7 +6,6 @@ All else is real: the engine's arguments, Numba's dispatch, and the compiler dow
 from contextlib import nullcontext
 from unittest.mock import MagicMock, patch
 
-import numpy as np
 import pytest
 import torch
 
@@ -27,8 +26,8 @@ def load(library):
 
 
 def main():
-    vars(np).setdefault("row_stack", np.vstack)
-    from k2garb.search.cuda.kernel import search
+    with runtime.numba_cuda_turn():
+        from k2garb.search.cuda.kernel import search
 
     context, driver_launch = MagicMock(), MagicMock()
     context.device.compute_capability = (9, 0)
@@ -51,7 +50,7 @@ def main():
 
     def launch(device, blocks, threads, groups, *scalars, real=runtime.launch):
         real(device, blocks, threads, groups, *scalars)
-        assert driver_launch.call_args.args[1]["grid"] == (blocks, 1, 1)
+        assert driver_launch.call_args.args[1]["grid"] == (max(blocks, 128), 1, 1)
         passed = {int(value) for value in driver_launch.call_args.args[3:-3]}
         assert {tensor.data_ptr() for group in groups for tensor in group} <= passed, "a tensor was copied"
         groups[-1].sizes[:] = 0

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 
-from k2garb import K2garbError, Language, Recognizer, search
+from k2garb import K2garbError, Language, Recognizer
 from k2garb.fsa import Fsa
 from k2garb.garbage import BestToken
 from k2garb.search import Frames, engine_class
@@ -150,17 +150,13 @@ def test_results_are_those_of_cpu(model):
     assert cuda.recognize(on_device(batch)) == expected
 
 
-def test_auto_waits_for_the_switch_and_then_follows_the_tensors(launches, monkeypatch):
-    monkeypatch.setattr(search, "AUTO_USES_CUDA", False)
-    assert engine_class("auto") is CpuEngine
-    monkeypatch.setattr(search, "AUTO_USES_CUDA", True)
-    engine, batch = engine_class("auto")(tangle(0, 8), 0), scores_of(0, [4])
-    expected = engine.search(Frames.of(batch), Settings())
-    assert not launches
-    if SIMULATED:
-        monkeypatch.setattr(Frames, "on_gpu", True)
-    assert_same(engine.search(Frames.of(on_device(batch)), Settings()), expected)
-    assert launches
+def test_auto_finds_the_same_paths_when_it_tries_the_gpu(launches, monkeypatch):
+    for name, value in {"_uses_gpu": lambda: True, "_LAUNCH": 1e-12, "_COMPILATION": 0}.items():
+        monkeypatch.setattr(f"k2garb.search.auto.{name}", value)
+    engine = engine_class("auto")(tangle(0, 8), 0)
+    for seed in range(4):
+        assert_as_cpu(engine, scores_of(seed, [4]), Settings())
+    assert len(launches) == 2
 
 
 def test_threads_with_their_own_streams_share_an_engine():

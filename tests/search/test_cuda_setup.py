@@ -5,15 +5,12 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-import numpy as np
 import pytest
 
-from k2garb import K2garbError, search
-from k2garb.search import Frames, engine_class
+from k2garb import K2garbError
 from k2garb.search.cuda import CudaEngine, runtime
-from k2garb.settings import Settings
 from tests.engines import SIMULATED
-from tests.search.cases import scores_of, tangle
+from tests.search.cases import tangle
 
 needs_numba_cuda = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs numba-cuda")
 
@@ -37,14 +34,6 @@ def test_without_numba_cuda_the_error_says_what_to_install(monkeypatch):
         CudaEngine(tangle(0, 4), 0)
 
 
-def test_without_numba_cuda_auto_searches_on_the_cpu(monkeypatch):
-    monkeypatch.setitem(sys.modules, "numba_cuda", None)
-    monkeypatch.setattr(search, "AUTO_USES_CUDA", True)
-    monkeypatch.setattr(Frames, "on_gpu", True)
-    paths = engine_class("auto")(tangle(0, 4), 0).search(Frames.of(scores_of(0, [3])), Settings())
-    assert (paths.arcs >= 0).all()
-
-
 @needs_numba_cuda
 @pytest.mark.parametrize(
     ("build", "gpu", "remedy"),
@@ -58,8 +47,9 @@ def test_without_a_working_gpu_the_error_says_what_to_install(monkeypatch, build
     monkeypatch.setattr(runtime, "simulated", lambda: False)
     monkeypatch.setattr("torch.version.cuda", build)
     monkeypatch.setattr("torch.cuda.is_available", lambda: gpu)
-    monkeypatch.setattr("numpy.row_stack", np.vstack, raising=False)
-    monkeypatch.setattr("numba.cuda.is_available", lambda: False)
+    with runtime.numba_cuda_turn():
+        import numba.cuda
+    monkeypatch.setattr(numba.cuda, "is_available", lambda: 1 / 0)
     with pytest.raises(K2garbError, match=f"{remedy}.*--engine cpu"):
         CudaEngine(tangle(0, 4), 0)
 

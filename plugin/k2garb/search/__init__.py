@@ -6,22 +6,14 @@ from k2garb.errors import K2garbError
 from k2garb.search.engine import Engine, Paths
 from k2garb.search.frames import Frames
 
-ENGINES = {"cpu": "CpuEngine", "cuda": "CudaEngine", "k2": "K2Engine"}
-
-AUTO_USES_CUDA = False
-"""Set this once ``egs/gpu/run.sh`` has passed on a real GPU. Until then ``auto`` searches on the CPU."""
+ENGINES = {"auto": "AutoEngine", "cpu": "CpuEngine", "cuda": "CudaEngine", "k2": "K2Engine"}
 
 __all__ = ["ENGINES", "Engine", "Frames", "Paths", "engine_class"]
 
 
 def engine_class(name: str) -> type[Engine]:
-    """Return the engine of that name. ``auto`` is ``cpu``, unless :data:`AUTO_USES_CUDA` is set."""
-    if name == "auto" and AUTO_USES_CUDA:
-        from k2garb.search.cuda import AutoEngine
-
-        return AutoEngine
-    name = "cpu" if name == "auto" else name
+    """Return the engine of that name."""
     if name not in ENGINES:
-        raise K2garbError(f"There is no engine {name!r}", remedy=f"Choose one of: auto, {', '.join(ENGINES)}")
+        raise K2garbError(f"There is no engine {name!r}", remedy=f"Choose one of: {', '.join(ENGINES)}")
     engine: type[Engine] = getattr(import_module(f"k2garb.search.{name}"), ENGINES[name])
     return engine

@@ -6,6 +6,7 @@ depends on the order of threads but the numbering of tokens and links: sums are 
 ``cpu`` engine takes them, and a tie goes to the lowest arc.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,14 @@ _LOWEST, _WIDEST = 0, 1
 _LINKS, _TOKENS, _END_STATE = 0, 1, 2
 
 
-@cuda.jit(cache=True)
+def _kernel(function: Callable[..., None]) -> Any:
+    try:
+        return cuda.jit(cache=True)(function)
+    except RuntimeError:  # Numba found no folder that it can write its cache to.
+        return cuda.jit(function)
+
+
+@_kernel
 def search(
     graphs: Graph,
     batch: Batch,
@@ -40,6 +48,8 @@ def search(
     counts = cuda.shared.array(3, np.int32)
     bins = cuda.shared.array(_ALL_BINS, np.int32)
     block, leader = cuda.blockIdx.x, cuda.threadIdx.x == 0
+    if block >= len(batch.begin):
+        return
     state, arc = batch.first_state[block], batch.first_arc[block]
     graph = Graph(graphs.offsets[state:], graphs.final[state:], graphs.dst[arc:], graphs.label[arc:], graphs.cost[arc:])
     states = States(all_states.cost[block], all_states.arc[block], all_states.token[block])

@@ -1,26 +1,42 @@
 """Finding a GPU and launching the kernel on torch's tensors. In Numba's simulator the "GPU" is the CPU."""
 
 import threading
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from k2garb.acoustic.network import torch_device
 from k2garb.errors import K2garbError
 from k2garb.search.frames import Frames
 
-_LAUNCHING = threading.Lock()  # Threads take turns to queue a kernel, or in the simulator to run it.
+_TURN = threading.Lock()  # Threads take turns to queue a kernel, or in the simulator to run it.
+_FEWEST_BLOCKS = 128  # numba-cuda warns of a smaller grid, though a small batch is no mistake. Spare blocks return.
+
+
+@contextmanager
+def numba_cuda_turn() -> Iterator[None]:
+    """Use numba-cuda alone. While version 0.30 loads its parts, it needs an alias that NumPy 2.5 has removed."""
+    with _TURN:
+        lent = "row_stack" not in vars(np)
+        vars(np).setdefault("row_stack", np.vstack)
+        try:
+            yield
+        finally:
+            if lent:
+                del vars(np)["row_stack"]
 
 
 def import_cuda() -> Any:
     """Return ``numba.cuda`` once it is known to work, or say what to install."""
     import torch
 
-    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs this alias, which NumPy 2.5 removed.
     try:
-        import_module("numba_cuda")  # Without it, numba.cuda is Numba's old, built-in target.
-        cuda = import_module("numba.cuda")
+        with numba_cuda_turn():
+            import_module("numba_cuda")  # Without it, numba.cuda is Numba's old, built-in target.
+            cuda = import_module("numba.cuda")
     except ImportError as error:
         raise K2garbError(
             "The cuda engine needs numba-cuda and an NVIDIA GPU",
@@ -34,7 +50,11 @@ def import_cuda() -> Any:
             f"The cuda engine needs an NVIDIA GPU, and torch {torch.__version__} finds none",
             remedy=f"Install {missing} on a machine that has one, or use --engine cpu",
         )
-    if not cuda.is_available():
+    try:
+        has_compiler = cuda.is_available()
+    except Exception:  # Without libNVVM it raises, in a way that depends on its version.
+        has_compiler = False
+    if not has_compiler:
         raise K2garbError("numba-cuda cannot find CUDA's compiler", remedy=f"{_install()}, or use --engine cpu")
     return cuda
 
@@ -45,12 +65,18 @@ def simulated() -> bool:
 
 
 def device_for(frames: Frames) -> Any:
-    """Return the GPU that holds the scores, or else the current one."""
+    """Return the GPU that holds the scores, or else the one that this process has chosen, uses or is given."""
     import torch
 
     if simulated():
         return torch.device("cpu")
-    return frames.scores.device if frames.on_gpu else torch.device("cuda", torch.cuda.current_device())
+    if frames.on_gpu:
+        return frames.scores.device
+    if torch.cuda.is_initialized():
+        index = torch.cuda.current_device() or max(range(torch.cuda.device_count()), key=torch.cuda.memory_reserved)
+        if index or torch.cuda.memory_reserved(index):
+            return torch.device("cuda", index)
+    return torch_device("auto")
 
 
 def memory_budget(device: Any) -> int:
@@ -65,19 +91,19 @@ def launch(device: Any, blocks: int, threads: int, groups: tuple[Any, ...], *sca
     import torch
     from numba import cuda
 
-    from k2garb.search.cuda.kernel import search
-
+    with numba_cuda_turn():
+        from k2garb.search.cuda.kernel import search
     if simulated():
         arrays = [group._make(tensor.numpy() for tensor in group) for group in groups]
-        with _LAUNCHING:
+        with numba_cuda_turn():
             search[blocks, threads](*arrays, *scalars)
         return
-    with _LAUNCHING, torch.cuda.device(device), cuda.gpus[device.index]:
+    with numba_cuda_turn(), torch.cuda.device(device), cuda.gpus[device.index]:
         handle = torch.cuda.current_stream(device).cuda_stream
         arrays = [group._make(cuda.as_cuda_array(tensor, sync=False) for tensor in group) for group in groups]
-        warnings.filterwarnings("ignore", ".*Grid size .* under-utilization")  # A small batch is no mistake.
+        stream = cuda.external_stream(handle) if handle else 0
         try:
-            search[blocks, threads, cuda.external_stream(handle) if handle else 0](*arrays, *scalars)
+            search[max(blocks, _FEWEST_BLOCKS), threads, stream](*arrays, *scalars)
         except Exception as error:  # The compiler, the linker and the driver each have their own.
             raise K2garbError(
                 f"numba-cuda cannot build or launch the kernel: {' '.join(str(error).split())[:300]}",
