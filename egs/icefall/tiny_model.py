@@ -124,13 +124,14 @@ def export_onnx(model: torch.nn.Module, path: Path, model_type: str = "zipformer
 
 
 def make_model(folder: Path) -> TinyModel:
-    """Write ``model.onnx``, ``jit_script.pt``, ``tokens.txt`` and ``bpe.model``."""
+    """Write ``model.onnx``, ``tokens.txt``, ``bpe.model`` and, if this torch has TorchScript, ``jit_script.pt``."""
     folder.mkdir(parents=True, exist_ok=True)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # At this size, more only wait for each other.
     model = train(make_pieces(folder))
     torch.set_num_threads(threads)
-    torch.jit.script(model).save(str(folder / "jit_script.pt"))
+    if hasattr(torch.jit, "script"):
+        torch.jit.script(model).save(str(folder / "jit_script.pt"))
     export_onnx(model, folder / "model.onnx")
     return model
 

@@ -50,6 +50,12 @@ class Checkpoint:
         return cls(folder, None if is_local else source, adapter)
 
     @property
+    def name(self) -> str:
+        """The repository or the absolute folder, with the adapter if it is not the default one."""
+        is_default = self.adapter in (None, read_json(self.folder / "tokenizer_config.json").get("target_lang"))
+        return (self.repository or str(self.folder)) + ("" if is_default else f":{self.adapter}")
+
+    @property
     def config(self) -> dict[str, Any]:
         return read_json(self.folder / "config.json")
 

@@ -66,8 +66,10 @@ def test_hugging_face_folder(tmp_path):
         load_model(str(tmp_path), "cpu").prepare()
 
 
+@pytest.mark.oldest
 def test_torchaudio_bundle(tmp_path, monkeypatch):
-    torchaudio = pytest.importorskip("torchaudio", reason="needs torchaudio")
+    import torchaudio
+
     real = torchaudio.pipelines.WAV2VEC2_ASR_BASE_960H
     layers = [(4, kernel, stride) for _, kernel, stride in real._params["extractor_conv_layer_config"]]
     sizes = {"encoder_embed_dim": 48, "encoder_num_layers": 1, "encoder_ff_interm_features": 8}
@@ -79,7 +81,7 @@ def test_torchaudio_bundle(tmp_path, monkeypatch):
     tiny = replace(real, _params=params, _remove_aux_axis=())
     monkeypatch.setattr(torchaudio.pipelines, "WAV2VEC2_ASR_BASE_960H", tiny)
 
-    model = load_model("torchaudio:WAV2VEC2_ASR_BASE_960H", "cpu")
+    model = load_model("torchaudio:WAV2VEC2_ASR_BASE_960H", "cpu", exact=True)
     assert model.frame_shift == 0.02
     assert [real.get_labels()[column] for column in model.tokens.spell("it's")[0]] == list("IT'S")
     expected = network(torch.from_numpy(SAMPLES)[None])[0][0].log_softmax(-1).detach()

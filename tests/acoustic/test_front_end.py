@@ -7,11 +7,8 @@ import torch
 
 from k2garb.acoustic import AcousticModel, load_model
 from k2garb.acoustic.frontend.denoise import denoised
-from k2garb.acoustic.frontend.shift_average import joined, shift_averaged
+from k2garb.acoustic.frontend.steps import FrontEnd
 from k2garb.acoustic.frontend.vad import VoiceDetector
-from k2garb.acoustic.frontend.wrapper import through_front_end
-from k2garb.acoustic.int8 import in_int8
-from k2garb.acoustic.precision import speed_up
 from tests.builders import character_model
 from tests.live.tones import chunks, noise
 
@@ -34,9 +31,9 @@ def loudness(samples):
 
 
 def prepared(samples, spectral=True):
-    given = []
-    output = through_front_end(lambda x: given.append(x) or loudness(x), samples, MODEL, spectral)
-    return given[0], output
+    front_end = FrontEnd(0.02, RATE, len(MODEL.tokens), 0, reads_spectra=spectral)
+    prepared = front_end.before(samples)
+    return prepared.pieces[0], front_end.after(prepared, [loudness(piece) for piece in prepared.pieces])
 
 
 def test_pauses_are_not_heard_and_times_stay():
@@ -87,52 +84,6 @@ def test_the_voice_detector_agrees_with_its_library_in_any_chunks():
         assert found == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize(("spectral", "may_look_again", "looks"), [(True, True, 2), (True, False, 1), (False, True, 1)])
-def test_who_gets_a_second_look_in_noise(spectral, may_look_again, looks):
-    given = []
-
-    def run(samples):
-        given.append(samples)
-        return look(len(samples) // HOP, (20, 3, 4.0))
-
-    through_front_end(run, in_clatter(np.pad(ORDER, RATE), 0.03), MODEL, spectral, may_look_again)
-    assert len(given) == looks
-
-
-def look(frames, *spikes):
-    """Log-probs of blank, but for each ``(frame, token, logit)``."""
-    logits = torch.zeros(frames, len(MODEL.tokens))
-    logits[:, 0] = 20
-    for frame, token, logit in spikes:
-        logits[frame, 0], logits[frame, token] = 0, logit
-    return logits.log_softmax(-1)
-
-
-@pytest.mark.parametrize(("sureness", "looks"), [(12.0, 1), (4.5, 2)])
-def test_an_unsure_network_gets_a_second_look_half_a_frame_later(sureness, looks):
-    samples, given = sound((1, 0.05)), []
-
-    def run(samples):
-        given.append(samples)
-        return look(50, (20, 3, sureness), (20, 4, 1 if len(given) == 1 else 12))
-
-    output = shift_averaged(run, samples, MODEL)
-    assert len(given) == looks and np.array_equal(given[-1][:100], samples[(looks - 1) * HOP // 2 :][:100])
-    assert output.exp().sum(-1) == pytest.approx(1, abs=1e-5) and output[20].argmax() == 2 + looks
-
-
-@pytest.mark.parametrize("lag", [-2, -1, 0, 1, 2])
-def test_two_looks_agree_on_tokens_in_different_frames(lag):
-    spikes = [(5, 3, 9.0), (6, 4, 9.0), (12, 3, 9.0), (20, 5, 9.0)]
-    first, second = look(30, *spikes), look(30, *((frame + lag, *rest) for frame, *rest in spikes))
-    assert joined(first.numpy(), second.numpy(), 0) == pytest.approx(first.numpy(), abs=1e-5)
-
-
-def test_a_word_that_one_look_dropped_is_left_in_doubt():
-    output = torch.from_numpy(joined(look(9).numpy(), look(9, (4, 3, 20.0)).numpy(), 0)).softmax(-1)
-    assert output[:, 3].max() == pytest.approx(0.5, abs=0.01)
-
-
 def test_denoising_lowers_the_noise_and_keeps_the_speech():
     speech = np.pad(ORDER, RATE)
     noisy = speech + sound((len(speech) / RATE, 0.03))
@@ -159,36 +110,3 @@ def test_the_fast_model_hears_what_the_exact_one_does_on_any_number_of_threads()
     exact = load_model(WAV2VEC2, "cpu", exact=True).log_probs(samples)
     assert outputs[0] == pytest.approx(outputs[1], abs=1e-2)
     assert np.mean(outputs[0][: len(exact)].argmax(1) == exact.argmax(1)) > 0.95
-
-
-@pytest.mark.parametrize("has_bfloat16", [False, True])
-def test_a_faster_parakeet_agrees_with_float32(monkeypatch, has_bfloat16):
-    from transformers import ParakeetCTCConfig, ParakeetForCTC
-
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "subsampling_conv_channels": 8}
-    config = ParakeetCTCConfig(
-        vocab_size=9,
-        pad_token_id=8,
-        encoder_config={"num_hidden_layers": 2, "initializer_range": 0.15, **sizes},
-        initializer_range=0.15,
-    )
-    network, features = ParakeetForCTC(config).float().eval(), torch.randn(1, 80, 80)
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bfloat16)
-    with torch.no_grad():
-        exact = network(features).logits
-        fast = speed_up(network)
-        error = (fast(features.to(fast.dtype)).logits - exact).norm() / exact.norm()
-    assert error < 0.05 and (error > 0 or torch.backends.quantized.engine != "x86")
-
-
-@pytest.mark.skipif(torch.backends.quantized.engine != "x86", reason="needs an x86 CPU")
-def test_one_large_frame_costs_the_others_no_precision_in_int8():
-    torch.manual_seed(0)
-    network, frames = torch.nn.Module(), torch.randn(1, 20, 64)
-    network.encoder = torch.nn.ModuleDict({"layers": torch.nn.Sequential(torch.nn.Linear(64, 32))})
-    frames[0, 0] *= 1000
-    with torch.no_grad():
-        exact = network.encoder.layers(frames)
-        errors = (in_int8(network).encoder.layers(frames) - exact).norm(dim=-1) / exact.norm(dim=-1)
-    assert 0 < errors.max() < 0.03

@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import zipfile
 from typing import Optional
 
 import numpy as np
@@ -63,18 +64,24 @@ def refusal(name):
     return str(error.value)
 
 
-@pytest.mark.parametrize("form", ["{}", "{}/model.onnx", "trusted:{}", "trusted:{}/jit_script.pt"])
+SCRIPTED = [pytest.param(form, marks=pytest.mark.oldest) for form in ("trusted:{}", "trusted:{}/jit_script.pt")]
+
+
+@pytest.mark.parametrize("form", ["{}", "{}/model.onnx", *SCRIPTED])
 def test_every_form_gives_the_networks_own_output(folder, form):
-    model = load_model(form.format(folder), "cpu")
+    model = load_model(form.format(folder), "cpu", exact=True)
     assert isinstance(model, TorchScriptModel if "trusted" in form else OnnxModel)
     np.testing.assert_allclose(model.log_probs(SAMPLES), reference(), atol=1e-3)
     assert len(model.log_probs(SAMPLES[8000:8800])) > 0
 
 
+@pytest.mark.oldest
 @pytest.mark.parametrize("family", [Conformer, ConformerWithLengths])
 def test_conformers(folder, family):
     torch.jit.script(family(trained()[1])).save(str(folder / "jit_script.pt"))
-    np.testing.assert_allclose(load_model(f"trusted:{folder}", "cpu").log_probs(SAMPLES), reference(), atol=1e-3)
+    np.testing.assert_allclose(
+        load_model(f"trusted:{folder}", "cpu", exact=True).log_probs(SAMPLES), reference(), atol=1e-3
+    )
 
 
 def test_decode_command(folder):
@@ -85,6 +92,14 @@ def test_decode_command(folder):
     assert results["off_topic"]["transcript"] == "the train to the coast leaves early in the morning"
 
 
+def test_a_torch_without_torchscript_says_what_to_do(folder, monkeypatch):
+    with zipfile.ZipFile(folder / "jit_script.pt", "w") as archive:
+        archive.writestr("jit_script/constants.pkl", "")
+    monkeypatch.delattr(torch.jit, "load", raising=False)
+    assert "cannot run TorchScript models. Give the ONNX export" in refusal(f"trusted:{folder}")
+
+
+@pytest.mark.oldest
 def test_torchscript_is_not_loaded_unless_trusted(folder, monkeypatch):
     (folder / "model.onnx").unlink()
     monkeypatch.setattr(torch.jit, "load", lambda *_, **__: pytest.fail("loaded"))
@@ -159,7 +174,7 @@ def test_another_frame_rate_is_refused(folder):
         (lambda f: (f / "model.onnx").write_text("pointer"), "Cannot run the model"),
         (lambda f: shutil.copy(f / "model.onnx", f / "other.onnx"), "several models"),
         (
-            lambda f: [(f / "model.onnx").rename(f / "encoder.onnx"), (f / "jit_script.pt").unlink()],
+            lambda f: [(f / "model.onnx").rename(f / "encoder.onnx"), (f / "jit_script.pt").unlink(missing_ok=True)],
             "no CTC model",
         ),
         (lambda f: recipe().export_onnx(trained()[1], f / "model.onnx", "wenet_ctc"), "other features"),

@@ -20,8 +20,13 @@ def recognizer():
 @pytest.fixture
 def heard(monkeypatch):
     """The length in seconds of each input that the model gets."""
-    lengths, run = [], HuggingFaceModel.run
-    monkeypatch.setattr(HuggingFaceModel, "run", lambda model, x: lengths.append(len(x) / RATE) or run(model, x))
+    lengths, run = [], HuggingFaceModel.forward_batch
+
+    def counted(model, utterances):
+        lengths.extend(len(samples) / RATE for samples in utterances)
+        return run(model, utterances)
+
+    monkeypatch.setattr(HuggingFaceModel, "forward_batch", counted)
     return lengths
 
 

@@ -9,7 +9,7 @@ from k2garb.acoustic.icefall_files import find_network, find_tokens
 from k2garb.acoustic.model import AcousticModel
 from k2garb.acoustic.torchaudio import PREFIX, TorchaudioModel
 from k2garb.errors import K2garbError, Place
-from k2garb.hub import read_json
+from k2garb.hub import read_json, split_adapter
 from k2garb.plugins import find_plugin, plugin_names
 from k2garb.tokens.tokens import Tokens
 
@@ -23,10 +23,11 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(?<!\.onnx)(?<!\.pt)")
 def load_model(name: str | None = None, device: str = "auto", exact: bool = False) -> AcousticModel:
     """Return a model whose weights are loaded when it first gets audio.
 
-    :param name: a Hugging Face name or folder; an icefall export or its folder, after ``trusted:`` if it is
+    :param name: a Hugging Face name or folder, with ``:`` and a language for one of its adapters;
+        an icefall export or its folder, after ``trusted:`` if it is
         TorchScript; ``torchaudio:`` and a bundle; or a name in the entry-point group ``k2garb.models``.
     :param device: a torch device, or ``auto`` for a GPU if there is one.
-    :param exact: run a Hugging Face model in float32 on the audio as it is, as all others always are.
+    :param exact: run the network in float32 on the audio as it is, with no front end. A registered model ignores this.
     """
     trusted = bool(name and name.startswith(TRUSTED))
     name = name.removeprefix(TRUSTED) if name else DEFAULT_MODEL
@@ -34,10 +35,11 @@ def load_model(name: str | None = None, device: str = "auto", exact: bool = Fals
     if path.exists():
         return _from_path(path, device, trusted, exact)
     if name.startswith(PREFIX) or _BUNDLE.fullmatch(name):
-        return TorchaudioModel(name.removeprefix(PREFIX), device)
+        return TorchaudioModel(name.removeprefix(PREFIX), device, exact)
     if "/" not in name and name in plugin_names(GROUP, {}):
         return _from_plugin(name, device)
-    if not _HUB_NAME.fullmatch(name):
+    source, _ = split_adapter(name)
+    if not (_HUB_NAME.fullmatch(source) or Path(source).is_dir()):
         raise K2garbError("There is no such model file or folder", Place(name), "Check its name")
     return HuggingFaceModel(name, device, exact)
 
@@ -48,8 +50,8 @@ def _from_path(path: Path, device: str, trusted: bool, exact: bool) -> AcousticM
     network = find_network(path, prefer_script=trusted)
     tokens = Tokens.from_file(find_tokens(network))
     if network.suffix.lower() == ".onnx":
-        return OnnxModel(network, tokens, device)
-    return TorchScriptModel(network, tokens, device, trusted=trusted)
+        return OnnxModel(network, tokens, device, exact=exact)
+    return TorchScriptModel(network, tokens, device, exact=exact, trusted=trusted)
 
 
 def _from_plugin(name: str, device: str) -> AcousticModel:

@@ -1,43 +1,38 @@
-"""CTC models that ``transformers.AutoModelForCTC`` loads."""
+"""CTC models in Hugging Face's format, described from their small files alone."""
 
 import json
 import math
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from copy import copy
+from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from k2garb.acoustic.frontend.wrapper import through_front_end
-from k2garb.acoustic.network import Network, torch_device
-from k2garb.acoustic.precision import speed_up
-from k2garb.arrays import Array
+from k2garb.acoustic.devices import is_gpu, torch_device
+from k2garb.acoustic.network import LazyModel, Network
+from k2garb.acoustic.parakeet.config import Config as ParakeetConfig
 from k2garb.errors import K2garbError, Place
 from k2garb.extras import summary
-from k2garb.hub import Checkpoint, read_json
-from k2garb.result import Seconds
+from k2garb.hub import Checkpoint
 from k2garb.tokens.tokens import Tokens
 
 _NOT_OF_THE_NETWORK = ("_name_or_path", "transformers_version")
+_MASKING_FAMILIES = ("wav2vec2", "hubert", "wavlm", "unispeech", "unispeech-sat")
 
 
-class HuggingFaceModel(Network):
-    """Runs one utterance at a time, because padding changes what some of these models hear.
+class HuggingFaceModel(LazyModel):
+    """Any model that ``transformers.AutoModelForCTC`` loads.
 
-    :param exact: give the network the audio as it is, in float32, with no :mod:`~k2garb.acoustic.frontend.wrapper`.
+    :param exact: give the network the audio as it is, in float32.
     """
 
-    _may_look_again = True
-
     def __init__(self, name: str, device: str = "auto", exact: bool = False) -> None:
-        self._checkpoint = Checkpoint.find(name)
-        folder, features = self._checkpoint.folder, self._checkpoint.feature_config
-        tokens, rate = Tokens.from_model(name), features.get("sampling_rate", 16000)
-        self._source = str(Path(name).resolve()) if Path(name).is_dir() else name
-        super().__init__(tokens, _frame_shift(folder, features, rate), self._source, rate)
+        self._checkpoint = checkpoint = Checkpoint.find(name)
+        tokens, config, features = Tokens.from_model(name), checkpoint.config, checkpoint.feature_config
+        rate = features.get("sampling_rate", 16000)
+        super().__init__(tokens, _samples_per_frame(config, features, name) / rate, checkpoint.name, rate)
         self._device, self.exact = device, exact
+        self.reads_spectra = "conv_stride" not in config.get("audio_config", config)
+        self._parakeet = ParakeetConfig.read(config, features)
+        self._ignores_padding = self._parakeet is not None or _masks_padding(config)
 
     @cached_property
     def weights_id(self) -> str:
@@ -45,77 +40,50 @@ class HuggingFaceModel(Network):
         config = {key: value for key, value in checkpoint.config.items() if key not in _NOT_OF_THE_NETWORK}
         return json.dumps([checkpoint.weight_digests(), config, checkpoint.feature_config], sort_keys=True)
 
-    def load(self) -> None:
-        import torch
-        from transformers import AutoFeatureExtractor, AutoModelForCTC
+    @property
+    def batches(self) -> bool:
+        return self._ignores_padding and is_gpu(self._device)
 
-        device, place = torch_device(self._device), Place(self._source)
+    def load(self) -> Network:
+        device = torch_device(self._device)
         try:
-            with _quiet():
-                self._extractor = AutoFeatureExtractor.from_pretrained(self._source, trust_remote_code=False)
-                network, report = AutoModelForCTC.from_pretrained(
-                    self._source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-                )
-        except Exception as error:  # transformers, safetensors and the Hub client each have their own.
+            if self._parakeet:
+                from k2garb.acoustic.parakeet.ctc import ParakeetCtc
+
+                return ParakeetCtc(self._checkpoint, self._parakeet, device, self.exact)
+            from k2garb.acoustic.transformers_ctc import TransformersCtc
+
+            return TransformersCtc(self._checkpoint, device, self.exact)
+        except K2garbError:
+            raise
+        except Exception as error:  # torch, transformers and safetensors each have their own.
             cause = f"Cannot load the model: {summary(error)}"
-            raise K2garbError(cause, place, "Give a whole CTC model") from error
-        if missing := [key for key in report["missing_keys"] if "masked_spec_embed" not in key]:
-            raise K2garbError(f"The model lacks the weights {missing[0]}", place, "Give one trained for CTC")
-        network = network.eval().to(device)
-        self._network = network if self.exact else speed_up(network)
-
-    def hurried(self) -> "HuggingFaceModel":
-        self.prepare()
-        model = copy(self)
-        model._may_look_again = False
-        return model
-
-    def run(self, samples: Array) -> Any:
-        if self.exact:
-            return self._run(samples)
-        spectral = self._network.main_input_name == "input_features"
-        return through_front_end(self._run, samples, self, spectral, self._may_look_again)
-
-    def _run(self, samples: Array) -> Any:
-        import torch
-
-        network = self._network
-        inputs = self._extractor(samples, sampling_rate=self.sampling_rate, return_tensors="pt")
-        with torch.no_grad():
-            log_probs = network(**inputs.to(network.device, network.dtype)).logits[0].float().log_softmax(-1)
-        if hasattr(network, "_get_subsampling_output_length"):  # Parakeet may add a frame of padding.
-            log_probs = log_probs[: int(network._get_subsampling_output_length(inputs["attention_mask"].sum(-1)))]
-        return log_probs
+            raise K2garbError(cause, Place(self._checkpoint.name), "Give a whole CTC model") from error
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Hold back transformers' load report and, unless someone is watching, its progress bars."""
-    from transformers import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    if not sys.stderr.isatty():
-        logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars and not logging.is_progress_bar_enabled():
-            logging.enable_progress_bar()
+def _masks_padding(config: Mapping[str, Any]) -> bool:
+    """Whether padding leaves the output as it is. A group norm, or an adapter's convolution, would read it."""
+    has_layer_norm = config.get("feat_extract_norm") == "layer"
+    reads_padding = config.get("add_adapter") or config.get("conv_pos_batch_norm")
+    return config.get("model_type") in _MASKING_FAMILIES and has_layer_norm and not reads_padding
 
 
-def _frame_shift(folder: Path, features: dict[str, Any], rate: int) -> Seconds:
-    config = read_json(folder / "config.json")
+def _samples_per_frame(config: Mapping[str, Any], features: Mapping[str, Any], name: str) -> int:
+    encoder = config.get("encoder_config") or config.get("audio_config") or config
     adapter = config["adapter_stride"] ** config["num_adapter_layers"] if config.get("add_adapter") else 1
-    if "conv_stride" in config:  # wav2vec2, HuBERT, WavLM and their kin
-        return float(math.prod(config["conv_stride"]) * adapter / rate)
-    if "subsampling_factor" in config.get("encoder_config", {}):  # Parakeet
-        return float(features.get("hop_length", 160) * config["encoder_config"]["subsampling_factor"] / rate)
-    if "stride" in features:  # w2v-BERT stacks 10 ms frames
-        return float(0.01 * features["stride"] * adapter)
+    hop = features.get("hop_length", 160)
+    if "conv_stride" in encoder:  # wav2vec2, HuBERT, WavLM, OmniASR and their kin
+        return int(math.prod(encoder["conv_stride"]) * adapter)
+    if "subsampling_factor" in encoder:  # Parakeet
+        return int(hop * encoder["subsampling_factor"])
+    if "subsampling_conv_stride" in encoder:  # LASR has two strided convolutions.
+        return int(hop * encoder["subsampling_conv_stride"] ** 2)
+    if "subsample_layers" in encoder:  # Granite stacks two frames, and each of these layers halves the rate.
+        return int(hop * 2 * 2 ** len(encoder["subsample_layers"]))
+    if "stride" in features:  # w2v-BERT stacks frames.
+        return int(hop * features["stride"] * adapter)
     raise K2garbError(
         f"The frame rate of a {config.get('model_type')} model is not known",
-        Place(str(folder)),
+        Place(name),
         "Decode its posteriors with --tokens and --frame-shift, or wrap it in a CallableModel",
     )

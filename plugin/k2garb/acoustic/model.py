@@ -2,32 +2,30 @@
 
 import hashlib
 import json
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-
-from k2garb.arrays import Array, array_library
+from k2garb.acoustic.frontend.prepared import Matrix
+from k2garb.acoustic.frontend.steps import VERSION, FrontEnd
+from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.result import Seconds
 from k2garb.tokens.tokens import Tokens
-
-_FRONT_END_VERSION = 1
-_SHORTEST: Seconds = 0.05
-_SILENCE = 1e-4  # Peak to peak: about three steps of 16-bit audio.
-_WINDOW: Seconds = 32.0
-_CONTEXT: Seconds = 4.0
 
 
 class AcousticModel:
     """A CTC model's tokens and frame rate, which is all that stored posteriors need.
 
-    To take audio, a subclass implements :meth:`forward`.
+    To take audio, a subclass implements :meth:`forward`, which is the network alone. Callers use :meth:`log_probs`,
+    which puts the front end around it.
 
-    :param name: recorded with stored posteriors, to tell whose they are.
+    :param name: the model's name in messages and, unless :attr:`weights_id` says more, its identity.
     """
 
     exact = True
-    """Whether the network hears the audio as it is, at its full precision."""
+    """Whether the network gets the audio as it is, and runs at its full precision."""
+
+    reads_spectra = False
+    """Whether the network's features are spectra rather than samples. The front end does more for those."""
 
     def __init__(
         self, tokens: Tokens, frame_shift: Seconds, name: str | None = None, sampling_rate: int = 16000
@@ -52,10 +50,21 @@ class AcousticModel:
         """
         if self.weights_id is None:
             return None
-        front_end = None if self.exact else _FRONT_END_VERSION
+        front_end = None if self.exact else (VERSION, self.reads_spectra)
         timing = float(self.frame_shift), int(self.sampling_rate)
         parts = self.weights_id, self.tokens.symbols, int(self.tokens.blank), timing, front_end
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+    @property
+    def front_end(self) -> FrontEnd:
+        """The steps before and after the network. They need no weights, so other processes can run them."""
+        tokens = self.tokens
+        return FrontEnd(self.frame_shift, self.sampling_rate, len(tokens), tokens.blank, self.exact, self.reads_spectra)
+
+    @property
+    def batches(self) -> bool:
+        """Whether :meth:`forward_batch` is faster for many utterances than for one at a time."""
+        return False
 
     def prepare(self) -> None:
         """Load the weights, if that is not done."""
@@ -64,24 +73,16 @@ class AcousticModel:
         """Return this model, or a quicker form of it with the same frames, for results that will be revised."""
         return self
 
-    def forward(self, samples: Array) -> Any:
+    def forward(self, samples: Array) -> Matrix:
         """Map mono float32 samples to ``(frames, len(tokens))`` log-probs, as an array or a tensor."""
         raise K2garbError("Tokens alone cannot decode audio", remedy="Give --model, or give posteriors")
 
-    def log_probs(self, samples: Array) -> Any:
-        """Return :meth:`forward` of any audio. Digital silence, in which models hear things, has no frames.
+    def forward_batch(self, utterances: Sequence[Array]) -> list[Matrix]:
+        """Return :meth:`forward` of each utterance."""
+        return [self.forward(samples) for samples in utterances]
 
-        Attention costs the square of the length, so long audio is cut into windows that overlap.
-        """
-        if len(samples) < _SHORTEST * self.sampling_rate or np.ptp(samples) < _SILENCE:
-            return np.empty((0, len(self.tokens)), np.float32)
-        hop = round(self.frame_shift * self.sampling_rate)
-        window, context = round(_WINDOW / self.frame_shift), round(_CONTEXT / self.frame_shift)
-        if len(samples) <= (window + 2 * context) * hop:
-            return self.forward(samples)
-        pieces = []
-        for frame in range(0, len(samples) // hop, window):
-            before = min(frame, context)
-            piece = self.forward(samples[(frame - before) * hop : (frame + window + context) * hop])
-            pieces.append(piece[before : before + window])
-        return array_library(pieces[0]).concatenate(pieces)
+    def log_probs(self, samples: Array) -> Matrix:
+        """Return the log-probs of mono float32 samples of any length."""
+        front_end = self.front_end
+        prepared = front_end.before(samples)
+        return front_end.after(prepared, [self.forward(piece) for piece in prepared.pieces])
