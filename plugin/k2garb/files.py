@@ -94,6 +94,15 @@ def plain_suffix(path: Pathlike) -> str:
     return Path(str(path).lower().removesuffix(".gz")).suffix
 
 
+def file_stamp(path: Pathlike) -> str | None:
+    """Return text that changes whenever a file is written or replaced, or None if there is no such file."""
+    try:
+        stat = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+
+
 @contextmanager
 def files_read() -> Iterator[set[Path]]:
     """Collect the files that this module reads in the block, such as all that a grammar imports."""

@@ -53,6 +53,10 @@ class Gesture:
         """Return the same event, ``offset`` later."""
         return replace(self, start=round(self.start + offset, 6), end=round(self.end + offset, 6))
 
+    def scaled(self, factor: float) -> "Gesture":
+        """Return the same event, in audio that is ``factor`` times as long."""
+        return replace(self, start=round(self.start * factor, 6), end=round(self.end * factor, 6))
+
 
 def read_gestures(items: Any, place: Place | None = None) -> list[Gesture]:
     """Return gestures in order of time, from None, one gesture or dict, or a list of them."""

@@ -1,7 +1,6 @@
 """``k2garb corpus``: dialogue corpora as Lhotse manifests."""
 
 import json
-import re
 import sys
 from collections.abc import Collection
 from functools import cache
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from k2garb.cli.options import together
+from k2garb.cli.output import printable
 from k2garb.errors import K2garbError, Place
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from k2garb.corpus.turns import Corpus
     from k2garb.grammar import Grammar
     from k2garb.language.language import Language
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 @click.group()
@@ -59,7 +57,7 @@ def _read(sources: tuple[str, ...], table: dict[str, Any]) -> list["Corpus"]:
 
 def _print_notes(corpora: list["Corpus"]) -> None:
     for note in (note for each in corpora for note in each.notes):
-        click.echo(note, err=True)
+        click.echo(printable(note), err=True)
 
 
 @corpus.command()
@@ -119,7 +117,7 @@ def validate(
         rows = [{**(p.place or Place(""))._asdict(), "cause": p.cause, "remedy": p.remedy} for p in problems]
         click.echo(json.dumps({"turns": len(turns), "problems": rows}))
     else:
-        lines = [_CONTROL.sub(" ", str(problem)) for problem in problems]
+        lines = [printable(str(problem)).replace("\n", " ") for problem in problems]
         click.echo("\n".join([*lines, f"turns {len(turns):,}, problems {len(problems):,}"]))
     sys.exit(bool(problems))
 
@@ -169,4 +167,4 @@ def _grammar_of(grammar: str | None, lang: str | None) -> "GrammarOf | None":
 def _print_table(rows: list[list[str]]) -> None:
     from k2garb.scoring.tables import Table, as_markdown
 
-    click.echo(as_markdown(Table(rows[0], rows[1:])))
+    click.echo(printable(as_markdown(Table(rows[0], rows[1:]))))

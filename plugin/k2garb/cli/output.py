@@ -1,19 +1,33 @@
 """Showing results and progress."""
 
 import json
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from k2garb.result import Result
 
+if TYPE_CHECKING:
+    from rich.text import Text
+
 T = TypeVar("T")
 _LOG_EVERY = 30.0  # Seconds.
 _COLUMNS = ("id", "time", "status", "confidence", "words", "meaning")
 _COLOURS = {"accepted": "green", "rejected": "yellow", "no_speech": "dim", "error": "red"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    r"""Return text in which control codes, which a terminal would obey, are written as JSON's escapes.
+
+    >>> print(printable("a\x1b[2Jb"))
+    a\u001b[2Jb
+    """
+    return _CONTROL.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
 
 
 def with_progress(items: Iterable[T]) -> Iterator[T]:
@@ -40,7 +54,7 @@ def with_progress(items: Iterable[T]) -> Iterator[T]:
 def print_lines(entries: Iterable[dict[str, Any]]) -> None:
     """Print JSON Lines, each as soon as it is there."""
     for entry in entries:
-        click.echo(json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace"))
+        click.echo(printable(json.dumps(entry, ensure_ascii=False)).encode())
 
 
 def print_table(entries: Iterable[dict[str, Any]]) -> None:
@@ -58,30 +72,39 @@ def print_table(entries: Iterable[dict[str, Any]]) -> None:
 def print_live(entries: Iterable[dict[str, Any]]) -> None:
     """Print a line for each turn. Partial results and silence show on a last line, which is overwritten."""
     from rich.live import Live
-    from rich.text import Text
 
     with Live(transient=True, auto_refresh=False) as live:
         for entry in entries:
             passing = entry["partial"] or entry["ended_by"] == "no_input"
-            live.update(Text(entry["transcript"] or entry["reason"] if passing else "", "dim"), refresh=True)
+            live.update(_text(entry["transcript"] or entry["reason"] or "" if passing else "", "dim"), refresh=True)
             if not passing:
                 live.console.print(*map(_cells(entry).get, _COLUMNS[1:]), sep="  ")
 
 
-def _cells(entry: dict[str, Any]) -> dict[str, Any]:
-    from rich.text import Text
-
+def _cells(entry: dict[str, Any]) -> dict[str, "Text"]:
     result = Result.from_dict(entry)
-    words = (Text(w.word) if w.heard is None else Text(f"GARB({w.heard})", "dim") for w in result.words)
-    meanings = [
+    words = (_text(w.word) if w.heard is None else _text(f"GARB({w.heard})", "dim") for w in result.words)
+    return {
+        "id": _text(result.id),
+        **({"time": _text(f"{entry['start']:.1f}-{entry['end']:.1f}")} if entry.get("ended_by") else {}),
+        "status": _text(result.status, _COLOURS[result.status]),
+        "confidence": _text(f"{result.confidence:.2f}"),
+        "words": _text(" ").join(words),
+        "meaning": _text(_meaning(result)),
+    }
+
+
+def _meaning(result: Result) -> str:
+    """Return the commands or, if there are none, the reason with any words that caused it."""
+    if result.reason:
+        return f"{result.reason}: {' '.join(result.unexplained)}" if result.unexplained else result.reason
+    return "\n".join(
         f"{command.intent}({', '.join(f'{name}={value}' for name, value in command.slots.items())})"
         for command in result.commands
-    ]
-    return {
-        "id": Text(result.id),
-        **({"time": Text(f"{entry['start']:.1f}-{entry['end']:.1f}")} if entry.get("ended_by") else {}),
-        "status": Text(result.status, _COLOURS[result.status]),
-        "confidence": Text(f"{result.confidence:.2f}"),
-        "words": Text(" ").join(words),
-        "meaning": Text(result.reason or "\n".join(meanings)),
-    }
+    )
+
+
+def _text(text: str, style: str = "") -> "Text":
+    from rich.text import Text
+
+    return Text(printable(text), style)

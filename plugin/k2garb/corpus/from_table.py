@@ -7,15 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from k2garb.audio.files import file_ids
 from k2garb.corpus.cells import TIME_COLUMNS, Clock, count_in, flag_in, gestures_in, name_in, slots_in
 from k2garb.corpus.dialogue import turn_fields
-from k2garb.corpus.recordings import HEADERLESS, RAW_RATE, AudioFolder, recording_entry, recording_ids
+from k2garb.corpus.recordings import HEADERLESS, RAW_RATE, AudioFolder, recording_entry
 from k2garb.corpus.turns import ROUNDING, Corpus, Turn, at_row, is_silent
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
 from k2garb.gestures import Gesture
 from k2garb.manifests.jsonl import Entry, Row
 from k2garb.manifests.table import column_names, read_table
+from k2garb.result import Seconds
 
 _TIMES = {"start": "start_time begin onset offset", "end": "end_time stop", "duration": "dur"}
 _ID = "utterance_id utt_id utt uttid"
@@ -77,7 +79,7 @@ class _TableReader:
         columns = dict.fromkeys(name for row in rows for name in row.cells)
         if rows and not {"audio", "text"} & columns.keys() and not (options.audio_dir and "id" in columns):
             raise K2garbError("The table has no audio or text column", Place(str(path)), "Add a heading for one")
-        known = {*TURN_COLUMNS.values(), *TIME_COLUMNS}
+        known = {*TURN_COLUMNS.values(), *TIME_COLUMNS, "gesture_span"}
         self._others = [name for name in columns if name not in known and not name.startswith("slot.")]
         if self._others:
             self.corpus.notes.append(f"Kept as they are, with no meaning: the columns {', '.join(self._others)}.")
@@ -119,7 +121,7 @@ class _TableReader:
 
         find_file = cache(folder.find)
         paths = [self._try(find, row) for row in self._rows]
-        ids = recording_ids(filter(None, paths))
+        ids = file_ids(filter(None, paths))
         entries: dict[Path, Entry] = {}
         found = [self._try(entry, row, path) if path else None for row, path in zip(self._rows, paths, strict=True)]
         if raw := sum(each["sources"][0]["type"] == HEADERLESS for each in entries.values()):
@@ -151,41 +153,59 @@ class _TableReader:
         return found
 
     def _turn(self, row: Row, id: str, recording: Entry | None, gestures: list[Gesture]) -> Turn:
-        def names(*columns: str) -> dict[str, Any]:
-            return {column: self._try(name_in, row, column) for column in columns if column in row.cells}
-
         span = self._try(self._clock.span, row)
-        start, end = span or (None, None)
-        start = start or 0.0
         gestures = sorted([*(self._try(gestures_in, row) or ()), *gestures], key=lambda gesture: gesture.start)
-        if recording and (end is None or 0 < end - recording["duration"] <= ROUNDING):
-            end = recording["duration"]
-        if end is None:  # With no audio the times mean nothing, but Lhotse needs a duration.
-            end = max([start + 1.0, *(gesture.end for gesture in gestures)])
-        channel: Any = self._try(count_in, row, "channel")
-        if channel is None:
-            channel = recording["channel_ids"] if recording and len(recording["channel_ids"]) > 1 else 0
-        silent = self._try(flag_in, row, "silent")
-        text = self._try(name_in, row, "text")
-        if text is None and (silent or (silent is None and self._has_text and row.cells.get("text") is not None)):
-            text = ""
-        others = {name: row.cells[name] for name in self._others if row.cells.get(name) not in ("", None)}
-        custom = others | names("dialogue", "state", "prompt", "expertise", "intent", "database", "part")
-        custom |= {
-            "turn": self._try(count_in, row, "turn"),
-            "silent": silent if silent is not None or text is None else is_silent(text),
-            "off_topic": bool(self._try(flag_in, row, "off_topic")) if "off_topic" in row.cells else None,
-            "slots": self._try(slots_in, row),
-        }
-        if custom["slots"] is None and custom.get("intent"):
-            custom["slots"] = {} if any(name.startswith("slot") for name in row.cells) else None
+        start, duration = _place_in_recording(*span or (None, None), recording, gestures)
+        channel = self._channel(row, recording)
+        text, silent = self._speech(row)
+        fields = {"text": text, **self._names(row, "language", "speaker", "gender")}
+        gestures = [gesture.shifted(-start) for gesture in gestures]
         supervision = {
             "id": id,
             "recording_id": recording["id"] if recording else id,
             "start": start,
-            "duration": round(end - start, 8),
+            "duration": duration,
             "channel": channel,
-            **{k: v for k, v in {"text": text, **names("language", "speaker", "gender")}.items() if v is not None},
-            "custom": turn_fields([gesture.shifted(-start) for gesture in gestures], **custom),
+            **{name: value for name, value in fields.items() if value is not None},
+            "custom": turn_fields(gestures, (start, duration), **self._labels(row), silent=silent),
         }
         return Turn(row.place, supervision, recording if span else None)
+
+    def _names(self, row: Row, *columns: str) -> dict[str, str | None]:
+        return {column: self._try(name_in, row, column) for column in columns if column in row.cells}
+
+    def _channel(self, row: Row, recording: Entry | None) -> int | list[int]:
+        if (channel := self._try(count_in, row, "channel")) is not None:
+            return channel
+        return recording["channel_ids"] if recording and len(recording["channel_ids"]) > 1 else 0
+
+    def _speech(self, row: Row) -> tuple[str | None, bool | None]:
+        """Return a turn's text and whether it is silent. An empty cell is silence only in a transcribed table."""
+        text, silent = self._try(name_in, row, "text"), self._try(flag_in, row, "silent")
+        if silent is not None:
+            return text or ("" if silent else None), silent
+        if text is None and self._has_text and row.cells.get("text") is not None:
+            text = ""
+        return text, None if text is None else is_silent(text)
+
+    def _labels(self, row: Row) -> dict[str, Any]:
+        labels = {name: row.cells[name] for name in self._others if row.cells.get(name) not in ("", None)}
+        labels |= self._names(row, "dialogue", "state", "prompt", "expertise", "intent", "database", "part")
+        labels["turn"] = self._try(count_in, row, "turn")
+        labels["off_topic"] = bool(self._try(flag_in, row, "off_topic")) if "off_topic" in row.cells else None
+        labels["slots"] = self._try(slots_in, row)
+        if labels["slots"] is None and labels.get("intent") and any(name.startswith("slot") for name in row.cells):
+            labels["slots"] = {}
+        return labels
+
+
+def _place_in_recording(
+    start: Seconds | None, end: Seconds | None, recording: Entry | None, gestures: list[Gesture]
+) -> tuple[Seconds, Seconds]:
+    """Return a turn's start and duration."""
+    start = start or 0.0
+    if recording and (end is None or 0 < end - recording["duration"] <= ROUNDING):
+        end = recording["duration"]
+    if end is None:  # With no audio the times mean nothing, but Lhotse needs a duration.
+        end = max([start + 1.0, *(gesture.end for gesture in gestures)])
+    return start, round(end - start, 8)

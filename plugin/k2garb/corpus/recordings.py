@@ -1,14 +1,12 @@
 """The audio files that a table names, as Lhotse recordings. Lhotse cannot read headerless PCM, so that is converted."""
 
 import os
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from k2garb.audio.files import AUDIO_SUFFIXES
-from k2garb.audio.samples import file_recording
+from k2garb.audio.files import AUDIO_SUFFIXES, audio_files, file_recording
 from k2garb.errors import K2garbError, Place
 from k2garb.files import atomic_path
 from k2garb.manifests.jsonl import Entry
@@ -44,20 +42,10 @@ class AudioFolder:
     @cached_property
     def _by_stem(self) -> dict[str, list[Path]]:
         found: dict[str, list[Path]] = {}
-        for path in sorted(Path(os.path.abspath(self.folder)).rglob("*")):
-            if path.suffix.lower() in AUDIO_SUFFIXES | RAW_SUFFIXES and not path.name.endswith(".pcm.flac"):
+        for path in audio_files(os.path.abspath(self.folder), AUDIO_SUFFIXES | RAW_SUFFIXES):
+            if not path.name.endswith(".pcm.flac"):
                 found.setdefault(path.stem, []).append(path)
         return found
-
-
-def recording_ids(paths: Iterable[Path]) -> dict[Path, str]:
-    """Name each file by its stem, with as many of its folders as it takes to tell them all apart."""
-    files = list(dict.fromkeys(paths))
-    for depth in range(1, max((len(path.parts) for path in files), default=0)):
-        ids = ["-".join(path.with_suffix("").parts[1:][-depth:]) for path in files]
-        if len(set(ids)) == len(ids):
-            return dict(zip(files, ids, strict=True))
-    return {path: f"{path.stem}-{number}" for number, path in enumerate(files, 1)}
 
 
 def recording_entry(path: Path, id: str, raw_rate: int) -> Entry:

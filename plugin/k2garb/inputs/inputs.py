@@ -1,30 +1,46 @@
-"""The kinds of input, each able to give its log-probs for a model."""
+"""The kinds of input, each able to give its stored log-probs or its samples."""
 
 import os
-import re
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from copy import deepcopy
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from k2garb.acoustic import AcousticModel
 from k2garb.arrays import Array, to_numpy
-from k2garb.audio.samples import array_samples, cut_samples, file_cut
+from k2garb.audio.cuts import cut_samples, recording_cut, used_sources
+from k2garb.audio.files import file_recording, read_audio
+from k2garb.audio.samples import MAX_CHANNELS, array_samples
 from k2garb.corpus.dialogue import context
 from k2garb.errors import K2garbError, Place
 from k2garb.gestures import Gesture
 from k2garb.inputs.posteriors import load_posteriors
+from k2garb.inputs.trust import check_local
 from k2garb.manifests.jsonl import Entry
+from k2garb.manifests.supervisions import check_entry, plain_cuts, supervised_channels
+from k2garb.result import Seconds
 
-_MAX_CHANNELS = 16
-_ACTIVE = re.compile(r"pipe:|\w+://")
-NPZ_ERRORS = (OSError, EOFError, ValueError, zipfile.BadZipFile)
+if TYPE_CHECKING:
+    from lhotse import Recording
+    from lhotse.cut import Cut
+    from torch import Tensor
+
+Matrix: TypeAlias = "Array | Tensor"
+"""Samples or log-probs, as a NumPy array or as a tensor on any device."""
+
+Recognizable: TypeAlias = "Input | str | os.PathLike[str] | Cut | Recording | Matrix"
+
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+
+
+class Location(TypedDict, total=False):
+    """Where an input lies in a recording."""
+
+    recording_id: str | None
+    offset: Seconds
+    channel: int | list[int]
 
 
 @dataclass
@@ -33,8 +49,8 @@ class Input(ABC):
 
     id: str
 
-    def stored(self, model: AcousticModel) -> Any:
-        """Return the log-probs if they are at hand, else None."""
+    def stored(self, model: AcousticModel) -> "Matrix | None":
+        """Return the log-probs if they are at hand."""
         return None
 
     @abstractmethod
@@ -49,9 +65,13 @@ class Input(ABC):
         """Return its own dialogue state and gestures."""
         return None, []
 
-    def location(self) -> dict[str, Any]:
-        """Return what is known, without reading any audio, of its ``recording_id``, ``offset`` and ``channel``."""
+    def location(self) -> Location:
+        """Return what is known of its place without reading any audio."""
         return {}
+
+    def named_files(self) -> list[str]:
+        """Return the files that its manifest names and that it may read."""
+        return []
 
 
 @dataclass
@@ -59,124 +79,83 @@ class AudioFile(Input):
     path: Path
 
     def samples(self, sampling_rate: int) -> Array:
-        return cut_samples(file_cut(self.path), sampling_rate, Place(str(self.path)))
+        return read_audio(self.path, sampling_rate)[0]
 
     def entry(self) -> Entry:
-        return dict(file_cut(self.path).to_dict())
+        return recording_cut({**file_recording(self.path), "id": self.id})
 
 
 @dataclass
 class ManifestCut(Input):
-    """A line of a cut manifest. Unless it is ``trusted``, it may name only local files."""
+    """A cut of any type, as its line of a manifest. Unless it is ``trusted``, it may name only local files."""
 
     line: Entry
     trusted: bool = False
 
-    def _cut(self) -> Any:
-        from lhotse.cut.set import deserialize_cut
-
-        self._check()
-        try:
-            return deserialize_cut(deepcopy(self.line))
-        except Exception as error:  # Lhotse checks with assertions and constructors.
-            raise K2garbError(f"This is not a Lhotse cut: {error}", Place(self.id), "Give a cut manifest") from error
-
-    def stored(self, model: AcousticModel) -> Any:
-        self._check()
-        return load_posteriors(self.line, model)
+    def stored(self, model: AcousticModel) -> Array | None:
+        with self._checked():
+            return load_posteriors(self.line, model)
 
     def samples(self, sampling_rate: int) -> Array:
-        return cut_samples(self._cut(), sampling_rate, Place(self.id))
+        with self._checked():
+            return cut_samples(self.line, sampling_rate)
 
     def entry(self) -> Entry:
-        # What a Shar folder holds in memory cannot go into a manifest.
-        return _on_disk(self.line) | {"custom": _on_disk(self.line.get("custom") or {})}
+        with self._checked():
+            return {**self.line, "id": self.id}
 
     def context(self) -> tuple[str | None, list[Gesture]]:
         return context(self.line)
 
-    def location(self) -> dict[str, Any]:
-        return {
-            "recording_id": (self.line.get("recording") or {}).get("id"),
-            "offset": self.line.get("start", 0.0),
-            "channel": self.line.get("channel", 0),
-        }
+    def location(self) -> Location:
+        with suppress(K2garbError), self._checked():
+            channels = supervised_channels(self.line)
+            return {
+                "recording_id": (self.line.get("recording") or {}).get("id"),
+                "offset": self.line.get("start") or 0.0,
+                "channel": channels if len(channels) > 1 else channels[0],
+            }
+        return {}
 
-    def _check(self) -> None:
-        if not self.trusted and _is_active(self.line):
-            cause = "The cut would run a command or fetch a URL"
-            raise K2garbError(cause, Place(self.id), "Pass --trust-manifest if you trust it")
+    def named_files(self) -> list[str]:
+        with suppress(*_MALFORMED):
+            sources = (source for cut, _ in plain_cuts(self.line) for source in used_sources(cut))
+            files = [str(source["source"]) for source in sources if source["type"] == "file"]
+            if stored := (self.line.get("custom") or {}).get("posteriors"):
+                files.append(os.path.join(stored["array"]["storage_path"], str(stored["array"]["storage_key"])))
+            return files
+        return []
 
-
-@dataclass
-class LhotseCut(Input):
-    """A cut object, which its caller answers for."""
-
-    cut: Any
-
-    def stored(self, model: AcousticModel) -> Any:
-        return load_posteriors(self.cut.to_dict(), model) if getattr(self.cut, "custom", None) else None
-
-    def samples(self, sampling_rate: int) -> Array:
-        return cut_samples(self.cut, sampling_rate, Place(self.id))
-
-    def context(self) -> tuple[str | None, list[Gesture]]:
-        return context(self.cut.to_dict())
+    @contextmanager
+    def _checked(self) -> Iterator[None]:
+        place = Place(self.id)
+        check_entry(self.line, place)
+        if not self.trusted:
+            check_local(self.line, place)
+        try:
+            yield
+        except _MALFORMED as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong type"
+            raise K2garbError(f"This is not a Lhotse cut: {cause}", place, "Correct the manifest") from error
 
 
 @dataclass
 class InMemory(Input):
-    """An array or tensor: audio if it has one axis, or a channel axis, and otherwise log-probs."""
+    """An array or tensor of samples or of log-probs."""
 
-    data: Any
+    data: Matrix
     sampling_rate: int | None = None
 
-    def stored(self, model: AcousticModel) -> Any:
-        shape = self.data.shape
-        is_audio = len(shape) == 1 or (
-            len(shape) == 2
-            and shape[1] != len(model.tokens)
-            and min(shape) <= _MAX_CHANNELS
-            and max(shape) > len(model.tokens)
-        )
-        return None if is_audio else self.data
+    def stored(self, model: AcousticModel) -> "Matrix | None":
+        return None if is_audio(self.data, len(model.tokens)) else self.data
 
     def samples(self, sampling_rate: int) -> Array:
         return array_samples(to_numpy(self.data), self.sampling_rate or sampling_rate, sampling_rate)
 
 
 @dataclass
-class StoredArray(Input):
-    """A member of an ``.npz`` file."""
-
-    path: Path
-
-    def stored(self, model: AcousticModel) -> Any:
-        try:
-            return np.asarray(open_archive(self.path)[self.id])
-        except NPZ_ERRORS as error:
-            raise K2garbError(f"Cannot read the array: {error}", Place(str(self.path)), "Save it again") from error
-
-    def samples(self, sampling_rate: int) -> Array:
-        raise K2garbError("An .npz file holds no audio", Place(str(self.path)), "Give audio files or cuts")
-
-
-def as_input(item: Any, index: int, sampling_rate: int | None = None, id: str | None = None) -> Input:
-    """Wrap an audio file's path, a cut, an array or a tensor. Its id is ``id``, its own, or ``index``."""
-    if isinstance(item, Input):
-        return item
-    if isinstance(item, str | os.PathLike):
-        return AudioFile(id or Path(item).stem, Path(item))
-    if hasattr(item, "load_audio"):
-        return LhotseCut(id or item.id, item.to_cut() if hasattr(item, "to_cut") else item)
-    if hasattr(item, "shape"):
-        return InMemory(id or str(index), item, sampling_rate)
-    raise K2garbError(f"Cannot recognise a {type(item).__name__}", remedy="Give a path, a cut or an array")
-
-
-@dataclass
 class Unreadable(Input):
-    """Stands for a file whose utterances cannot be listed."""
+    """Stands for a file, or a line of one, whose utterances cannot be listed."""
 
     error: K2garbError
 
@@ -184,34 +163,30 @@ class Unreadable(Input):
         raise self.error
 
 
-def open_archive(path: Path) -> Any:
-    """Return an ``.npz`` file's arrays by name. The last few files stay open."""
-    return _open_archive(path, path.stat().st_mtime_ns)
+def is_audio(data: Matrix, columns: int) -> bool:
+    """Tell samples from the log-probs of a model with so many columns.
 
-
-@lru_cache(maxsize=4)
-def _open_archive(path: Path, modified: int) -> Any:
-    return np.lib.npyio.NpzFile(os.fspath(path))  # type: ignore[arg-type]
-
-
-def _on_disk(fields: Entry) -> Entry:
-    return {name: value for name, value in fields.items() if not any(isinstance(v, bytes) for v in _leaves(value))}
-
-
-def _leaves(node: Any) -> Iterator[Any]:
-    if isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _leaves(child)
-    else:
-        yield node
-
-
-def _is_active(node: Any) -> bool:
-    if isinstance(node, list):
-        return any(map(_is_active, node))
-    if not isinstance(node, dict):
+    Samples have one axis, or two of which one is short enough to be channels. Such a matrix is still log-probs if it
+    has the model's width, or if its values are negative and reach below full scale.
+    """
+    shape = tuple(data.shape)
+    if len(shape) != 2:
+        return len(shape) == 1
+    if shape[1] == columns or min(shape) > MAX_CHANNELS:
         return False
-    if "source" in node and node.get("type") in ("command", "url"):
-        return True
-    places = (node.get(key) for key in ("source", "storage_path", "storage_key"))
-    return any(isinstance(p, str) and _ACTIVE.match(p) for p in places) or any(map(_is_active, node.values()))
+    is_pcm = "int" in str(data.dtype)
+    return is_pcm or 0 in shape or not (float(data.max()) <= 0 and float(data.min()) < -1)
+
+
+def as_input(item: Recognizable, index: int, sampling_rate: int | None = None, id: str | None = None) -> Input:
+    """Wrap an audio file's path, a cut, a recording, an array or a tensor. Its id is ``id``, its own, or ``index``."""
+    if isinstance(item, Input):
+        return item
+    if isinstance(item, str | os.PathLike):
+        return AudioFile(id or Path(item).stem, Path(item))
+    if hasattr(item, "shape"):
+        return InMemory(id or str(index), item, sampling_rate)
+    if hasattr(item, "load_audio"):  # Its caller answers for what it names.
+        cut = item.to_cut() if hasattr(item, "to_cut") else item
+        return ManifestCut(id or cut.id, cut.to_dict(), trusted=True)
+    raise K2garbError(f"Cannot recognise a {type(item).__name__}", remedy="Give a path, a cut or an array")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -10,30 +9,33 @@ from k2garb.acoustic import AcousticModel
 from k2garb.arrays import Array, array_library
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture
-from k2garb.inputs.inputs import Input
+from k2garb.inputs.inputs import Input, Matrix
 
 _NORMALISED = 0.02  # How far from 1 a frame's probabilities may sum, as they do in half precision.
 
 
 @dataclass(slots=True)
 class Loaded:
-    """An input with its log-probs, its error, or the samples that the model has yet to hear."""
+    """An input with its log-probs, its error, or the samples that the model has yet to be run on."""
 
     item: Input
-    log_probs: Any = None
+    log_probs: "Matrix | None" = None
     error: K2garbError | None = None
     samples: Array | None = None
     state: str | None = None
     gestures: Sequence[Gesture] = ()
 
 
-def read(item: Input, model: AcousticModel) -> Loaded:
-    """Read the input's stored log-probs if it has this model's, and otherwise its audio."""
+def read(item: Input, model: AcousticModel, keep_gradients: bool = False) -> Loaded:
+    """Read the input's stored log-probs if it has this model's, and otherwise its audio.
+
+    :param keep_gradients: leave a tensor that requires gradients attached to them.
+    """
     try:
         stored = item.stored(model)
         if stored is None:
             return Loaded(item, None, None, item.samples(model.sampling_rate), *item.context())
-        return Loaded(item, _checked(stored, len(model.tokens)), None, None, *item.context())
+        return Loaded(item, checked_log_probs(stored, len(model.tokens), keep_gradients), None, None, *item.context())
     except K2garbError as error:
         return Loaded(item, error=error)
 
@@ -44,35 +46,51 @@ def run_model(loaded: Loaded, model: AcousticModel) -> Loaded:
         return loaded
     model.prepare()
     try:
-        return replace(loaded, log_probs=_checked(model.log_probs(loaded.samples), len(model.tokens)), samples=None)
+        return replace(
+            loaded, log_probs=checked_log_probs(model.log_probs(loaded.samples), len(model.tokens)), samples=None
+        )
     except K2garbError as error:
         return Loaded(loaded.item, error=error)
 
 
-def _checked(log_probs: Any, width: int) -> Any:
+def checked_log_probs(log_probs: Matrix, width: int, keep_gradients: bool = False) -> Matrix:
     """Return a ``(frames, width)`` matrix of log-probs, or say what is wrong with it. Logits are normalised."""
-    xp, shape = array_library(log_probs), tuple(log_probs.shape)
-    if len(shape) == 3 and shape[0] == 1:
-        log_probs, shape = log_probs[0], shape[1:]
-    if xp is not np:
-        log_probs = log_probs.detach().float()
-        log_probs = log_probs.numpy() if log_probs.device.type == "cpu" else log_probs
-        xp = array_library(log_probs)
-    elif log_probs.dtype.kind not in "fiu":
-        raise K2garbError(f"The posteriors are of type {log_probs.dtype}", remedy="Give floating-point numbers")
+    if len(log_probs.shape) == 3 and len(log_probs) == 1:
+        log_probs = log_probs[0]
+    values, shape = _detached(log_probs), tuple(log_probs.shape)
     if shape[:1] == (0,):
-        return log_probs.reshape(0, width)
+        return values.reshape(0, width)
     if len(shape) != 2 or shape[1] != width:
         raise K2garbError(
             f"The posteriors have the shape {shape}, and the model has {width} columns",
             remedy="Give (frames, columns) log-probs, with the --model or --tokens that made them",
         )
-    highest = float(log_probs.max())
+    is_attached = keep_gradients and not isinstance(log_probs, np.ndarray) and log_probs.requires_grad
+    kept = log_probs.float() if is_attached else values  # type: ignore[union-attr]
+    if _is_normalised(values):
+        return kept
+    xp = array_library(kept)
+    shifted = kept - xp.amax(kept, -1)[:, None]
+    return shifted - xp.log(xp.exp(shifted).sum(-1))[:, None]
+
+
+def _detached(log_probs: Matrix) -> Matrix:
+    """Return an array or, from a GPU, a float32 tensor."""
+    if isinstance(log_probs, np.ndarray):
+        if log_probs.dtype.kind not in "fiu":
+            raise K2garbError(f"The posteriors are of type {log_probs.dtype}", remedy="Give floating-point numbers")
+        return log_probs
+    tensor = log_probs.detach().float()
+    return tensor.numpy() if tensor.device.type == "cpu" else tensor
+
+
+def _is_normalised(values: Matrix) -> bool:
+    """Tell log-probs from logits, and refuse what is neither."""
+    highest = float(values.max())
     if not abs(highest) < np.inf:
         raise K2garbError("The posteriors hold NaN or infinity", remedy="Compute them again, in float32")
-    if highest <= _NORMALISED and abs(float(xp.exp(log_probs[0]).sum()) - 1) <= _NORMALISED:
-        return log_probs
-    if float(log_probs.min()) >= 0 and highest <= 1 + _NORMALISED:
+    if highest <= _NORMALISED and abs(float(array_library(values).exp(values[0]).sum()) - 1) <= _NORMALISED:
+        return True
+    if float(values.min()) >= 0 and highest <= 1 + _NORMALISED:
         raise K2garbError("The posteriors look like probabilities", remedy="Give their natural logarithms")
-    shifted = log_probs - xp.amax(log_probs, -1)[:, None]
-    return shifted - xp.log(xp.exp(shifted).sum(-1))[:, None]
+    return False
