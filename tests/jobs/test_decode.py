@@ -104,6 +104,18 @@ def test_the_output_never_replaces_an_input(corpus):
     assert corpus.manifest.read_text() == before
 
 
+def test_the_output_never_replaces_what_the_command_reads_indirectly(corpus, tmp_path):
+    (tmp_path / "words.jsgf").write_text("#JSGF V1.0;\ngrammar words;\npublic <word> = stop;")
+    (tmp_path / "main.jsgf").write_text("#JSGF V1.0;\ngrammar main;\nimport <words.*>;\npublic <a> = <word>;")
+    (tmp_path / "a.wav").write_bytes(b"RIFF\0\0\0\0")
+    (tmp_path / "references.jsonl").write_text('{"id": "cut0", "text": "a large tea"}')
+    array = next(tmp_path.glob("arrays/*/*.npy"))
+    for path in (array, *(tmp_path / name for name in ("words.jsgf", "a.wav", "references.jsonl"))):
+        before = path.read_bytes()
+        result, _ = run(*corpus.decode, "--grammar", tmp_path / "main.jsgf", "-o", path)
+        assert (result.exit_code > 0, "overwrite" in result.stderr, path.read_bytes()) == (True, True, before)
+
+
 def test_a_shar_folder_decodes_and_a_damaged_shard_spoils_only_itself(corpus, tmp_path):
     from lhotse import CutSet
 
@@ -122,6 +134,9 @@ def test_a_terminal_gets_a_table_in_which_text_stays_text(capsys):
 
     print_table([{"id": "[bold]x[/bold]", "status": "error", "reason": "[/oops]"}])
     assert "[bold]x[/bold]" in capsys.readouterr().out
+    print_table([{"id": "\x1b[2J", "status": "rejected", "reason": "extra", "unexplained": ["minus"]}])
+    shown = capsys.readouterr().out
+    assert "\\u001b[2J" in shown and "extra: minus" in shown
 
 
 @pytest.mark.parametrize(("durations", "message"), [([], "has no cuts"), ([float("inf")], "stored posteriors")])

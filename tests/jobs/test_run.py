@@ -1,5 +1,6 @@
 """However a job is split or interrupted, its results are those of a single run."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -7,9 +8,11 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock, Timeout
 
 from k2garb import K2garbError, Recognizer
 from k2garb.cli.main import main
@@ -17,6 +20,7 @@ from k2garb.jobs.pipeline import ahead
 from k2garb.jobs.run import run_job
 from k2garb.jobs.shards import Shard
 from k2garb.jobs.tasks import Decode
+from k2garb.manifests.jsonl import read_manifest
 from tests.builders import character_model
 
 K2GARB = [sys.executable, "-m", "k2garb"]
@@ -40,12 +44,76 @@ def test_shards_lose_and_repeat_nothing(corpus):
 def test_a_slurm_array_of_ranks_writes_one_file(corpus, tmp_path):
     output = tmp_path / "out/results.jsonl"
     array = {"COUNT": "2", "MIN": "1", "MAX": "4", "STEP": "3"}
+    versions = set()
     for id, rank in ((4, 1), (1, 0), (4, 0), (1, 1)):
-        assert not output.exists()
         slurm = {f"SLURM_ARRAY_TASK_{name}": value for name, value in {**array, "ID": str(id)}.items()}
-        cli(*corpus.decode, "-o", output, RANK=str(rank), WORLD_SIZE="2", **slurm)
-    assert output.read_text() == cli(*corpus.decode).stdout
-    assert os.listdir(output.parent) == [output.name]
+        assert cli(*corpus.decode, "-o", output, RANK=str(rank), WORLD_SIZE="2", **slurm).exit_code == 0
+        versions.add(output.stat().st_mtime_ns)
+    assert len(versions) == 1 and output.read_text() == cli(*corpus.decode).stdout
+    assert sorted(os.listdir(output.parent)) == [f".{output.name}.slurm", output.name]
+
+
+def test_slurm_tasks_that_run_at_once_share_the_work(corpus, tmp_path):
+    job = partial(run_job, task(corpus), [corpus.manifest], tmp_path / "out.jsonl")
+    slow = job(shard=Shard(0, 3, True, 3))
+    first = next(slow)
+    assert len(list(job(shard=Shard(1, 3, True, 3)))) == 15 and not (tmp_path / "out.jsonl").exists()
+    assert len([first, *slow]) == 8 and list(job(shard=Shard(2, 3, True, 3))) == []
+    assert (tmp_path / "out.jsonl").read_text().count("\n") == 23
+
+
+def test_a_slurm_task_with_a_command_of_its_own_does_all_its_inputs(corpus, tmp_path):
+    whole = cli(*corpus.decode).stdout
+    for slurm in (
+        {"SLURM_ARRAY_TASK_COUNT": "2", "SLURM_ARRAY_TASK_ID": "1"},
+        {"SLURM_STEP_NUM_TASKS": "3", "SLURM_PROCID": "1"},
+    ):
+        output = tmp_path / f"{next(iter(slurm))}.jsonl"
+        assert "shard 1/" in cli(*corpus.decode, "-o", output, **slurm).stderr
+        assert output.read_text() == cli(*corpus.decode, **slurm).stdout == whole
+
+
+def test_a_finished_shard_whose_files_have_changed_is_done_again(corpus, tmp_path):
+    job = partial(run_job, task(corpus), [corpus.manifest], tmp_path / "out.jsonl")
+    list(job(shard=Shard(0, 2, True)))
+    arrays = [tmp_path / "arrays" / cut["custom"]["posteriors"]["array"]["storage_key"] for cut in corpus.cuts]
+    arrays[0].write_bytes(arrays[3].read_bytes())
+    list(job(shard=Shard(1, 2, True)))
+    assert next(read_manifest(tmp_path / "out.jsonl"))["text"] == "stop"
+
+
+def test_shards_and_jobs_never_replace_each_others_results(corpus, tmp_path):
+    output = tmp_path / "out.jsonl"
+    codes = [cli(*corpus.decode, "-o", output, "--shard", shard).exit_code for shard in ("0/2", "1/2", "0/2")]
+    assert codes == [0, 1, 0] and output.read_text() == cli(*corpus.decode, "--shard", "0/2").stdout
+    running = run_job(task(corpus), [corpus.manifest], output)
+    next(running)
+    assert "Another job" in cli(*corpus.decode, "-o", output, "--garbage-entry", 9).stderr
+    assert len(list(running)) == 22
+
+
+def test_a_run_with_no_results_keeps_the_earlier_ones(corpus, tmp_path):
+    output = tmp_path / "out.jsonl"
+    cli(*corpus.decode, "-o", output)
+    before = output.read_text()
+    failed = cli("decode", tmp_path / "typo.npz", *corpus.options, "-o", output)
+    assert (failed.exit_code, "were kept" in failed.stderr, output.read_text()) == (1, True, before)
+    assert not list(tmp_path.glob("out.jsonl.*"))
+
+
+def test_no_lock_is_deleted_while_windows_would_refuse(corpus, tmp_path, monkeypatch):
+    unlink = Path.unlink
+
+    def as_on_windows(path, **options):
+        if path.suffix == ".lock" and path.exists():
+            with contextlib.suppress(Timeout), FileLock(path, blocking=False):
+                return unlink(path, **options)
+            raise PermissionError
+        return unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    assert len(list(run_job(task(corpus), [corpus.manifest], tmp_path / "out.jsonl"))) == 23
+    assert [path.name for path in tmp_path.glob("out.*")] == ["out.jsonl"]
 
 
 def test_an_uneven_slurm_array_is_refused(monkeypatch):
@@ -149,11 +217,9 @@ def test_large_items_are_taken_one_at_a_time():
     assert list(ahead(range(3), 100, size=lambda item: 1 << 30)) == [[0], [1], [2]]
 
 
-def test_a_model_that_was_trained_further_is_another_job(corpus, tmp_path):
-    model, weights = character_model(), tmp_path / "model.safetensors"
-    model.name = str(tmp_path)
+def test_another_model_is_another_job(corpus):
+    model = character_model()
     job = Decode(partial(Recognizer.from_grammar, corpus.options[1], model))
-    weights.touch()
     before = job.identity()
-    os.utime(weights, (1, 1))
+    model.name = "other"
     assert job.identity() != before

@@ -9,8 +9,16 @@ import click
 
 from k2garb.cli.job import in_turns, run_and_exit, turn_options
 from k2garb.cli.language import chosen_language, language_options
-from k2garb.cli.options import chosen_model, input_options, model_options, settings_options, token_options
+from k2garb.cli.options import (
+    chosen_model,
+    input_options,
+    locale_option,
+    model_options,
+    settings_options,
+    token_options,
+)
 from k2garb.cli.output import print_lines, print_table
+from k2garb.files import files_read
 from k2garb.jobs.shards import Shard
 
 if TYPE_CHECKING:
@@ -21,6 +29,7 @@ if TYPE_CHECKING:
 @click.command()
 @input_options
 @language_options
+@locale_option
 @model_options
 @token_options
 @click.option("--engine", default="auto", help="The search: auto, cpu, cuda or k2.")
@@ -39,6 +48,7 @@ def decode(
     lang: str | None,
     lists: tuple[str, ...],
     lexicon: str | None,
+    locale: str | None,
     model: str | None,
     device: str,
     exact: bool,
@@ -52,26 +62,19 @@ def decode(
     longest: float | None,
     **options: Any,
 ) -> None:
-    """Recognise audio files, folders of them, Lhotse cut manifests, Shar folders or .npz files of log-probs.
+    """Recognise audio files, folders of them, Lhotse manifests, Shar folders or .npz files of log-probs.
 
     Every input gets one result. The exit status is 1 if any is an error.
     """
     from k2garb.jobs.tasks import Decode
+    from k2garb.language.storage import FILE_NAME
 
-    sources = [
-        *inputs,
-        *grammars,
-        *(entry.partition("=")[2] for entry in lists),
-        *filter(None, (lexicon, tokens)),
-    ]
-    if output and Path(output).resolve() in {Path(path).resolve() for path in sources}:
-        raise click.UsageError(f"-o would overwrite the input {output}.")
-    language = chosen_language(grammars, preset, lang, lists, lexicon)
+    with files_read() as read:
+        language = chosen_language(grammars, preset, lang, lists, lexicon, locale)
     task = Decode(
         partial(_recognizer, language, (model, device, tokens, blank, frame_shift, exact), options), supervisions
     )
     show = None if output else print_table if sys.stdout.isatty() and not supervisions else print_lines
-    stored = [Path(lang, "language.npz")] if lang else []
     run_and_exit(
         in_turns(task, turns, pause, longest),
         inputs,
@@ -80,7 +83,8 @@ def decode(
         dask,
         show,
         trusted=trust_manifest,
-        depends_on=stored,
+        depends_on=[Path(lang, FILE_NAME)] if lang else [],
+        also_read=[*read, tokens],
     )
 
 

@@ -32,7 +32,5 @@ def posteriors(
 
     is_part = shard.total > 1 and not shard.joint
     manifest = output / (f"cuts.{shard.first}-of-{shard.total}.jsonl.gz" if is_part else "cuts.jsonl.gz")
-    if manifest.resolve() in {Path(path).resolve() for path in inputs}:
-        raise click.UsageError(f"-o would overwrite the input {manifest}. Give another folder.")
     task = Posteriors(partial(chosen_model, model, device, exact=exact), output.resolve() / "posteriors")
     run_and_exit(task, inputs, manifest, shard, dask, trusted=trust_manifest)

@@ -4,10 +4,10 @@ import pickle
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import islice
-from typing import Any
 
 from k2garb.errors import K2garbError
 from k2garb.inputs.inputs import Input
@@ -19,10 +19,10 @@ _CHUNKS_IN_FLIGHT = 256
 _SETTING_UP = threading.Lock()
 
 
-def run_on(executor: Any, task: Task, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
+def run_on(executor: Executor, task: Task, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
     """As ``task.run``, in chunks. ``executor`` has ``submit``, and its workers see the same files."""
     pickled, items = pickle.dumps(task), iter(inputs)
-    pending: deque[Any] = deque()
+    pending: deque[Future[list[Entry]]] = deque()
     try:
         while chunk := list(islice(items, _CHUNK)):
             pending.append(executor.submit(_run_chunk, pickled, chunk))
@@ -36,7 +36,7 @@ def run_on(executor: Any, task: Task, inputs: Iterable[Input]) -> Iterator[list[
 
 
 @contextmanager
-def dask_executor(address: str) -> Iterator[Any]:
+def dask_executor(address: str) -> Iterator[Executor]:
     """Connect to a Dask scheduler, which gives a dead worker's chunks to the others."""
     try:
         from distributed import Client, KilledWorker

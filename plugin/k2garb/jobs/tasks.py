@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
@@ -30,8 +29,12 @@ class Task(ABC):
         """Yield the objects in order, in batches."""
 
     @abstractmethod
-    def identity(self) -> Any:
+    def identity(self) -> object:
         """Return JSON that differs between any two tasks whose outputs could."""
+
+    def wrote(self, entry: Entry) -> bool:
+        """Return whether a file that starts with this object is an earlier output, which may be replaced."""
+        return True
 
     def unpacked(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Yield what the objects stand for, where one holds several."""
@@ -47,8 +50,19 @@ class Task(ABC):
 
 def failure(entry: Entry) -> str | None:
     """Return why a task's object is an error, or None if it is none."""
-    fields = entry["custom"] if "alignment" in entry else entry
-    return fields["reason"] if fields.get("status") == "error" else None
+    fields = _outcome(entry)
+    return str(fields.get("reason")) if fields.get("status") == "error" else None
+
+
+def _outcome(entry: Entry) -> Entry:
+    """A supervision has its result's fields under ``custom``."""
+    custom = entry.get("custom") if "alignment" in entry else None
+    return custom if isinstance(custom, dict) else entry
+
+
+def _unnamed(model: AcousticModel) -> object:
+    """Return all that tells apart models with no fingerprint."""
+    return [model.tokens.symbols, model.tokens.blank, model.frame_shift]
 
 
 @dataclass
@@ -73,7 +87,7 @@ class Decode(Task):
                 for loaded, result in zip(batch, self._recognizer.recognize_loaded(batch), strict=True)
             ]
 
-    def identity(self) -> Any:
+    def identity(self) -> object:
         recognizer = self._recognizer
         language, garbage = recognizer.language, recognizer.garbage_model
         described = [recognizer.state, language.states, language.grammar and language.grammar.to_dict()]
@@ -87,9 +101,12 @@ class Decode(Task):
             asdict(recognizer.settings),
             recognizer.language.nbest_needed(),
             [type(garbage).__qualname__, repr(vars(garbage))],
-            _model_identity(recognizer.model),
+            recognizer.model.fingerprint or _unnamed(recognizer.model),
             self.supervisions,
         ]
+
+    def wrote(self, entry: Entry) -> bool:
+        return "status" in _outcome(entry)
 
 
 @dataclass
@@ -104,7 +121,7 @@ class Turns(Task):
 
     def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
         recognizer = self.decode._recognizer
-        recognizer.stream(**self.timing)  # Refuses bad timing before the model has heard an hour.
+        recognizer.stream(**self.timing)  # Refuses bad timing before the model has run for an hour.
         for batch in heard_batches(inputs, recognizer.model):
             for loaded in batch:
                 where = loaded.item.location()
@@ -115,8 +132,11 @@ class Turns(Task):
                 ]
                 yield [{"id": loaded.item.id, "turns": turns}]
 
-    def identity(self) -> Any:
+    def identity(self) -> object:
         return [self.decode.identity(), self.timing]
+
+    def wrote(self, entry: Entry) -> bool:
+        return self.decode.wrote(entry)
 
     def unpacked(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         return (turn for entry in entries for turn in entry["turns"])
@@ -149,15 +169,11 @@ class Posteriors(Task):
                     entries.append(Result(loaded.item.id, "error", str(error)).to_dict())
             yield entries
 
-    def identity(self) -> Any:
-        return [_model_identity(self._model), str(self.folder)]
+    def identity(self) -> object:
+        return [self._model.fingerprint or _unnamed(self._model), str(self.folder)]
+
+    def wrote(self, entry: Entry) -> bool:
+        return isinstance(custom := entry.get("custom"), dict) and "posteriors_version" in custom
 
     def finished(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         return (entry for entry in entries if not failure(entry))
-
-
-def _model_identity(model: AcousticModel) -> Any:
-    """A model in a folder may be trained further under the same name, so its files' times count too."""
-    files = sorted(Path(model.name).iterdir()) if model.name and os.path.isdir(model.name) else []
-    saved = [file.stat().st_mtime_ns for file in files if file.suffix in (".safetensors", ".bin", ".json")]
-    return [model.name, saved, model.exact, model.tokens.symbols, model.tokens.blank, model.frame_shift]
