@@ -74,7 +74,7 @@ def test_check_reports_coverage(run, tmp_path):
 def test_draw_writes_svg_and_spares_its_input(run, tmp_path):
     assert run("draw g.gram -o g.svg").exit_code == 0
     assert ElementTree.parse(tmp_path / "g.svg").getroot().tag.endswith("svg")
-    assert run("draw g.gram -o g.gram").exit_code == 2 and (tmp_path / "g.gram").read_text() == GRAMMAR
+    assert run("draw g.gram -o g.gram").exit_code == 1 and (tmp_path / "g.gram").read_text() == GRAMMAR
 
 
 def test_checking_imports_neither_torch_nor_numba(run, tmp_path):

@@ -50,7 +50,7 @@ def test_a_declared_encoding_is_used_and_bad_bytes_in_words_are_refused(tmp_path
     path.write_bytes("#JSGF V1.0 ISO8859-1 fr;\ngrammar g; public <a> = café 2;".encode("latin-1"))
     assert list(load_grammar(path).words) == ["café", "deux"]
     path.write_bytes((ABNF + "public $a = café;").encode("latin-1"))
-    with pytest.raises(K2garbError, match=r"g.gram:3:13: The text is not UTF-8"):
+    with pytest.raises(K2garbError, match=r"(?i)g.gram:3: The text is not UTF-8"):
         load_grammar(path)
 
 

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from hassil import Intents, RangeSlotList, TextSlotList, recognize
+from hassil import Intents, RangeSlotList, TextSlotList, recognize_best
 from hassil.sample import sample_intents
 
 from k2garb.grammar import Grammar
@@ -50,7 +50,7 @@ skip_words: [please, could you]
 
 
 def agree(grammar, intents, text, **options):
-    ours, theirs = grammar.match_text(text), recognize(text, intents, **options)
+    ours, theirs = grammar.match_text(text), recognize_best(text, intents, **options)
     assert bool(ours) == bool(theirs), text
     if theirs:
         values = {name: entity.value for name, entity in theirs.entities.items()}
@@ -64,7 +64,9 @@ def test_hassil_and_we_match_each_others_sentences():
     theirs = [text for _, text in sample_intents(intents, inline, language="en") if "{" not in text]
     # hassil's sampler ignores context and local lists, so its matcher refuses a few of its sentences.
     assert sum(agree(grammar, intents, text) for text in theirs) > 300
-    ours = [text for text in sentences(grammar.to_fsa(), 12) if not re.search("GARB|per cent", text)]
+    ours = [
+        text for text in sentences(grammar.to_fsa(), 12) if not re.search("GARB|per cent|a hundred|hundred and", text)
+    ]
     assert len(ours) > 150 and all(agree(grammar, intents, text) for text in ours)
 
 
@@ -84,10 +86,10 @@ def test_typed_sentences_agree(text):
 
 
 def test_wildcards():
-    assert slots(Grammar.from_text(HOME), "play kind of blue by miles") == {
-        "album": "kind of blue",
-        "artist": "miles",
+    assert slots(Grammar.from_text(HOME), "please play Kind of Blue No. 2, please.") == {
+        "album": "Kind of Blue No 2 please"
     }
+    assert Grammar.from_text(HOME).match(["play", "GARB", "by", "GARB"], [None, "blue", None, "miles"]).intent == "Play"
 
 
 def test_lists_given_at_run_time():

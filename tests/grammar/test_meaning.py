@@ -148,14 +148,72 @@ def test_a_range_holds_just_its_numbers_evenly(seed):
     values = range(first, first + rng.randint(1, 200) * step, step)
     grammar = in_range(values[0], values[-1], step)
     spoken = {" ".join(("minus",) * (value < 0) + cardinal(abs(value))): value for value in values}
-    assert sentences(grammar.to_fsa(), 12) == pytest.approx(dict.fromkeys(spoken, 1 / len(values)), rel=1e-4)
+    plain, shares = builtin_grammar("number"), dict.fromkeys(values, 0)
+    for text, probability in sentences(grammar.to_fsa(), 14).items():
+        value = plain.match(text.split()).slots["value"]
+        assert slots(grammar, text) == {"n": value}
+        shares[value] += probability
+    assert shares == pytest.approx(dict.fromkeys(values, 1 / len(values)), rel=1e-4)
     assert all(slots(grammar, text) == {"n": value} for text, value in spoken.items())
 
 
 def test_a_range_of_a_million_is_small():
     grammar = in_range(1, 1_000_000)
     assert grammar.to_fsa().num_arcs < 1000
-    assert count_sentences(grammar).sentences == 1_000_000
+    assert count_sentences(grammar).sentences > 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "value"),
+    [
+        ("number.1..9999", "twelve hundred", 1200),
+        ("number.-2000..0", "minus nineteen hundred and five", -1905),
+        ("number.1..1199", "twelve hundred", None),
+        ("digits.4..4", "one double two three", "1223"),
+        ("digits.4..4", "triple oh five", "0005"),
+        ("digits.4..4", "one two three double four", None),
+        ("currency", "twelve dollars and five cents", "USD12.05"),
+        ("currency", "a pound fifty", "GBP1.50"),
+        ("currency", "twenty one euros", "EUR21.00"),
+        ("currency", "ninety nine cents", "0.99"),
+        ("phone", "one eight hundred five five five oh one double nine", "18005550199"),
+        ("phone", "five five five one two one two extension four two", "5551212x42"),
+    ],
+)
+def test_readings_of_builtin_rules(rule, text, value):
+    match = builtin_grammar(rule).match(text.split())
+    assert (match and match.slots["value"]) == value
+
+
+def test_a_builtin_rule_takes_the_longest_match():
+    grammar = jsgf("public <a> = (<builtin.number> {n})+;")
+    for number in [*range(130), 1021, 20_001]:
+        assert grammar.match(cardinal(number)).slots == {"n": number}
+    assert slots(grammar, "twenty one twenty two three") == {"n": [21, 22, 3]}
+    assert slots(jsgf("public <a> = <builtin.number> {n} one {unit};"), "twenty one") == {"n": 20, "unit": "one"}
+    assert jsgf("public <a> = <builtin.number> up; public <b> = two up;").match(["two", "up"]).intent == "a"
+
+
+def test_a_variable_lasts_for_one_use_of_its_rule():
+    digits = """$main = $code {out.a = rules.code} and $code {out.b = rules.code};
+    $code = {var n, all = "";} ($builtin.number.0..9 {n = rules.latest(); all += n})<1-5> {out = all};"""
+    assert slots(abnf(digits), "one two three and four") == {"a": "123", "b": "4"}
+    assert slots(
+        jsgf('public <a> = go {var s = "";} (left {s += "L"} | right {s += "R"})+ {out = s};'), "go left right"
+    ) == {"value": "LR"}
+    other_rule = abnf("$main = $first {out = x}; $first = go {var x = 1};")
+    assert [tag.content for tag in other_rule.unread_tags] == ["out = x"]
+
+
+def test_nuance_tags_set_slots_and_unread_tags_are_reported(caplog):
+    nuance = abnf("$main = my bill {SWI_meaning='billing'; urgent=true};", "tag-format <swi-semantics/1.0>;")
+    assert slots(nuance, "my bill") == {"SWI_meaning": "billing", "urgent": True} and not caplog.text
+    abnf("$main = my bill {if (a) out = 1};")
+    assert "<text>:3:17: warning: The tag {if (a) out = 1} is not understood" in caplog.text
+
+
+def test_intents_include_those_of_scripts():
+    assert abnf('$main = a {out.intent = "one"} | b {!{out = {intent: "two"}; }!};').intents == ["main", "one", "two"]
 
 
 def test_ordinal_ranges():

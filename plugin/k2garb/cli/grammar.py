@@ -3,12 +3,15 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
 from decimal import Decimal
-from pathlib import Path
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from k2garb.cli.lists import chosen_lists, context_option
+from k2garb.cli.options import locale_option, together
 from k2garb.errors import K2garbError, Place
 
 if TYPE_CHECKING:
@@ -23,36 +26,49 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 def grammar() -> None:
     """Check, match, sample, count or draw a grammar.
 
-    FILE is JSGF, SRGS (XML or ABNF), HTK (HParse or SLF), hassil or Rhino YAML, or a list of phrases.
+    FILE is JSGF, SRGS (XML or ABNF), HTK (HParse or SLF), hassil or Rhino YAML, or a list of phrases. It may also be a
+    folder of hassil files, or a checkout of Home Assistant's intents.
     """
 
 
+@dataclass
+class _Source:
+    """The options that choose the grammar."""
+
+    file: str
+    more: tuple[str, ...]
+    locale: str | None
+    rules: tuple[str, ...]
+    lists: tuple[str, ...]
+    context: tuple[str, ...]
+
+    def load(self) -> "Grammar":
+        from k2garb.grammar import load_grammar
+
+        return self.narrow(load_grammar(self.file, *self.more, locale=self.locale))
+
+    def narrow(self, loaded: "Grammar") -> "Grammar":
+        if lists := chosen_lists(self.lists, self.context):
+            loaded = loaded.with_lists(lists)
+        return loaded.with_roots(self.rules) if self.rules else loaded
+
+
 def _command(function: Callable[..., None]) -> click.Command:
-    """Make a subcommand with the options that choose the grammar."""
-    for option in (
-        click.option("--list", "lists", metavar="NAME=FILE", multiple=True, help="Fill a rule from a file."),
-        click.option("--rule", "rules", metavar="NAME", multiple=True, help="Start sentences at this rule."),
+    """Make a subcommand whose first parameter is the grammar's source."""
+
+    @wraps(function)
+    def run(**options: Any) -> None:
+        function(_Source(*(options.pop(field.name) for field in fields(_Source))), **options)
+
+    source_options = together(
         click.argument("file"),
-    ):
-        function = option(function)
-    return grammar.command()(function)
-
-
-def _narrow(loaded: "Grammar", rules: tuple[str, ...], lists: tuple[str, ...]) -> "Grammar":
-    if not all("=" in entry for entry in lists):
-        raise click.UsageError("Write --list as NAME=FILE.")
-    if lists:
-        from k2garb.building.class_files import read_list
-
-        files = dict(entry.split("=", 1) for entry in lists)
-        loaded = loaded.with_lists({name: list(read_list(name, path).weights) for name, path in files.items()})
-    return loaded.with_roots(rules) if rules else loaded
-
-
-def _load(file: str, rules: tuple[str, ...], lists: tuple[str, ...]) -> "Grammar":
-    from k2garb.grammar import load_grammar
-
-    return _narrow(load_grammar(file), rules, lists)
+        click.option("--grammar", "more", metavar="PATH", multiple=True, help="Add another file or folder."),
+        locale_option,
+        click.option("--rule", "rules", metavar="NAME", multiple=True, help="Start sentences at this rule."),
+        click.option("--list", "lists", metavar="NAME=FILE", multiple=True, help="Fill a rule from a file."),
+        context_option,
+    )
+    return grammar.command()(source_options(run))
 
 
 def _print(lines: list[str]) -> None:
@@ -69,9 +85,7 @@ def _print(lines: list[str]) -> None:
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def check(
-    file: str,
-    rules: tuple[str, ...],
-    lists: tuple[str, ...],
+    source: _Source,
     no_spelling: bool,
     transcripts: tuple[str, ...],
     top: int,
@@ -80,16 +94,17 @@ def check(
     **spelling: str | None,
 ) -> None:
     """Find faults in a grammar, and measure its coverage of transcripts. Exits with 1 if there are errors."""
-    from k2garb.grammar.formats import read_file
+    from k2garb.grammar.formats import read_files
+    from k2garb.grammar.link import unite
     from k2garb.grammar.tools.check import check_grammar, in_order, link_leniently
 
-    loaded, findings = link_leniently(read_file(file))
-    loaded = _narrow(loaded, rules, lists)
+    loaded, findings = link_leniently(unite(read_files([source.file, *source.more], source.locale)))
+    loaded = source.narrow(loaded)
     found = check_grammar(loaded, None if no_spelling else _speller(**spelling))
     undefined = {finding.place for finding in findings}
     # A rule that is only missing is not also empty, and the rules that --rule leaves out are not unused.
     hidden = {"dead"} if undefined else set()
-    hidden |= {"unused", "unreachable"} if rules else set()
+    hidden |= {"unused", "unreachable"} if source.rules else set()
     findings = in_order(findings + [f for f in found if f.place not in undefined and f.kind not in hidden])
     coverage = _coverage(loaded, transcripts) if transcripts else None
     errors = sum(finding.severity == "error" for finding in findings)
@@ -97,7 +112,7 @@ def check(
         rows = [{"severity": f.severity, "kind": f.kind, **f.place._asdict(), "message": f.message} for f in findings]
         _print([_encode({"findings": rows, "coverage": coverage and coverage.to_dict(top)})])
     else:
-        summary = f"{file}: errors {errors}, warnings {len(findings) - errors}, words {len(loaded.words):,}"
+        summary = f"{source.file}: errors {errors}, warnings {len(findings) - errors}, words {len(loaded.words):,}"
         _print([*map(str, findings), summary, *(coverage.report(top) if coverage else ())])
     if errors or (strict and findings):
         sys.exit(1)
@@ -130,21 +145,21 @@ def _coverage(loaded: "Grammar", paths: tuple[str, ...]) -> "Coverage":
     from k2garb.building.texts import TextReader
     from k2garb.grammar.tools.coverage import measure_coverage
 
-    text = TextReader(language=loaded.main_rule.language).read(paths)
+    text = TextReader((), loaded.locale or "en").read(paths)
     return measure_coverage(loaded, map(" ".join, text.to_lists()))
 
 
 @_command
 @click.argument("sentences", nargs=-1)
 @click.option("--parse", is_flag=True, help="Add the parse, in SRGS notation.")
-def match(file: str, rules: tuple[str, ...], lists: tuple[str, ...], sentences: tuple[str, ...], parse: bool) -> None:
+def match(source: _Source, sentences: tuple[str, ...], parse: bool) -> None:
     """Print a JSON line for each of the SENTENCES, or for each line of standard input.
 
     A miss tells how far the sentence got, and what could follow.
     """
     from k2garb.grammar import Miss
 
-    loaded = _load(file, rules, lists)
+    loaded = source.load()
 
     def answer(text: str) -> dict[str, Any]:
         found = loaded.match_text(text)
@@ -159,7 +174,9 @@ def match(file: str, rules: tuple[str, ...], lists: tuple[str, ...], sentences: 
                 "could_end": found.could_end,
             }
             return {"text": text, "match": False, "intent": None, "slots": {}, **why}
-        extra = {"parse": loaded.parse(loaded.reading(text))} if parse else {}
+        extra: dict[str, str | None] = {"response": found.response} if found.response else {}
+        if parse:
+            extra["parse"] = loaded.parse(loaded.reading(text))
         return {"text": text, "match": True, "intent": found.intent, "slots": found.slots, **extra}
 
     for lines in [list(sentences)] if sentences else _input_lines():
@@ -191,19 +208,19 @@ def _input_lines() -> Iterator[list[str]]:
 @click.option("-n", "--count", default=10, type=click.IntRange(0), help="How many sentences.")
 @click.option("--seed", default=0, type=click.IntRange(0), help="The same seed gives the same sentences.")
 @click.option("--max-words", default=100, type=click.IntRange(0, 10_000), help="The longest sentence.")
-def sample(file: str, rules: tuple[str, ...], lists: tuple[str, ...], count: int, seed: int, max_words: int) -> None:
+def sample(source: _Source, count: int, seed: int, max_words: int) -> None:
     """Print random sentences as they are spoken, each drawn by its probability. A wildcard is GARB."""
     from k2garb import fsa
 
-    _print([" ".join(words) for words in fsa.sample(_load(file, rules, lists).to_fsa(), count, seed, max_words)])
+    _print([" ".join(words) for words in fsa.sample(source.load().to_fsa(), count, seed, max_words)])
 
 
 @_command
-def count(file: str, rules: tuple[str, ...], lists: tuple[str, ...]) -> None:
+def count(source: _Source) -> None:
     """Print the exact number of distinct sentences, with loops removed."""
     from k2garb.grammar.tools.count import count_sentences
 
-    result = count_sentences(_load(file, rules, lists))
+    result = count_sentences(source.load())
     click.echo(Decimal(result.sentences))  # An int of over 4,300 digits refuses to be printed.
     if result.loops_removed:
         click.echo("Loops were removed. With them there is no end to the sentences.", err=True)
@@ -211,14 +228,13 @@ def count(file: str, rules: tuple[str, ...], lists: tuple[str, ...]) -> None:
 
 @_command
 @click.option("-o", "--output", metavar="FILE", help="Write the SVG here, not to standard output.")
-def draw(file: str, rules: tuple[str, ...], lists: tuple[str, ...], output: str | None) -> None:
+def draw(source: _Source, output: str | None) -> None:
     """Draw each rule as a railroad diagram, in one SVG."""
-    from k2garb.files import write_text
+    from k2garb.files import check_output, files_read, write_text
     from k2garb.grammar.tools.draw import draw_grammar
 
-    loaded = _load(file, rules, lists)
-    sources = {rule.place.path for rule in loaded.tree.rules.values()} | {e.partition("=")[2] for e in lists}
-    if output and Path(output).resolve() in {Path(source).resolve() for source in sources}:
-        raise click.UsageError(f"-o would overwrite the input {output}.")
+    with files_read() as read:
+        loaded = source.load()
+    check_output(output, read)
     picture = draw_grammar(loaded)
     write_text(output, picture) if output else _print([picture.rstrip()])

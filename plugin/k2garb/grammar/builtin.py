@@ -9,7 +9,10 @@ from k2garb.grammar.formats.abnf import read
 from k2garb.grammar.formats.grammar_file import GrammarFile
 from k2garb.grammar.ranges import Speller
 from k2garb.grammar.references import MAX_REPEAT
-from k2garb.grammar.tree import BUILTIN, Node, Ref, Repeat, Rule, Series, Tag
+from k2garb.grammar.tree import BUILTIN, NULL, Network, Node, Ref, Rule, Series, Tag
+
+_RUN_WEIGHTS = {1: 18, 2: 1, 3: 0.2}
+"""How often a digit is said alone, after "double" and after "triple", as in ``builtin.digits``."""
 
 
 def builtin_rule(key: str, place: Place) -> Rule | None:
@@ -22,12 +25,30 @@ def builtin_rule(key: str, place: Place) -> Rule | None:
         return None
     body: Node
     if kind == "digits":
-        digit = Series((Ref(BUILTIN + "_digit", place), Tag("out += rules.latest()", "script")))
-        body = Repeat(digit, first, last)
+        body = _digit_string(first, last, place)
     else:
-        said = Speller(place, loose=True).signed(range(first, last + 1), kind == "ordinal")
+        said = Speller(place).signed(range(first, last + 1), kind == "ordinal")
         body = Series((said, Tag("1", "number")))
     return Rule(key, body, place)
+
+
+def _digit_string(fewest: int, most: int, place: Place) -> Network:
+    """State ``2 + n`` follows ``n`` digits, so that "double two" counts as two."""
+    runs = {
+        length: Series((Ref(BUILTIN + name, place), Tag("out += rules.latest()", "script")))
+        for length, name in enumerate(("_digit", "_double", "_triple"), 1)
+    }
+    items: list[Node] = [NULL]
+    links = [(0, 2, 1.0)]
+    for said in range(most + 1):
+        weights = {length: _RUN_WEIGHTS[length] for length in runs if said + length <= most}
+        stop = (0.5 if weights else 1.0) if said >= fewest else 0.0
+        for length, weight in weights.items():
+            items.append(runs[length])
+            links.append((2 + said, 2 + said + length, (1 - stop) * weight / sum(weights.values())))
+        items.append(NULL)
+        links.append((2 + said, 1, stop))
+    return Network(tuple(items), tuple(links))
 
 
 def builtin_names() -> list[str]:

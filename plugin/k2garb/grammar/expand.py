@@ -7,9 +7,8 @@ import numpy as np
 
 from k2garb.arrays import Array, spread
 from k2garb.errors import K2garbError
-from k2garb.fsa import EPSILON, Fsa, remove_epsilons
+from k2garb.fsa import EPSILON, Fsa, remove_epsilons_log
 from k2garb.fsa.epsilon import MAX_ARCS, TooLargeError
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import END, MORE, START, Arc, Call, Net
 from k2garb.grammar.program import Program
 from k2garb.grammar.references import components
@@ -29,7 +28,6 @@ class _Table(NamedTuple):
     calls: dict[Call, int]
 
 
-@in_bulk()
 def expand(
     program: Program,
     top: Net,
@@ -77,7 +75,7 @@ def expand(
     states = np.array([nets[call].num_states for call in tables])
     fsa = _copy_calls(tuple(map(np.concatenate, zip(*parts, strict=True))), offsets, states, tuple(symbols))
     try:
-        return _used_symbols(remove_epsilons(fsa))
+        return _used_symbols(remove_epsilons_log(fsa))
     except TooLargeError as error:
         cause = f"The rule {owner.name} needs more than {MAX_ARCS:,} arcs"
         raise K2garbError(cause, owner.place, _REMEDY) from error

@@ -1,6 +1,7 @@
 """A grammar, whatever its format: its automata, and the meaning of its sentences."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,24 +11,42 @@ from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
 from k2garb.fsa import Fsa
 from k2garb.grammar.expand import expand
-from k2garb.grammar.formats import read_file, read_string
+from k2garb.grammar.formats import read_files, read_string
 from k2garb.grammar.link import link, unite
-from k2garb.grammar.lists import Entries, list_rule
+from k2garb.grammar.lists import CONTEXT, HOME_LISTS, Entries, context_lists, list_entries, list_rule
 from k2garb.grammar.net import Call, Event, Mark, Net
 from k2garb.grammar.program import Program
 from k2garb.grammar.recursion import restore_order
 from k2garb.grammar.semantics.matcher import Matcher
 from k2garb.grammar.semantics.meaning import Match, Reading, SlotSpan, show_parse
+from k2garb.grammar.semantics.script import assigned_intents
 from k2garb.grammar.semantics.slots import SlotIndex
+from k2garb.grammar.semantics.typed_intents import TypedIntents
 from k2garb.grammar.semantics.written_text import Miss, TypedReader
 from k2garb.grammar.stored import tree_from_dict, tree_to_dict
-from k2garb.grammar.tree import BUILTIN, Choice, Ref, Rule, Slot, Tree
+from k2garb.grammar.tree import BUILTIN, Choice, Ref, Rule, Slot, Tag, Tree
 from k2garb.text.spoken import spoken_words
 
 
-def load_grammar(path: Pathlike) -> "Grammar":
-    """Read a grammar file of any format, which is told from its content."""
-    return Grammar(read_file(path))
+def load_grammar(path: Pathlike, *more: Pathlike, locale: str | None = None) -> "Grammar":
+    """Read grammar files of any format, which is told from their content, into one grammar.
+
+    A path may also be a folder of hassil files, or a checkout of Home Assistant's intents. All hassil files are merged,
+    and so share their lists and rules.
+
+    :param locale: the language to take from such a folder, and that of a file which declares none.
+    """
+    grammar = Grammar.union(map(Grammar, read_files([path, *more], locale)))
+    _warn_of_unread_tags(grammar)
+    return grammar
+
+
+def _warn_of_unread_tags(grammar: "Grammar") -> None:
+    if tags := grammar.unread_tags:
+        others = f", nor are {len(tags) - 1} more" if len(tags) > 1 else ""
+        text = " ".join(tags[0].content.split())[:60]
+        message = "%s: warning: The tag {%s} is not understood%s, so slots may be missing. Assign to out instead."
+        logging.getLogger("k2garb").warning(message, tags[0].place or grammar.main_rule.place, text, others)
 
 
 def builtin_grammar(name: str) -> "Grammar":
@@ -54,9 +73,11 @@ class Grammar:
         self._roots = {Ref(key): key for key in self.tree.roots}
 
     @classmethod
-    def from_text(cls, text: str, path: Pathlike = "<text>") -> "Grammar":
+    def from_text(cls, text: str, path: Pathlike = "<text>", locale: str | None = None) -> "Grammar":
         """Read a grammar from a string. Errors name ``path``, and imports are looked for beside it."""
-        return cls(read_string(text, path))
+        grammar = cls(read_string(text, path, locale))
+        _warn_of_unread_tags(grammar)
+        return grammar
 
     @classmethod
     def union(cls, grammars: Iterable["Grammar"]) -> "Grammar":
@@ -79,17 +100,32 @@ class Grammar:
     def with_lists(self, lists: Mapping[str, Entries]) -> "Grammar":
         """Return a grammar in which each named rule is an even choice of the names given.
 
-        A mapping gives each name a value. An empty list disables only the branches that need it.
+        A mapping gives each name a value, and an entry may have context (see ``list_entries``). An empty list
+        disables only the branches that need it.
         """
         rules = dict(self.tree.rules)
         for name, entries in lists.items():
-            first, *others = self._keys(name)
-            names = entries if isinstance(entries, Collection) else list(entries)
-            rules[first] = list_rule(rules[first], names)
-            for key in others:
+            if self.ignores_list(name):
+                continue
+            names, plain = list_entries(entries, name), None
+            for key in self._keys(name):
                 rule = rules[key]
-                rules[key] = list_rule(rule, names) if rule.prefix or rule.suffix else replace(rule, body=Ref(first))
+                if rule.prefix or rule.suffix or rule.condition:
+                    rules[key] = list_rule(rule, names)
+                elif plain is None:
+                    rules[key], plain = list_rule(rule, names), key
+                else:
+                    rules[key] = replace(rule, body=Ref(plain))
         return Grammar(replace(self.tree, rules=rules), self.program)
+
+    def ignores_list(self, name: str) -> bool:
+        """Tell whether this is context, or one of a home's lists, that the sentences do not ask for."""
+        is_optional = name.startswith(CONTEXT) or (name in HOME_LISTS and self._is_hassil)
+        return is_optional and name not in self.rule_names
+
+    def with_context(self, context: Mapping[str, Any]) -> "Grammar":
+        """Return a grammar that knows the caller's context, such as ``{"area": "Kitchen"}``, as hassil takes it."""
+        return self.with_lists(context_lists(context))
 
     def with_roots(self, names: Iterable[str]) -> "Grammar":
         """Return a grammar whose sentences are those of the named rules."""
@@ -112,6 +148,20 @@ class Grammar:
         """The names that :meth:`with_lists`, :meth:`rule_fsa` and classes may use."""
         names = dict.fromkeys(rule.name for rule in self.tree.rules.values())
         return [name for name in names if not name.startswith(BUILTIN + "_")]
+
+    @property
+    def intents(self) -> list[str]:
+        """The intents of its roots, and those that its scripts assign as constants."""
+        keys = self.program.reached(self.tree.roots)
+        scripts = [tag.content for key in keys for tag in self.program.outlines[key].tags if tag.kind == "script"]
+        own = [self.tree.rules[key].intent for key in self.tree.roots]
+        return list(dict.fromkeys(filter(None, [*own, *(name for s in scripts for name in assigned_intents(s))])))
+
+    @property
+    def unread_tags(self) -> list[Tag]:
+        """The tags in its sentences that are outside the subset of SISR, and so do nothing."""
+        outlines = map(self.program.outlines.get, self.program.reached(self.tree.roots))
+        return [tag for outline in outlines if outline for tag in outline.tags if tag.kind == "opaque"]
 
     @property
     def slot_names(self) -> list[str]:
@@ -179,13 +229,18 @@ class Grammar:
 
     def match_text(self, text: str) -> Match | Miss:
         """Match a sentence as people type it, trying each of its readings. A :class:`Miss` is false."""
-        if match := self.match(spoken_words(text, self.main_rule.language)):
+        if self._is_hassil:
+            if found := self._intents.match(text):
+                return found[1]
+        elif match := self.match(spoken_words(text, self.main_rule.language)):
             return match
         words = self._typed.read(text)
         return words if isinstance(words, Miss) else cast(Match, self.match(words))
 
     def reading(self, text: str) -> list[str]:
         """Return the spoken words that :meth:`match_text` takes a typed sentence for."""
+        if self._is_hassil and (found := self._intents.match(text)):
+            return found[0]
         words = self._typed.read(text)
         return spoken_words(text, self.main_rule.language) if isinstance(words, Miss) else words
 
@@ -229,6 +284,15 @@ class Grammar:
     def _typed(self) -> TypedReader:
         skipped = [*self.tree.skip_words, *self.tree.silences]
         return TypedReader(self._sentence, self.main_rule.language, skipped, self.words)
+
+    @cached_property
+    def _is_hassil(self) -> bool:
+        return any(self.tree.rules[key].rank for key in self.tree.roots)
+
+    @cached_property
+    def _intents(self) -> TypedIntents:
+        reader = TypedReader(self._sentence, self.main_rule.language, (), self.words)
+        return TypedIntents(self._sentence, reader, self.program, self.skip_words, self.main_rule.language)
 
     @cached_property
     def _turn(self) -> Matcher:

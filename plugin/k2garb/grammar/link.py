@@ -5,7 +5,6 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import Call
 from k2garb.grammar.program import Program
 from k2garb.grammar.references import outline
@@ -23,7 +22,6 @@ def link(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
     return tree, program
 
 
-@in_bulk()
 def with_builtins(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
     """Return a tree with the built-in rules that it uses, and its program."""
     program = Program(tree, earlier)
@@ -68,7 +66,6 @@ def undefined_error(missing: Sequence[Ref], tree: Tree) -> K2garbError:
     return K2garbError(cause, first.place, remedy)
 
 
-@in_bulk()
 def unite(trees: Sequence[Tree]) -> Tree:
     """Return one tree with the rules and roots of all."""
     if not trees:

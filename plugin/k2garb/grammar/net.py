@@ -11,10 +11,9 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from k2garb.errors import Place
-from k2garb.grammar.bulk import in_bulk
-from k2garb.grammar.tree import Choice, Network, Node, Ref, Repeat, Rule, Series, Slot, Tag, Token, Wildcard
+from k2garb.grammar.tree import BUILTIN, Choice, Network, Node, Ref, Repeat, Rule, Series, Slot, Tag, Token, Wildcard
 from k2garb.result import GARB
-from k2garb.text.spoken import MAX_VARIANTS, spoken_variants
+from k2garb.text.spoken import MAX_VARIANTS, lower_case, spoken_variants
 
 START, END = 0, 1
 MORE = "MORE"
@@ -62,7 +61,9 @@ _Trie = dict[tuple[int, str], int]
 class Net:
     """An automaton from ``START`` to ``END``. No arc enters the one or leaves the other."""
 
-    def __init__(self) -> None:
+    def __init__(self, rule: Rule | None = None) -> None:
+        self.rank, self.role = (rule.rank, rule.role) if rule else (0, None)
+        self.is_builtin = rule is not None and rule.name.startswith(BUILTIN)
         self.arcs: list[Arc] = []
         self.num_states = 2
         self.places: dict[str, Place] = {}
@@ -76,7 +77,6 @@ class Net:
         self.arcs.append((src, dst, None, cost, marks))
 
 
-@in_bulk()
 def build_net(rule: Rule, alone: bool, wild_rules: Container[str]) -> Net:
     """Compile a rule.
 
@@ -92,7 +92,7 @@ class _Builder:
     def __init__(self, rule: Rule, wild_rules: Container[str]) -> None:
         self.rule = rule
         self.wild_rules = wild_rules
-        self.net = Net()
+        self.net = Net(rule)
 
     def add(self, node: Node, src: int, dst: int, cost: float, alone: bool) -> None:
         """Add paths from ``src`` to ``dst``. None enters ``src`` or leaves ``dst``, so loops cannot leak."""
@@ -177,7 +177,7 @@ class _Builder:
     def _readings(self, node: Node) -> list[_Reading] | None:
         """List the ways to say a fixed phrase, with marks placed from its end; None for any other node."""
         if isinstance(node, Token):
-            text = node.text.lower() if self.rule.capitals else node.text
+            text = lower_case(node.text, self.rule.language) if self.rule.capitals else node.text
             variants = spoken_variants(text, self.rule.language)
             places, place = self.net.places, node.place or self.rule.place
             readings: list[_Reading] = []

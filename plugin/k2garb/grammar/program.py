@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from k2garb.errors import K2garbError
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import Call, Event, Mark, Net, build_net
 from k2garb.grammar.recursion import close_loops
 from k2garb.grammar.references import Outline, check_size, components, outline
@@ -39,12 +38,12 @@ class Program:
             if used & self.speaking or group[0] in self.wild or any(self.outlines[k].has_words for k in group):
                 self.speaking.update(group)
         self._has_values = any(tag.kind != "opaque" for each in self.outlines.values() for tag in each.tags)
-        self._nets: dict[Call, Net] = {}
+        self._nets: dict[str, dict[bool, Net]] = {key: {} for key in self.rules}
         self._groups: dict[str, dict[str, Net]] = {}
         self._copies: dict[str, int] = {}
         if earlier and earlier.wild == self.wild:
             kept = same - self.loops.keys() - earlier.loops.keys()
-            self._nets = {call: net for call, net in earlier._nets.copy().items() if call.key in kept}
+            self._nets |= {key: earlier._nets[key] for key in kept}  # Shared, so either program may compile a net.
 
     def uses(self, key: str) -> list[str]:
         """Return the keys of the rules that a rule refers to."""
@@ -57,15 +56,14 @@ class Program:
 
     def net(self, call: Call) -> Net:
         """Return a rule's net. It never leads back to itself."""
-        if (net := self._nets.get(call)) is None:
+        if (net := self._nets[call.key].get(call.alone)) is None:
             if call.key in self.loops:
                 net = self._recursive_net(call.key)
             else:
                 net = build_net(self.rules[call.key], call.alone, self.wild)
-            net = self._nets.setdefault(call, net)
+            net = self._nets[call.key].setdefault(call.alone, net)
         return net
 
-    @in_bulk()
     def _recursive_net(self, key: str) -> Net:
         """Rules that lead to each other are all copied for each one of them that is entered from outside."""
         keys = self.loops[key]

@@ -17,7 +17,7 @@ _Weighted = list[tuple[Node, float]]
 
 
 def range_body(values: range, language: str, place: Place, tenths: Sequence[int] = (), multiplier: str = "1") -> Node:
-    """Return an even choice of the numbers, said as hassil says them. The value is the number.
+    """Return an even choice of the numbers. The value is the number.
 
     :param tenths: each number also stands with these tenths added.
     :param multiplier: a decimal by which the value is multiplied.
@@ -64,13 +64,10 @@ def _listed(values: range, language: str, place: Place, tenths: Sequence[int], m
 
 
 class Speller:
-    """Spells sets of whole numbers in English, each number equally likely.
+    """Spells sets of whole numbers in English, each equally likely, with readings such as "a hundred and five"."""
 
-    :param loose: also accept "a hundred" and "one hundred and five".
-    """
-
-    def __init__(self, place: Place, loose: bool = False) -> None:
-        self.place, self.loose = place, loose
+    def __init__(self, place: Place) -> None:
+        self.place = place
         self.known: dict[tuple[Sequence[int], bool, str], Node] = {}
         self.steps = 0
 
@@ -82,11 +79,23 @@ class Speller:
         below = values[: bisect_left(values, 0)]
         parts: _Weighted = []
         if above := values[len(below) :]:
-            parts.append((self.spell(above, ordinal), len(above)))
+            parts.append((self.unsigned(above, ordinal), len(above)))
         if below:
-            minus = Choice((self.word("minus"), self.word("negative"))) if self.loose else self.word("minus")
-            parts.append((Series((minus, self.spell(_negated(below), ordinal))), len(below)))
+            minus = Choice((self.word("minus"), self.word("negative")))
+            parts.append((Series((minus, self.unsigned(_negated(below), ordinal))), len(below)))
         return _choose(parts)
+
+    def unsigned(self, values: range, ordinal: bool) -> Node:
+        """Numbers from 1,100 to 9,999 are also said in hundreds, as in "twelve hundred"."""
+        first, last = bisect_left(values, 1100), bisect_left(values, 10_000)
+        if first == last:
+            return self.spell(values, ordinal)
+        middle = values[first:last]
+        hundreds = _choose(self._scaled(middle, 100, ordinal, "inner"))
+        parts: _Weighted = [(Choice((self.spell(middle, ordinal), hundreds), (3, 1)), len(middle))]
+        return _choose(
+            parts + [(self.spell(rest, ordinal), len(rest)) for rest in (values[:first], values[last:]) if rest]
+        )
 
     def spell(self, values: Sequence[int], ordinal: bool = False, role: str = "whole") -> Node:
         """Spell sorted numbers that are the ``whole``, its first ``head`` ("a" thousand), or ``inner``."""
@@ -103,7 +112,7 @@ class Speller:
     def _small(self, values: Sequence[int], ordinal: bool, role: str) -> _Weighted:
         say = numbers.ordinal if ordinal else numbers.cardinal
         parts: _Weighted = [(self.word(say(value)[0]), 1) for value in values if value < 20 or value % 10 == 0]
-        if self.loose and role == "head" and 1 in values:
+        if role == "head" and 1 in values:
             parts[0] = (Choice((self.word("one"), self.word("a"))), 1)
         for units, tens in self._groups([value for value in values if value > 20 and value % 10], 10).items():
             first = choice(self.word(numbers.TENS[10 * ten]) for ten in tens)
@@ -117,7 +126,7 @@ class Speller:
             some, hundred = bisect_left(tails, 1), bisect_left(tails, 100)
             rests: _Weighted = []
             if small := tails[some:hundred]:
-                link = optional(self.word("and")) if self.loose else NULL
+                link = optional(self.word("and"))
                 rests.append((Series((link, self.spell(small, ordinal, "inner"))), len(small)))
             if large := tails[hundred:]:
                 rests.append((self.spell(large, ordinal, "inner"), len(large)))

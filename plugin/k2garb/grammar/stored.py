@@ -4,16 +4,14 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.formats.htk import is_silence
-from k2garb.grammar.tree import Node, Rule, Tree
+from k2garb.grammar.tree import Condition, Node, Rule, Tree
 
 VERSION = 2
 _TYPES = {kind.__name__: kind for kind in (*get_args(Node), Rule)}
 _FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _TYPES.items()}
 
 
-@in_bulk()
 def tree_to_dict(tree: Tree) -> dict[str, Any]:
     files: dict[str, int] = {}
 
@@ -27,7 +25,7 @@ def tree_to_dict(tree: Tree) -> dict[str, Any]:
             return [files.setdefault(value.path, len(files)), value.line, value.column]
         if name == "links":
             return [list(link) for link in value]
-        return list(value) if name == "weights" and value else value
+        return list(value) if name in ("weights", "condition") and value else value
 
     rules = {key: store("item", rule) for key, rule in tree.rules.items()}
     return {
@@ -41,7 +39,6 @@ def tree_to_dict(tree: Tree) -> dict[str, Any]:
     }
 
 
-@in_bulk()
 def tree_from_dict(data: dict[str, Any]) -> Tree:
     def restore(name: str, value: Any) -> Any:
         if name in ("item", "body"):
@@ -50,6 +47,8 @@ def tree_from_dict(data: dict[str, Any]) -> Tree:
             return tuple([restore("item", item) for item in value])
         if name == "place" and value:
             return Place(data["files"][value[0]], value[1], value[2])
+        if name == "condition" and value:
+            return Condition(*value)
         return tuple(value) if name in ("links", "weights") and value is not None else value
 
     try:

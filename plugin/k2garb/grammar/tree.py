@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from k2garb.errors import Place
 
@@ -36,11 +36,13 @@ class Tag:
     """Sets the value of the rule around it.
 
     A ``literal`` is the value itself, and a ``script`` is SISR source. ``number`` reads the rule's words as a
-    number and multiplies it by ``content``. An ``opaque`` tag is not understood, and does nothing.
+    number and multiplies it by ``content``. An ``opaque`` tag is not understood, and does nothing. The last two
+    kinds concern the whole sentence: ``default`` holds slots to add unless they are filled, and ``response`` is
+    hassil's key of the answer.
     """
 
     content: Any
-    kind: Literal["literal", "script", "number", "opaque"]
+    kind: Literal["literal", "script", "number", "opaque", "default", "response"]
     place: Place | None = None
 
 
@@ -98,6 +100,23 @@ BUILTIN = "builtin."
 """What the key of every built-in rule begins with."""
 
 
+Role = Literal["name", "list", "wildcard", "custom"]
+"""What a hassil rule is, if no plain template: the list ``name``, another list, or the user's own sentences."""
+
+
+class Condition(NamedTuple):
+    """What hassil's sentences ask of the context, by key.
+
+    :param required: the values that a key may have, or None if any will do.
+    :param excluded: the values that it may not have.
+    :param slots: the slot to which a key's value is copied.
+    """
+
+    required: dict[str, list[Any] | None]
+    excluded: dict[str, list[Any]]
+    slots: dict[str, str]
+
+
 @dataclass(slots=True, eq=False)
 class Rule:
     """A named expansion.
@@ -106,6 +125,8 @@ class Rule:
     :param intent: the intent of a sentence that starts at this rule.
     :param capitals: its file is written in capitals, which therefore mark no initialism.
     :param prefix: with ``suffix``, letters that this copy of a list joins to each of its names.
+    :param condition: this copy of a list holds only the names whose context meets it.
+    :param rank: a hassil intent's place in alphabetical order, from 1, which settles ties between parses.
     """
 
     name: str
@@ -116,6 +137,9 @@ class Rule:
     capitals: bool = False
     prefix: str = ""
     suffix: str = ""
+    condition: Condition | None = None
+    role: Role | None = None
+    rank: int = 0
 
 
 @dataclass(slots=True)

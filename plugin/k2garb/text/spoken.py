@@ -17,6 +17,7 @@ from k2garb.text import numbers
 from k2garb.text.abbreviations import (
     ABBREVIATIONS,
     CURRENCIES,
+    FOREIGN_SYMBOLS,
     FRACTIONS,
     INITIALISMS,
     ROMAN,
@@ -32,6 +33,7 @@ MAX_VARIANTS = 48
 UNSPACED = ("zh", "yue", "ja", "th")
 """Languages in which each character counts as a word, so that spaces do not matter."""
 
+_DOTLESS_I = ("tr", "az")
 _LETTER = r"[^\s\d!-@\[-`{-~°£€]"
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _PIECE = re.compile(
@@ -48,7 +50,7 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{2,6}")
-_SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "−": "-", "İ": "I", "\xad": None})
+_SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "−": "-", "\xad": None})
 
 
 def spoken_words(text: str, language: str = "en") -> list[str]:
@@ -61,7 +63,7 @@ def spoken_words(text: str, language: str = "en") -> list[str]:
 def spoken_variants(token: str, language: str = "en") -> list[Words]:
     """Return the usual readings of a token or a name of several words, the commonest first.
 
-    Punctuation alone has the one reading ``()``. Outside English only numbers are spoken out.
+    Punctuation alone has the one reading ``()``. Outside English only numbers, ``%`` and ``°`` are spoken out.
     """
     return _combine(variants_of_each(token.split(), language))
 
@@ -76,6 +78,17 @@ def variants_of_each(tokens: Sequence[str], language: str = "en") -> list[tuple[
         elif token[0].isdigit() and before.lower() == "no.":
             found[index - 1] += (("number",),)
     return found
+
+
+def lower_case(text: str, language: str = "en") -> str:
+    """Return text in lower case. In Turkish and Azerbaijani, I has no dot and İ has one.
+
+    >>> lower_case("IŞIK İYİ", "tr"), lower_case("İzmir")
+    ('ışık iyi', 'izmir')
+    """
+    if language in _DOTLESS_I:
+        text = unicodedata.normalize("NFC", text).replace("I", "ı")
+    return text.replace("İ", "i").lower()
 
 
 def fold_accents(word: str) -> str:
@@ -139,6 +152,8 @@ def _piece(piece: re.Match[str], language: str) -> list[Words]:
     kind, text = piece.lastgroup, piece[0]
     if kind == "word":
         return _word(text, language)
+    if language != "en" and text[0] in "%°" and language in FOREIGN_SYMBOLS[text[0]]:
+        return _combine([_split(FOREIGN_SYMBOLS[text[0]][language]), *([[(text[1:].lower(),)]] if text[1:] else [])])
     if language != "en":
         return _combine([_foreign(part, language) for part in re.findall(rf"-?{_NUMBER}", text)])
     if kind == "time":
@@ -196,7 +211,7 @@ def _money(amount: str, names: tuple[str, str]) -> list[Words]:
 
 def _word(text: str, language: str) -> list[Words]:
     """Read letters. The first reading does not depend on their case."""
-    word = text.lower()
+    word = lower_case(text, language)
     readings: list[Words] = [(word,)]
     if language in UNSPACED:
         return [tuple(re.findall(r"[a-z']+|\S", word))]

@@ -1,5 +1,5 @@
 """Each grammar format to the one syntax tree."""
 
-from k2garb.grammar.formats.loader import read_file, read_string
+from k2garb.grammar.formats.loader import read_files, read_string
 
-__all__ = ["read_file", "read_string"]
+__all__ = ["read_files", "read_string"]

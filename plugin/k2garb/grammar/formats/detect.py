@@ -1,38 +1,71 @@
-"""Telling a grammar's encoding and format from its content."""
+"""Telling a grammar's format from its content, and naming the formats that are not read."""
 
 import re
 from typing import Literal
 
-from k2garb.files import decode_text
+from k2garb.errors import K2garbError, Place
+from k2garb.files import Pathlike, decode_text, plain_suffix, read_bytes
 
 Format = Literal["jsgf", "abnf", "xml", "htk", "slf", "yaml", "phrases"]
 
-_DECLARED = re.compile(rb"""\s*(?:#(?:JSGF|ABNF) +\S*\d +|<\?xml[^>]*encoding *= *["'])([\w.:-]+)""")
+# UTF-16 is declared by its byte-order mark, so a header that reads as ASCII cannot mean it.
+_DECLARED = re.compile(rb"""\s*(?:#(?:JSGF|ABNF) +\S*\d +|<\?xml[^>]*encoding *= *["'])(?!(?i:utf-?16))([\w.:-]+)""")
 
-# Headers come first. Then what a file with a missing or misspelt header would still show.
-_SIGNS: tuple[tuple[Format, str], ...] = (
-    ("xml", r"\A\s*<(?:\?xml|!--|!DOCTYPE|(?:\w+:)?grammar\b(?!> *=))"),
+_HEADERS: tuple[tuple[Format, str], ...] = (
+    ("xml", r"\A\s*<(?:\?xml|!--|!DOCTYPE|(?:\w+:)?grammar\b(?!> *:*=))"),
     ("abnf", r"^[ \t]*#ABNF"),
     ("jsgf", r"^[ \t]*#(?i:JSGF)"),
-    ("yaml", r"""^ {0,8}["']?(?:intents|context|expansion_rules|lists)["']?[ \t]*:|\A\s*\{\s*["']"""),
+)
+_OTHER_FORMATS = {
+    "a Rasa training file": r"^(?:nlu:|## intent:|- intent:)|\A\s*\{\s*\"rasa_nlu_data\"",
+    "an Alexa interaction model": r'\A\s*\{\s*"(?:interactionModel|languageModel)"',
+    "a Rhasspy sentences.ini": r"\A(?:\s*[#;].*\n)*\s*\[[A-Za-z][\w:-]*\][ \t]*\n",
+    "a Nuance GSL grammar": r"\A\s*;GSL",
+    "a BNF grammar": r"\A\s*#BNF|^[ \t]*<?[\w-]+>?[ \t]*::=",
+    "a Sphinx FSG": r"^FSG_BEGIN\b",
+    "a pocketsphinx keyword list": r"/\d+e[-+]?\d+/[ \t]*$",
+    "an ARPA n-gram": r"^\\data\\",
+    "a Julius grammar": r"\bNS_B\b",
+    "an OpenFst automaton": r"\A\s*(?:\d+[ \t]+\d+[ \t]+\S+[ \t]+\S.*\n){2}(?:\d.*\n)*?\d+(?:[ \t]+[-\d.e]+)?[ \t]*$",
+}
+# What a file with a missing or misspelt header would still show.
+_SIGNS: tuple[tuple[Format, str], ...] = (
+    ("yaml", r"""^ {0,8}["']?(?:intents|context|expansion_rules|lists|skip_words|data)["']?[ \t]*:"""),
+    ("yaml", r"""\A\s*\{\s*["']|\A\s*\[\s*(?:["'\]]|\{\s*")"""),
     ("abnf", r"^[ \t]*(?:public|private|root)[ \t]+\$|^[ \t]*language[ \t]+[\w-]+[ \t]*;"),
     ("jsgf", r"^[ \t]*(?:(?:public[ \t]*)?<[^<>\n]+>\s{0,99}=|grammar[ \t]+[^\s;]+[ \t]*;)"),
     ("slf", r"^[ \t]*(?:VERSION|N|NODES|I|J)=\d"),
     ("htk", r"^[ \t]*\$[^\s=]+\s{0,99}=|\A\s*(?:\(|/\*)"),
 )
+REMEDY = "Write it as JSGF, SRGS, HTK, hassil or Rhino, or as one phrase a line"
 
 
-def decode_grammar(data: bytes, path: str) -> str:
-    """Decode by the byte-order mark, else by the header's encoding, else as UTF-8."""
+def read_grammar_text(path: Pathlike) -> str:
+    """Return a file's text, in the encoding that its header declares or else UTF-8."""
+    data = read_bytes(path)
     declared = _DECLARED.match(data)
-    # A header that can be read as ASCII is not in UTF-16, whatever it says.
-    if declared and not declared[1].upper().startswith(b"UTF-16"):
-        return decode_text(data, path, declared[1].decode())
-    if data.startswith(b"#ABNF"):
-        # SRGS lets comments and meta declarations hold any bytes. The reader refuses them anywhere else.
-        data = data.decode(errors="replace").encode()
-    return decode_text(data, path)
+    return decode_text(data, path, declared[1].decode() if declared else "utf-8")
 
 
-def detect_format(text: str) -> Format:
-    return next((name for name, sign in _SIGNS if re.search(sign, text, re.MULTILINE)), "phrases")
+def detect_format(text: str, path: Pathlike) -> Format:
+    """Return the format to read a text in, or refuse a text that is in another tool's."""
+    if found := _first(_HEADERS, text):
+        return found
+    for name, sign in _OTHER_FORMATS.items():
+        if other := re.search(sign, text[:20_000], re.MULTILINE):
+            place = Place(str(path), text.count("\n", 0, other.end() - 1) + 1, 1)
+            raise K2garbError(f"This is {name}, which k2garb does not read as a grammar", place, REMEDY)
+    is_yaml = plain_suffix(path) in (".yaml", ".yml", ".json") and re.search(r"^(?:- |\[|\S.*:(?:\s|$))", text, re.M)
+    return _first(_SIGNS, text) or ("yaml" if is_yaml else "phrases")
+
+
+def is_hassil(text: str, path: Pathlike) -> bool:
+    """Tell whether a file is one of a set of hassil files, with or without sentences of its own."""
+    key = r"""(?:^|[{{,])[ ]*["']?(?:{})["']?[ \t]*:"""
+    if detect_format(text, path) != "yaml" or re.search(key.format("expressions"), text, re.MULTILINE):
+        return False
+    return bool(re.search(key.format("intents|lists|expansion_rules|skip_words|data"), text, re.MULTILINE))
+
+
+def _first(signs: tuple[tuple[Format, str], ...], text: str) -> Format | None:
+    return next((name for name, sign in signs if re.search(sign, text, re.MULTILINE)), None)

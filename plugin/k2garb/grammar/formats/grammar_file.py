@@ -26,6 +26,21 @@ class GrammarFile:
     skip_words: list[str] = field(default_factory=list)
     silences: list[str] = field(default_factory=list)
     locale: str | None = None
+    is_hassil: bool = False
+
+    @property
+    def language(self) -> str:
+        """The language in which its numbers and symbols are said."""
+        return self.locale or "en"
+
+    def declare_locale(self, locale: str | None, place: Place) -> None:
+        """Record the language that the caller or the file names. They must agree."""
+        if not locale:
+            return
+        if self.locale not in (None, language_of(locale)):
+            cause = f"The grammar declares the language {locale}, not {self.locale}"
+            raise K2garbError(cause, place, "Leave out --locale, or give a grammar in that language")
+        self.locale = language_of(locale)
 
     def define(self, rule: Rule) -> None:
         """Add a rule under its name, which must be new."""

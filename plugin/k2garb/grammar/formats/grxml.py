@@ -49,7 +49,7 @@ def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     top = _parse(text, unit.path)
     if top.name != "grammar":
         raise K2garbError("This is not an SRGS grammar", top.place, f'Begin with <grammar xmlns="{NAMESPACE}" ...>')
-    if top.required("version") != "1.0":
+    if top.attributes.get("version", "1.0").strip() != "1.0":
         raise K2garbError("This version of SRGS is unknown", top.place, 'Write version="1.0"')
     document = Document(unit, opener)
     for attribute in _SETTINGS.keys() & top.attributes.keys():

@@ -1,153 +1,195 @@
-"""Home Assistant's intent files. The ``hassil`` package reads each template."""
+"""Home Assistant's intents as rules. The ``hassil`` package reads each template.
 
-from collections.abc import Callable
+hassil checks context after matching. Here it is compiled in: a list has a copy for each condition on its values, and a
+sentence that needs the caller's context calls a silent rule such as ``context.area``.
+"""
+
+from collections.abc import Callable, Collection
 from typing import Any
 
 from hassil import ListReference, RuleReference
-from hassil.util import check_excluded_context, check_required_context, is_template
+from hassil.util import is_template
 
 from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.formats.grammar_file import GrammarFile, language_of
-from k2garb.grammar.formats.hassil_templates import Template, references
-from k2garb.grammar.lists import list_item
+from k2garb.grammar.formats.grammar_file import GrammarFile
+from k2garb.grammar.formats.hassil_files import DataBlock, IntentSet
+from k2garb.grammar.formats.hassil_lists import SlotList, Value, inclusive_range
+from k2garb.grammar.formats.hassil_templates import Template
+from k2garb.grammar.lists import CONTEXT, HOME_LISTS, PLACES, allows, context_body, list_item, with_copied_context
 from k2garb.grammar.ranges import range_body
 from k2garb.grammar.references import MAX_NESTING
-from k2garb.grammar.tree import BUILTIN, VOID, Choice, Node, Rule, Series, Tag, Token, Wildcard
+from k2garb.grammar.tree import BUILTIN, Choice, Condition, Node, Ref, Role, Rule, Series, Tag, Token, Wildcard
 from k2garb.text.spoken import UNSPACED
 
-_FRACTIONS = {"halves": (5,), "tenths": tuple(range(1, 10))}
+
+def read_hassil(intents: IntentSet, unit: GrammarFile) -> None:
+    unit.declare_locale(intents.language, Place(unit.path))
+    unit.skip_words, unit.is_hassil = intents.skip_words, True
+    shared = _Shared(intents, unit)
+    ranks = {name: rank for rank, name in enumerate(sorted(intents.intents), 1)}
+    for name, blocks in intents.intents.items():
+        place = intents.places[name]
+        published, custom = (
+            [sentence for block in blocks if block.custom == is_custom for sentence in shared.sentences(block)]
+            for is_custom in (False, True)
+        )
+        body = Choice(tuple(published))
+        if custom:
+            own = Ref(shared.add(f"custom.{name}", Choice(tuple(custom)), place, role="custom"), place)
+            body = Choice((own, *published), (len(custom), *[1.0] * len(published)))
+        key = f"intent.{name}" if name in shared.lists or name in shared.rules else name
+        unit.roots.append(shared.add(key, body, place, intent=name, rank=ranks[name]))
+    everywhere = _Scope(shared, None, Condition({}, {}, {}))
+    defined = {rule.name for rule in unit.rules.values()}
+    for name in [name for name in shared.lists if name not in defined]:
+        everywhere.list_key(name, shared.lists[name].place)
+    for name in [name for name in shared.rules if shared.rule_name(name) not in defined]:
+        everywhere.rule_key(name, shared.rules[name].place)
 
 
-def read_hassil(top: Yaml, unit: GrammarFile) -> None:
-    file = _File(top, unit)
-    everywhere = _Block(file, None)
-    for name, intent in top.member("intents").members().items():
-        sentences: list[Node] = []
-        for data in intent.member("data").items():
-            special = data.members().keys() & {
-                "lists",
-                "expansion_rules",
-                "requires_context",
-                "excludes_context",
-            }
-            block = _Block(file, data) if special else everywhere
-            fixed = Tag({slot: value.value() for slot, value in data.section("slots").items()}, "literal")
-            sentences += [Series((block.convert(each), fixed)) for each in data.member("sentences").items()]
-        key = f"intent.{name}" if name in file.lists or name in file.rules else name
-        unit.roots.append(file.add(key, Choice(tuple(sentences)), intent.place, name))
-    for name, source in file.lists.items():
-        if name not in unit.rules:
-            everywhere.list_key(name, source.place)
-    for name, source in file.rules.items():
-        if file.rule_name(name) not in unit.rules:
-            everywhere.rule_key(name, source.place)
-    if "skip_words" in top.members():
-        unit.skip_words = [each.text() for each in top.member("skip_words").items()]
-
-
-class _File:
+class _Shared:
     """What all blocks share. A rule or list is built again only where a block changes what it means."""
 
-    def __init__(self, top: Yaml, unit: GrammarFile) -> None:
+    def __init__(self, intents: IntentSet, unit: GrammarFile) -> None:
         self.unit = unit
-        self.lists, self.rules = top.section("lists"), top.section("expansion_rules")
-        self.language = language_of(top.member("language").text() if "language" in top.members() else None)
-        unit.locale = self.language if "language" in top.members() else None
-        setting = top.section("settings").get("ignore_whitespace")
-        self.unspaced = self.language in UNSPACED or bool(setting and setting.value())
+        self.lists = {name: SlotList(name, definitions) for name, definitions in intents.lists.items()}
+        self.rules = intents.rules
+        self.unspaced = unit.language in UNSPACED or intents.ignore_whitespace
         self.templates: dict[int, Template] = {}
-        self.values: dict[int, list[tuple[Yaml, dict[str, Yaml]]]] = {}
         self.built: dict[tuple[Any, ...], str] = {}
+        self.scopes: dict[str, _Scope] = {}
+        self.home_rules: dict[str, Yaml] = {}
+
+    def sentences(self, block: DataBlock) -> list[Node]:
+        if block.source.members().keys() & {"lists", "expansion_rules"}:
+            return _Scope(self, block.source, block.condition).sentences(block)
+        if (identity := repr(block.condition)) not in self.scopes:
+            self.scopes[identity] = _Scope(self, None, block.condition)
+        return self.scopes[identity].sentences(block)
 
     def template(self, source: Yaml) -> Template:
         if id(source.node) not in self.templates:
             self.templates[id(source.node)] = Template(source.text(), source.place)
         return self.templates[id(source.node)]
 
-    def entries(self, values: Yaml) -> list[tuple[Yaml, dict[str, Yaml]]]:
-        """Return each of a list's values as its text and its other fields."""
-        if id(values.node) not in self.values:
-            rows = [(each, {}) if each.is_scalar else (each.member("in"), each.members()) for each in values.items()]
-            self.values[id(values.node)] = rows
-        return self.values[id(values.node)]
+    def home_rule(self, name: str) -> Yaml:
+        """Users' sentences rely on ``<name>``, ``<area>`` and ``<floor>``, which Home Assistant long defined."""
+        if name not in self.home_rules:
+            article = "[the] " if self.unit.language == "en" else ""
+            self.home_rules[name] = Yaml.parse(f'"{article}{{{name}}}"', "<builtin>")
+        return self.home_rules[name]
 
     def rule_name(self, name: str) -> str:
         """Lists keep the plain names, since they are what users replace."""
-        return f"rule.{name}" if name in self.lists or name in ("name", "area", "floor") else name
+        return f"rule.{name}" if name in self.lists or name in HOME_LISTS else name
 
-    def add(self, name: str, body: Node, place: Place, intent: str | None = None) -> str:
+    def add(self, name: str, body: Node, place: Place, **fields: Any) -> str:
         key = name if name not in self.unit.rules else f"{name}~{len(self.unit.rules)}"
-        self.unit.rules[key] = Rule(name, body, place, intent, self.language)
+        self.unit.rules[key] = Rule(name, body, place, language=self.unit.language, **fields)
         return key
 
-    def once(self, identity: tuple[Any, ...], name: str, place: Place, build: Callable[[], Node]) -> str:
+    def once(self, identity: tuple[Any, ...], name: str, place: Place, build: Callable[[], Node], **fields: Any) -> str:
         if identity not in self.built:
-            self.built[identity] = self.add(name, build(), place)
+            self.built[identity] = self.add(name, build(), place, **fields)
         return self.built[identity]
 
 
-class _Block:
-    """The rules, lists and context that one block of sentences sees."""
+class _Scope:
+    """The rules and lists that a block of sentences sees, under its condition."""
 
-    def __init__(self, file: _File, data: Yaml | None) -> None:
-        self.file = file
-        self.lists = file.lists | (data.section("lists") if data else {})
-        self.rules = file.rules | (data.section("expansion_rules") if data else {})
-        self.required, self.excluded = (
-            {key: value.value() for key, value in data.section(name).items()} if data else {}
-            for name in ("requires_context", "excludes_context")
-        )
+    def __init__(self, shared: _Shared, data: Yaml | None, condition: Condition) -> None:
+        self.shared, self.condition = shared, condition
+        own = data.section("lists") if data else {}
+        self.lists = shared.lists | {name: SlotList(name, [source]) for name, source in own.items()}
+        self.rules = shared.rules | (data.section("expansion_rules") if data else {})
         self.keys: dict[tuple[str, str], str] = {}
         self.open: list[tuple[str, str]] = []
+        self.used: dict[int, set[str]] = {}
+
+    def sentences(self, block: DataBlock) -> list[Node]:
+        tags = [Tag(block.slots, "literal"), *([Tag(block.response, "response")] if block.response else [])]
+        sources = block.source.member("sentences").items()
+        return [Series((self.convert(each), *self.context_checks(each), *tags)) for each in sources]
 
     def convert(self, source: Yaml) -> Node:
-        return self.file.template(source).convert(self, self.file.unspaced)
+        return self.shared.template(source).convert(self, self.shared.unspaced)
+
+    def context_checks(self, source: Yaml) -> list[Node]:
+        """Ask the caller for each key of the condition that none of the sentence's lists can give."""
+        supplied = {key for name in self.lists_used(self.shared.template(source)) for key in self.supplied_by(name)}
+        checks: list[Node] = []
+        for key in sorted({*self.condition.required, *self.condition.excluded} - supplied):
+            part, name = _restricted(self.condition, [key]), CONTEXT + key
+            if (identity := (name, repr(part))) not in self.shared.built:
+                self.shared.built[identity] = self.shared.add(
+                    name, context_body(name, part), source.place, condition=part
+                )
+            checks.append(Ref(self.shared.built[identity], source.place))
+        return checks
+
+    def supplied_by(self, name: str) -> set[str]:
+        """Return the keys of the condition that a list's values answer for."""
+        keys = {*self.condition.required, *self.condition.excluded}
+        if name in self.lists and name != "name":
+            return keys & self.lists[name].context_keys
+        if name in PLACES or not self.holds_names(name):
+            return set()
+        return keys - (set(PLACES) - (self.lists[name].context_keys if name in self.lists else set()))
+
+    def lists_used(self, template: Template) -> set[str]:
+        if id(template) not in self.used:
+            names = self.used[id(template)] = set()
+            for ref in template.references:
+                if isinstance(ref, ListReference):
+                    names.add(ref.list_name)
+                elif inner := self.inline(ref.rule_name):
+                    names |= self.lists_used(inner)
+        return self.used[id(template)]
+
+    def rule_source(self, name: str) -> Yaml | None:
+        return self.rules.get(name) or (self.shared.home_rule(name) if name in HOME_LISTS else None)
 
     def inline(self, name: str) -> Template | None:
-        return self.file.template(self.rules[name]) if name in self.rules else None
+        source = self.rule_source(name)
+        return self.shared.template(source) if source else None
 
     def rule_key(self, name: str, place: Place) -> str:
-        if name not in self.rules:
+        if (source := self.rule_source(name)) is None:
             return name if name.startswith(BUILTIN) else f"<{name}>"
-        source = self.rules[name]
 
         def build() -> str:
             identity = (id(source.node), name, *self.needs(source))
-            return self.file.once(identity, self.file.rule_name(name), source.place, lambda: self.convert(source))
+            return self.shared.once(identity, self.shared.rule_name(name), source.place, lambda: self.convert(source))
 
         return self.resolve(("<>", name), place, build)
 
     def list_key(self, name: str, place: Place) -> str:
         if name.startswith(BUILTIN):
             return name
-        if (inline := ListReference(f"{name}:_").get_inline_range()) is not None:
-            numbers = _numbers(*inline, place)
-            return self.file.once((name,), name, place, lambda: range_body(numbers, self.file.language, place))
-        if name not in self.lists:  # Home Assistant supplies such lists when it runs.
-            return self.file.once((name,), name, place, lambda: VOID)
-        return self.resolve(("{}", name), place, lambda: self.build_list(name, self.lists[name]))
+        return self.resolve(("{}", name), place, lambda: self.build_list(name, place))
 
     def holds_names(self, name: str) -> bool:
         if name in self.lists:
-            return self.lists[name].members().keys() & {"values", "range", "wildcard"} == {"values"}
+            return self.lists[name].kind == "values"
         return not name.startswith(BUILTIN) and ".." not in name
 
     def joined_key(self, name: str, prefix: str, suffix: str, place: Place) -> str:
         """Return the key of a copy of a list that has letters joined to each name."""
+        plain = self.shared.unit.rules[plain_key := self.list_key(name, place)]
 
         def build() -> Node:
             items = []
-            for text, fields in self.kept(self.lists[name].member("values")) if name in self.lists else ():
-                out = fields["out"].value() if "out" in fields else None
-                spellings = self.file.template(text).spellings() if _has_syntax(text.text()) else [text.text()]
-                items += [list_item(each.strip(), out, prefix, suffix) for each in spellings]
+            for value in self.allowed(name, plain.condition):
+                text = value.text.text()
+                for spelling in self.shared.template(value.text).spellings() if _has_syntax(text) else [text]:
+                    items.append(
+                        _in_context(list_item(spelling.strip(), value.out, prefix, suffix), plain.condition, value)
+                    )
             return Choice(tuple(items))
 
-        source = self.file.unit.rules[plain_key := self.list_key(name, place)]
-        key = self.file.once((plain_key, prefix, suffix), name, source.place, build)
-        self.file.unit.rules[key].prefix, self.file.unit.rules[key].suffix = prefix, suffix
-        return key
+        fields = {"prefix": prefix, "suffix": suffix, "condition": plain.condition, "role": plain.role}
+        return self.shared.once((plain_key, prefix, suffix), name, plain.place, build, **fields)
 
     def resolve(self, item: tuple[str, str], place: Place, build: Callable[[], str]) -> str:
         if item not in self.keys:
@@ -165,55 +207,47 @@ class _Block:
             self.rule_key(ref.rule_name, source.place)
             if isinstance(ref, RuleReference)
             else self.list_key(ref.list_name, source.place)
-            for ref in references(self.file.template(source).expression)
+            for ref in self.shared.template(source).references
         ]
 
-    def build_list(self, name: str, source: Yaml) -> str:
-        fields, once = source.members(), self.file.once
-        if "range" in fields:
-            return once((id(source.node), name), name, source.place, lambda: self.numbers(fields["range"]))
-        if "values" not in fields:
-            if "wildcard" not in fields:
-                raise K2garbError(f"The list {name} has no content", source.place, "Give values, range or wildcard")
-            return once((id(source.node), name), name, source.place, lambda: Wildcard(optional=False))
-        kept = self.kept(fields["values"])
-        needs = [key for text, _ in kept if _has_syntax(text.text()) for key in self.needs(text)]
-        identity = (id(source.node), name, tuple(map(id, kept)), *needs)
-        return once(identity, name, source.place, lambda: Choice(tuple(self.value(*entry) for entry in kept)))
+    def build_list(self, name: str, place: Place) -> str:
+        once, language, source = self.shared.once, self.shared.unit.language, self.lists.get(name)
+        if (inline := ListReference(f"{name}:_").get_inline_range()) is not None:
+            numbers = inclusive_range(*inline, place)
+            return once((name,), name, place, lambda: range_body(numbers, language, place), role="list")
+        if source and source.kind == "range":
+            return once((source, name), name, source.place, lambda: source.numbers(language), role="list")
+        if source and source.kind == "wildcard":
+            return once((source, name), name, source.place, lambda: Wildcard(optional=False), role="wildcard")
+        condition = _restricted(self.condition, keys) if (keys := self.supplied_by(name)) else None
+        values = self.allowed(name, condition)
+        needs = [key for value in values if _has_syntax(value.text.text()) for key in self.needs(value.text)]
+        role: Role = "name" if name == "name" else "list"
 
-    def kept(self, values: Yaml) -> list[tuple[Yaml, dict[str, Yaml]]]:
-        entries = self.file.entries(values)
-        return [e for e in entries if e[0].text().strip() and ("context" not in e[1] or self.allows(e[1]["context"]))]
+        def build() -> Node:
+            return Choice(tuple(_in_context(self.value(each), condition, each) for each in values))
 
-    def allows(self, context: Yaml) -> bool:
-        """Tell whether a list value suits this block. Context that only the caller can give is assumed."""
-        if not self.required and not self.excluded:
-            return True
-        given = {key: value.value() for key, value in context.members().items()}
-        return bool(check_required_context(self.required, given, True) and check_excluded_context(self.excluded, given))
+        identity = (source, name, repr(condition), *needs)
+        return once(identity, name, source.place if source else place, build, condition=condition, role=role)
 
-    def value(self, text: Yaml, fields: dict[str, Yaml]) -> Node:
-        node = self.convert(text) if _has_syntax(text.text()) else Token(" ".join(text.text().split()), text.place)
-        out = fields["out"].value() if "out" in fields else None
-        return node if out is None else Series((node, Tag(out, "literal")))
+    def allowed(self, name: str, condition: Condition | None) -> list[Value]:
+        values = self.lists[name].values if name in self.lists else []
+        return [value for value in values if allows(condition, value.context)] if condition else values
 
-    def numbers(self, source: Yaml) -> Node:
-        fields = source.members()
-        step = int(fields["step"].number()) if "step" in fields else 1
-        numbers = _numbers(int(source.member("from").number()), int(source.member("to").number()), step, source.place)
-        fractions = fields["fractions"].text() if "fractions" in fields else None
-        if fractions and fractions not in _FRACTIONS:
-            raise K2garbError(f"There are no fractions {fractions!r}", source.place, "Use halves or tenths")
-        language = language_of(fields["words_language"].text()) if "words_language" in fields else self.file.language
-        multiplier = repr(fields["multiplier"].number()) if "multiplier" in fields else "1"
-        return range_body(numbers, language, source.place, _FRACTIONS.get(fractions or "", ()), multiplier)
+    def value(self, value: Value) -> Node:
+        text = value.text.text()
+        node = self.convert(value.text) if _has_syntax(text) else Token(" ".join(text.split()), value.text.place)
+        return node if value.out is None else Series((node, Tag(value.out, "literal")))
+
+
+def _in_context(node: Node, condition: Condition | None, value: Value) -> Node:
+    return with_copied_context(node, condition, value.context) if condition else node
+
+
+def _restricted(condition: Condition, keys: Collection[str]) -> Condition:
+    parts: tuple[dict[str, Any], ...] = condition
+    return Condition(*({key: part[key] for key in sorted(part) if key in keys} for part in parts))
 
 
 def _has_syntax(text: str) -> bool:
     return not text.replace(" ", "").isalnum() and bool(is_template(text))
-
-
-def _numbers(first: int, last: int, step: int, place: Place) -> range:
-    if first > last or step < 1:
-        raise K2garbError("The range holds no number", place, "Count upwards, with a step of 1 or more")
-    return range(first, last + 1, step)

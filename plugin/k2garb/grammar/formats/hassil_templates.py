@@ -45,27 +45,28 @@ class Template:
         except (ParseError, AssertionError) as error:
             remedy = "Remove empty brackets, and put each choice or permutation in brackets of its own"
             raise K2garbError("hassil cannot read this template", place, remedy) from error
+        self.references = list(_references(self.expression))
 
     def spellings(self) -> list[str]:
         """Return the texts of a template that is a few plain alternatives, and none for any other."""
-        if any(references(self.expression)) or self._choices > _MAX_SPELT_CHOICES:
+        if self.references or self._choices > _MAX_SPELT_CHOICES:
             return []
         return list(sample_expression(self.expression))
 
     def convert(self, names: Names, unspaced: bool) -> Node:
         """:param unspaced: the language has no spaces, so no brackets are taken to be inside a word."""
-        for ref in references(self.expression):
+        for ref in self.references:
             if isinstance(ref, RuleReference):
                 names.rule_key(ref.rule_name, self.place)  # Refuses recursion before anything follows it.
         return _Converter(names, self.place, unspaced).node(self.expression)
 
 
-def references(expression: Any) -> Iterator[Any]:
+def _references(expression: Any) -> Iterator[Any]:
     """Yield an expression's references to rules and lists."""
     if isinstance(expression, (RuleReference, ListReference)):
         yield expression
     for item in getattr(expression, "items", ()):
-        yield from references(item)
+        yield from _references(item)
 
 
 def _check_brackets(text: str, place: Place) -> None:

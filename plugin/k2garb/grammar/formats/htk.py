@@ -36,7 +36,7 @@ def define_main(body: Node, place: Place, unit: GrammarFile) -> None:
     name = "main"
     while name in unit.rules:
         name += "_"
-    unit.define(Rule(name, body, place))
+    unit.define(Rule(name, body, place, language=unit.language))
     unit.roots.append(name)
 
 
@@ -71,7 +71,8 @@ class _Reader(Scanner):
             place, name = self.place(), self.advance()[1:]
             self.expect("=")
             self.defining = name
-            self.unit.rules[name] = Rule(name, self.alternatives(), place)  # In HTK the last definition wins.
+            rule = Rule(name, self.alternatives(), place, language=self.unit.language)
+            self.unit.rules[name] = rule  # In HTK the last definition wins.
             self.expect(";")
         place, self.defining = self.place(), ""
         if self.kind != "(":

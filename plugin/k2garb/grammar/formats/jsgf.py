@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.formats.grammar_file import GrammarFile, Opener, language_of
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.scanner import SPECIAL, Scanner, token
 from k2garb.grammar.formats.sisr import mark_slots
 from k2garb.grammar.references import MAX_NESTING
-from k2garb.grammar.semantics.script import read_script
+from k2garb.grammar.semantics.script import is_script
 from k2garb.grammar.tree import BUILTIN, Node, Ref, Repeat, Rule, Series, Slot, Tag, Token, optional
 
 
@@ -32,16 +32,16 @@ class _Reader(Scanner):
         super().__init__(text, Place(unit.path))
         self.unit, self.opener = unit, opener
         self.name = ""
-        self.language = "en"
         self.refs: list[Ref] = []
         self.grammars: dict[str, GrammarFile] = {}
         self.imported: dict[str, set[str]] = {}
         self.scripted = False
+        self.variables: set[str] = set()
 
     def read(self) -> None:
         if self.kind == "header":
-            if declared := self.advance().split()[3:4]:
-                self.language = self.unit.locale = language_of(declared[0])
+            place = self.place()
+            self.unit.declare_locale("".join(self.advance().split()[3:4]), place)
             self.take(";")
         if self.text == "grammar" and self.take("word"):
             self.name = self.expect("word", "the grammar's name")
@@ -63,7 +63,8 @@ class _Reader(Scanner):
         if name in ("", "NULL", "VOID"):
             raise K2garbError(f"A rule cannot be named <{name}>", place, "Rename it")
         self.expect("=")
-        self.unit.define(Rule(name, self.alternatives(), place, name, self.language))
+        self.variables.clear()
+        self.unit.define(Rule(name, self.alternatives(), place, name, self.unit.language))
         self.expect(";")
         if public:
             self.unit.public.add(name)
@@ -155,7 +156,8 @@ class _Reader(Scanner):
     def tagged(self, node: Node, text: str, place: Place) -> Node:
         """Attach a tag. ``{name}`` and ``{name=value}`` fill a slot, and others set the rule's value."""
         text = re.sub(r"\\([\\{}])", r"\1", text[1:-1]).strip()
-        if re.match(r"out\b|var\b|\$", text) and read_script(text):
+        first = re.match(r"\$|\w*", text)
+        if first and first[0] in ("out", "var", "$", *self.variables) and is_script(text, self.variables):
             self.scripted = True
             return Series((node, Tag(text, "script", place)))
         if slot := re.fullmatch(r"""((?!\d)\w[\w-]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^=;"]+));?)?""", text):

@@ -1,10 +1,10 @@
 """What the readers of JSGF, ABNF, HTK and Rhino share: lexemes with places, and bracketed alternatives."""
 
-import math
 import re
 from bisect import bisect_right
 from typing import ClassVar
 
+from k2garb.decimals import read_number
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.references import MAX_NESTING
 from k2garb.grammar.tree import NULL, VOID, Node, Ref, Slot, Token, Wildcard, choice, series
@@ -121,10 +121,7 @@ def builtin_slot(key: str, place: Place) -> Slot:
 
 
 def read_weight(text: str, place: Place) -> float:
-    try:
-        weight = float(text)
-    except ValueError:
-        weight = math.nan
+    weight = read_number(text, place, "weight")
     if not 0 <= weight <= 1e100:
         raise K2garbError(f"{text[:40]!r} is not a weight", place, "Use a number that is not negative")
     return weight

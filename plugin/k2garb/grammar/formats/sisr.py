@@ -29,7 +29,7 @@ def _mark(node: Node) -> Node:
     items: list[Node] = []
     for item in node.items:
         if isinstance(item, Tag) and item.kind == "script":
-            for statement in read_script(item.content) or ():
+            for statement in read_script(item.content):
                 if len(statement.target) == 2 and statement.target[0] == "out":
                     _mark_source(items, statement)
         items.append(item)

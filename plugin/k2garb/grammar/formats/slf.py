@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from k2garb.decimals import is_number, read_number
 from k2garb.errors import K2garbError, Place
 from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.htk import define_main, word_node
@@ -25,12 +26,9 @@ class _Line(NamedTuple):
     def number(self, name: str, default: float | None = None) -> float:
         if name not in self.values and default is not None:
             return default
-        try:
-            if math.isfinite(value := float(self.values[name])):
-                return value
-        except (KeyError, ValueError):
-            pass
         place = self.places.get(name, self.place)
+        if is_number(self.values.get(name, "")):
+            return read_number(self.values[name], place, f"field {name}")
         raise K2garbError(f"The field {name} is missing or is not a number", place, f"Write it like {name}=1")
 
 

@@ -5,15 +5,17 @@ import re
 from urllib.parse import parse_qsl, unquote
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.formats.grammar_file import GrammarFile, Opener, language_of
+from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.scanner import SPECIAL, token
 from k2garb.grammar.formats.sisr import mark_slots
 from k2garb.grammar.references import MAX_REPEAT
-from k2garb.grammar.semantics.script import read_script
+from k2garb.grammar.semantics.script import is_script
 from k2garb.grammar.tree import BUILTIN, NULL, Node, Ref, Repeat, Rule, Series, Tag, Token, series
 
 _MEDIA_TYPES = {"application/srgs": "abnf", "application/srgs+xml": "xml"}
 _KEYS = {"star": "*", "pound": "#"}
+# Nuance's tags set a rule's properties without naming ``out``.
+_NUANCE_KEY = re.compile(r"""\b([A-Za-z_]\w*)\s*=\s*("[^"\\\n]*"|'[^'\\\n]*'|-?\d+(?:\.\d+)?\b|true|false)\s*;?""")
 
 
 class Document:
@@ -24,6 +26,7 @@ class Document:
         self.declared: dict[str, tuple[str, Place]] = {}
         self.external: list[tuple[Ref, str | None]] = []
         self.header_tags: list[Node] = []
+        self.variables: set[str] = set()
 
     def declare(self, name: str, value: str, place: Place) -> None:
         """Record ``language``, ``mode``, ``root``, ``tag-format``, ``base`` or ``meta base``."""
@@ -41,15 +44,13 @@ class Document:
     def define(self, name: str, body: Node, public: bool, place: Place) -> None:
         if name in SPECIAL:
             raise K2garbError(f"{name} is a special rule, and cannot be defined", place, "Rename it")
-        language = language_of(self.setting("language") if self.unit.mode == "voice" else None)
-        self.unit.define(Rule(name, body, place, name, language))
+        self.variables.clear()
+        self.unit.define(Rule(name, body, place, name))
         if public:
             self.unit.public.add(name)
 
     def token(self, text: str, place: Place) -> Node:
         text = " ".join(text.split())
-        if "\ufffd" in text:
-            raise K2garbError("The text is not UTF-8", place, "Save it as UTF-8, or declare its encoding")
         if self.unit.mode == "voice":
             return token(text, place)
         keys = "".join(_KEYS.get(word, word) for word in text.split())
@@ -59,8 +60,10 @@ class Document:
 
     def tag(self, text: str, place: Place) -> Tag:
         form = self.setting("tag-format")
-        if "literal" not in form and read_script(text) is not None:
+        if "literal" not in form and is_script(text, self.variables):
             return Tag(text, "script", place)
+        if "swi-semantics" in form and not _NUANCE_KEY.sub("", text).strip():
+            return Tag(_NUANCE_KEY.sub(r"out.\1=\2;", text), "script", place)
         if "literal" in form or (not form and re.fullmatch(r"[\w\s.:'-]+", text)):
             return Tag(text.strip(), "literal", place)
         return Tag(text, "opaque", place)
@@ -75,10 +78,15 @@ class Document:
 
     def finish(self) -> None:
         unit = self.unit
-        if unit.mode == "voice" and not self.setting("language"):
+        if unit.mode == "voice" and not self.setting("language") and not unit.locale:
             remedy = "Add the line 'language en-US;'" if unit.format == "abnf" else 'Add xml:lang="en-US" to <grammar>'
             raise K2garbError("The grammar declares no language", Place(unit.path, 1, 1), remedy)
-        unit.locale = language_of(self.setting("language")) if unit.mode == "voice" else None
+        if unit.mode == "voice" and self.setting("language"):
+            if unit.prefix:
+                unit.locale = None  # A grammar may refer to rules in another language.
+            unit.declare_locale(*self.declared["language"])
+        for rule in unit.rules.values():
+            rule.language = unit.language
         if "root" in self.declared:
             unit.root, place = self.declared["root"]
             if unit.root not in unit.rules:

@@ -4,8 +4,8 @@ A state of that automaton is the ordered list of threads that are still alive. A
 records where each thread came from and the marks that it passed, so a known sentence costs one dictionary
 look-up a word forwards and one list look-up a word backwards.
 
-The path that gives the fewest plain words to wildcards wins; then the one with the fewest sentences; then
-the one that takes the heavier or earlier alternative, and the longer repeat, from left to right.
+The path with the least penalty wins (see ``preference``). Then, from left to right, the one wins that takes the
+heavier or earlier alternative, the longer repeat, and the longer match of a built-in rule.
 """
 
 import threading
@@ -13,25 +13,28 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.net import END, MORE, START, Call, Event, Mark, Net, shifted
 from k2garb.grammar.program import Program
+from k2garb.grammar.semantics.preference import SENTENCE, SWALLOWED, Preference
 from k2garb.result import GARB
 
 MAX_THREADS = 1_000_000
 _MAX_CACHED = 2_000_000  # Threads, over all the states kept.
 _MANY_EXITS = 50
-_SWALLOWED = 1 << 20  # The penalty for a plain word under a wildcard. A further sentence has the penalty 1.
 
 Marks = tuple[Mark, ...]
-_Words = dict[str, list[tuple[int, Marks]]]
+_Words = dict[str, list[tuple[int, Marks, bool]]]
+"""Each word's arcs: the destination, the marks, and whether the arc enters a wildcard."""
 _Origin = tuple[int, Marks]
 
 
 class _Frame:
-    """A net in use, and the state of the calling frame to go back to."""
+    """A net in use, and the state of the calling frame to go back to.
 
-    __slots__ = ("arcs", "back", "callees", "caller")
+    ``builtin`` is the frame of the outermost built-in rule that this one is part of.
+    """
+
+    __slots__ = ("arcs", "back", "builtin", "callees", "caller", "preference")
 
     def __init__(self, net: Net, caller: "_Frame | None", back: int) -> None:
         if "index" not in net.views:
@@ -40,24 +43,31 @@ class _Frame:
         self.caller = caller
         self.back = back
         self.callees: dict[int, _Frame] = {}
+        self.builtin: _Frame | None = (caller and caller.builtin) or (self if net.is_builtin else None)
+        self.preference: Preference = (caller.preference if caller else Preference()).inside(net.rank, net.role)
 
 
 Thread = tuple[_Frame, int, int]
 """A frame, a state of its net, and a penalty."""
 _Exit = tuple[_Words, _Frame, int, int, Marks]
 """Word arcs and their frame; then the penalty, number and marks of the thread that got to them."""
+_Pending = tuple[_Frame, int, int, int, Marks]
+"""A thread still to be followed, the number of the thread that it comes from, and its marks since then."""
+_Step = tuple["State | None", list[_Origin], int]
+"""The state after a word, the origin of each of its threads, and the penalty that all of them have paid."""
 
 
 class State:
     """The threads alive after some words. ``accept`` is the origin of the best that can end here."""
 
-    __slots__ = ("_by_word", "_following", "accept", "exits", "steps")
+    __slots__ = ("_by_word", "_following", "accept", "accept_penalty", "exits", "steps")
 
     def __init__(self) -> None:
         self.accept: _Origin | None = None
+        self.accept_penalty = 0
         self.exits: list[_Exit] = []
         self._by_word: dict[str, list[int]] | None = None
-        self.steps: dict[str, tuple[State | None, list[_Origin]]] = {}
+        self.steps: dict[str, _Step] = {}
         self._following: list[str] | None = None
 
     def exits_for(self, word: str) -> list[_Exit]:
@@ -79,7 +89,6 @@ class State:
         return self._following
 
 
-@in_bulk()
 def _index(net: Net) -> list[list[Any]]:
     """List each state's arcs, last first. Neighbouring word arcs are gathered into one dictionary."""
     index: list[list[Any]] = [[] for _ in range(net.num_states)]
@@ -89,7 +98,7 @@ def _index(net: Net) -> list[list[Any]]:
         if isinstance(label, str):
             if not arcs or not isinstance(arcs[-1], dict):
                 arcs.append({})
-            arcs[-1].setdefault(GARB if label == MORE else label, []).append((dst, marks))
+            arcs[-1].setdefault(GARB if label == MORE else label, []).append((dst, marks, label == GARB))
         else:
             arcs.append(arc)
     for arcs in index:
@@ -124,7 +133,7 @@ class Matcher:
         state = self.start
         trail = []
         for word in words:
-            after, origins = state.steps.get(word) or self._step(state, word)
+            after, origins, _ = state.steps.get(word) or self._step(state, word)
             if after is None:
                 return None
             state = after
@@ -136,7 +145,7 @@ class Matcher:
         state = self.start
         trail = []
         for position in range(begin, len(words)):
-            after, origins = state.steps.get(words[position]) or self._step(state, words[position])
+            after, origins, _ = state.steps.get(words[position]) or self._step(state, words[position])
             if after is None:
                 return
             state = after
@@ -152,6 +161,14 @@ class Matcher:
                 return None
             state = after
         return state
+
+    def penalty(self, words: Sequence[str]) -> int:
+        """Return the penalty of a sentence's preferred path."""
+        state, total = self.start, 0
+        for word in words:
+            after, _, paid = state.steps.get(word) or self._step(state, word)
+            state, total = after or state, total + paid
+        return total + state.accept_penalty
 
     def alone(self, thread: Thread | None = None) -> State:
         """Return the state of one thread by itself, or of the first."""
@@ -170,33 +187,41 @@ class Matcher:
                 found.append((position, marks))
         return [(event, subject, at + shift) for at, marks in reversed(found) for event, subject, shift in marks]
 
-    @in_bulk()
     def _forget(self) -> None:
         self._states: dict[tuple[Thread, ...], State] = {}
         self._cached = 0
         self._top = _Frame(self._net, None, END)
         self.start = self._state(((self._top, START, 0),))
 
-    def _step(self, state: State, word: str) -> tuple[State | None, list[_Origin]]:
+    def _step(self, state: State, word: str) -> _Step:
         with self._lock:
             if self._cached > _MAX_CACHED:
                 self._forget()
             moves = []
             for words, frame, penalty, thread, before in state.exits_for(word):
-                if word in words and (word != GARB or self._wildcards):
-                    moves += [(penalty, frame, arc, thread, before) for arc in words[word]]
-                if GARB in words and word != GARB and self._wildcards:
-                    moves += [(penalty + _SWALLOWED, frame, arc, thread, before) for arc in words[GARB]]
+                if word in words and word != GARB:
+                    cost = penalty + frame.preference.penalty(word) if frame.preference.rank else penalty
+                    moves += [(cost, frame, arc, thread, before) for arc in words[word]]
+                if GARB in words and self._wildcards:
+                    for arc in words[GARB]:
+                        moves.append((penalty + self._wildcard_cost(frame, word, arc[2]), frame, arc, thread, before))
             moves.sort(key=lambda move: move[0])
             threads, origins, seen = [], [], set()
-            for penalty, frame, (dst, marks), thread, before in moves:
+            for penalty, frame, (dst, marks, _), thread, before in moves:
                 if (frame, dst) not in seen:
                     seen.add((frame, dst))
                     threads.append((frame, dst, penalty - moves[0][0]))
                     origins.append((thread, before + shifted(tuple(filter(self._keep, marks)), 1)))
             self._cached += len(threads) + 1
-            step = state.steps[word] = (self._state(tuple(threads)) if threads else None, origins)
+            step = (self._state(tuple(threads)), origins, moves[0][0]) if threads else (None, origins, 0)
+            state.steps[word] = step
             return step
+
+    def _wildcard_cost(self, frame: _Frame, word: str, is_first: bool) -> int:
+        """In a recognised turn the search has put words on the rules that spell them out, so those rules win."""
+        preference = frame.preference
+        swallowed = SWALLOWED if word != GARB and (self._many or not preference.rank) else 0
+        return swallowed + preference.wildcard_penalty(word, is_first)
 
     def _state(self, threads: tuple[Thread, ...]) -> State:
         """Return the state of these threads, following each as far as it goes without a word."""
@@ -204,24 +229,35 @@ class Matcher:
             return state
         state = State()
         seen: set[tuple[_Frame, int]] = set()
-        queue: list[tuple[_Frame, int, int, int, Marks]] = [(*t, i, ()) for i, t in enumerate(threads)]
-        for frame, at, penalty, thread, marks in queue:
-            ended = self._follow(state, frame, at, penalty, thread, marks, seen)
-            if ended is not None and state.accept is None:
-                state.accept = (thread, ended)
+        queue: list[_Pending] = [(*t, i, ()) for i, t in enumerate(threads)]
+        for position, pending in enumerate(queue):
+            frame, _, penalty, thread, _ = pending
+            ended = self._follow(state, pending, seen)
+            if ended is None:
+                continue
+            if (builtin := frame.builtin) and builtin.caller:
+                # The threads that go on inside a built-in rule come before the one that leaves it.
+                after = position + 1
+                while after < len(queue) and (queue[after][0].builtin, queue[after][2]) == (builtin, penalty):
+                    after += 1
+                queue.insert(after, (builtin.caller, builtin.back, penalty, thread, ended))
+            elif state.accept is None:
+                state.accept, state.accept_penalty = (thread, ended), penalty
                 if self._many:
-                    after = sum(other[2] <= penalty for other in queue)
+                    after = sum(other[2] < penalty + SENTENCE for other in queue)
                     again = (*ended, (Event.SENTENCE, None, 0))
-                    queue.insert(after, (self._top, START, penalty + 1, thread, again))
+                    queue.insert(after, (self._top, START, penalty + SENTENCE, thread, again))
         self._cached += len(seen)
         self._states[threads] = state
         return state
 
-    def _follow(
-        self, state: State, frame: _Frame, at: int, penalty: int, thread: int, marks: Marks, seen: set[Any]
-    ) -> Marks | None:
-        """Add one thread's exits to ``state``, depth first. Returns its marks if it reaches the very end."""
-        ended = None
+    def _follow(self, state: State, pending: _Pending, seen: set[tuple[_Frame, int]]) -> Marks | None:
+        """Add one thread's exits to ``state``, depth first.
+
+        Returns its marks if it reaches the end of the built-in rule that it is in or, outside one, the very end.
+        """
+        frame, at, penalty, thread, marks = pending
+        ended, builtin = None, frame.builtin
         stack: list[tuple[_Frame, Any, Marks]] = [(frame, at, marks)]
         while stack:
             frame, target, marks = stack.pop()
@@ -235,7 +271,7 @@ class Matcher:
                 cause = f"The grammar can read the same words in more than {MAX_THREADS:,} ways"
                 raise K2garbError(cause, self._place, "Merge the alternatives that begin alike")
             if target == END:
-                if frame.caller is None:
+                if frame.caller is None or frame is builtin:
                     ended = marks
                 else:
                     stack.append((frame.caller, frame.back, marks))

@@ -27,11 +27,15 @@ class SlotSpan(NamedTuple):
 
 @dataclass(slots=True)
 class Match:
-    """What a sentence means. A slot that it fills several times holds a list."""
+    """What a sentence means. A slot that it fills several times holds a list.
+
+    :param response: hassil's key of the answer to give, if the sentence has one.
+    """
 
     intent: str | None
     slots: dict[str, Any]
     spans: tuple[SlotSpan, ...]
+    response: str | None = None
 
 
 _Value = tuple[Any, int, int]
@@ -53,12 +57,14 @@ class _Use:
 class Reading:
     """Interprets the paths over one sequence of words."""
 
-    __slots__ = ("rules", "words", "written")
+    __slots__ = ("defaults", "response", "rules", "words", "written")
 
     def __init__(self, rules: Mapping[str, Rule], words: Sequence[str], heard: Sequence[Any] | None) -> None:
         self.rules = rules
         self.words = words
         self.written = list(words)
+        self.defaults: dict[str, Any] = {}
+        self.response: str | None = None
         if heard is not None and GARB in words:
             self.written = [(said or "") if w == GARB else w for w, said in zip(words, heard, strict=True)]
 
@@ -67,6 +73,7 @@ class Reading:
 
     def match(self, marks: Sequence[Mark]) -> Match:
         """Interpret one sentence's marks, of which the first opens its root rule."""
+        self.defaults, self.response = {}, None
         spans, sources, top = self.spans(marks)
         intent = self.rules[marks[0][1].key].intent
         content, *whole = top.inner[0][1]
@@ -79,13 +86,16 @@ class Reading:
                 spans += [SlotSpan(name, value, *sources.get(name, whole)) for name, value in content.items()]
         elif content is not _WORDS and content is not None and not spans:
             spans.append(SlotSpan("value", plain(content), *whole))
+        for name, value in self.defaults.items():
+            if all(span.name != name for span in spans):
+                spans.append(SlotSpan(name, value, *top.inner[0][2:]))
         slots = {span[0]: span[1] for span in spans}
         if len(slots) < len(spans):
             values: dict[str, list[Any]] = {}
             for span in spans:
                 values.setdefault(span.name, []).append(span.value)
             slots = {name: found if len(found) > 1 else found[0] for name, found in values.items()}
-        return Match(intent, slots, tuple(spans))
+        return Match(intent, slots, tuple(spans), self.response)
 
     def spans(self, marks: Sequence[Mark]) -> tuple[list[SlotSpan], dict[str, tuple[int, int]], _Use]:
         """Return the slots filled, the words behind each scripted slot, and a use around all the rules."""
@@ -121,6 +131,10 @@ class Reading:
             elif event is _TOKEN:
                 if length := len(subject[1]):
                     self.written[position - length : position] = [subject[0]] + [""] * (length - 1)
+            elif subject.kind == "default":
+                self.defaults |= subject.content
+            elif subject.kind == "response":
+                self.response = subject.content
             elif subject.kind != "opaque":
                 self.run(subject, use, position)
                 if use.out is not _WORDS:
@@ -183,6 +197,6 @@ def show_parse(marks: Sequence[Mark], rules: Mapping[str, Rule]) -> str:
             parts.append("]")
         elif event is _TOKEN:
             parts += [",", f'"{subject[0]}"']
-        elif event is Event.TAG and subject.kind != "number":
+        elif event is Event.TAG and subject.kind not in ("number", "default", "response"):
             parts += [",", f"{{!{{{subject.content}}}!}}"]
     return "".join(part for before, part in zip(["[", *parts], parts, strict=False) if (before, part) != ("[", ","))

@@ -47,17 +47,48 @@ class Statement(NamedTuple):
     source: str
 
 
+class _Script(NamedTuple):
+    """``declared`` has the variables of its own ``var`` statements, and ``free`` those that it takes for granted."""
+
+    statements: tuple[Statement, ...]
+    declared: frozenset[str]
+    free: frozenset[str]
+
+
+def read_script(source: str) -> tuple[Statement, ...]:
+    """Return a script's statements; there are none if it is outside the subset."""
+    return script.statements if (script := _parse(source)) else ()
+
+
+def is_script(source: str, variables: set[str]) -> bool:
+    """Tell whether a tag is in the subset, given its rule's earlier ``variables``. If so, add its own to them."""
+    script = _parse(source)
+    if script is None or not script.free <= variables:
+        return False
+    variables |= script.declared
+    return True
+
+
+def assigned_intents(source: str) -> list[str]:
+    """Return the constants that a script gives to ``out.intent``, alone or in an object."""
+    found = []
+    for target, expression, _ in read_script(source):
+        if target in (("out",), ("out", "intent")):
+            found.append(_member(expression(Scope(lambda name: "")), ("intent",)[len(target) - 1 :]))
+    return [name for name in found if isinstance(name, str) and name]
+
+
 @lru_cache(maxsize=4096)
-def read_script(source: str) -> tuple[Statement, ...] | None:
-    """Return a script's statements, or None if it is outside the subset."""
+def _parse(source: str) -> _Script | None:
     try:
-        return _Reader(source).statements()
+        reader = _Reader(source)
+        return _Script(reader.statements(), frozenset(reader.declared), frozenset(reader.free))
     except (ValueError, RecursionError):
         return None
 
 
 def run_script(source: str, scope: Scope) -> None:
-    for target, expression, _ in read_script(source) or ():
+    for target, expression, _ in read_script(source):
         value = _copy(expression(scope), [MAX_VALUE], 0)
         holder = scope.variables
         for name in target[:-1]:
@@ -134,6 +165,7 @@ class _Reader:
     def __init__(self, source: str) -> None:
         self.rest = ["", *reversed([lexeme for lexeme in _LEXEME.findall(source) if lexeme])]
         self.declared = {"out"}
+        self.free: set[str] = set()
         self.operators = 0
         if len(self.rest) > MAX_TOKENS:
             raise ValueError(source)
@@ -155,22 +187,29 @@ class _Reader:
         while self.rest[-1]:
             if self.take(";"):
                 continue
-            if self.take("var"):
-                self.declared.add(self.rest[-1])
-            target = self.variable()
-            before = self.rest.copy()
-            if self.take("+="):
-                value = _operation("+", _variable(target), self.sum())
-            else:
-                self.need("=")
-                value = self.sum()
-            found.append(Statement(target, value, "".join(reversed(before[len(self.rest) :])).removeprefix("=")))
+            if not self.take("var"):
+                found.append(self.assignment(self.variable()))
+                continue
+            while True:
+                self.declared.add(name := self.name())
+                found += [self.assignment((name,))] if self.rest[-1] == "=" else []
+                if not self.take(","):
+                    break
         return tuple(found)
+
+    def assignment(self, target: tuple[str, ...]) -> Statement:
+        before = self.rest.copy()
+        if self.take("+="):
+            value = _operation("+", _variable(target), self.sum())
+        else:
+            self.need("=")
+            value = self.sum()
+        return Statement(target, value, "".join(reversed(before[len(self.rest) :])).removeprefix("="))
 
     def variable(self) -> tuple[str, ...]:
         name = "out" if self.take("$") else self.name()
         if name not in self.declared:
-            raise ValueError(name)
+            self.free.add(name)
         return (name, *self.path())
 
     def path(self) -> tuple[str, ...]:
@@ -212,7 +251,7 @@ class _Reader:
             return lambda scope: {}
         if lexeme in ("rules", "meta") or (lexeme[0] == "$" and lexeme != "$"):
             return self.rule(self.rest.pop())
-        if lexeme in self.declared or lexeme == "$":
+        if lexeme == "$" or (lexeme.isidentifier() and lexeme not in _CONSTANTS):
             return _variable(self.variable())
         constant = self.constant(self.rest.pop())
         return lambda scope: constant

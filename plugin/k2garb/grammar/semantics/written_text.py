@@ -45,7 +45,11 @@ class TypedReader:
                 self._accented.setdefault(fold_accents(word), []).append(word)
 
     def read(self, text: str) -> list[str] | Miss:
-        tokens = text.split()
+        found = self.read_tokens(text.split())
+        return found if isinstance(found, Miss) else [word for words in found for word in words]
+
+    def read_tokens(self, tokens: list[str]) -> list[Words] | Miss:
+        """Return the words said for each token, or for each skipped phrase."""
         readings = list(map(self._readings, tokens, variants_of_each(tokens, self._language)))
         reached: list[dict[State, _Trail | None]] = [{self._matcher.start: None}]
         furthest = 0
@@ -85,9 +89,9 @@ class TypedReader:
                 yield start, ()
 
 
-def _unwind(trail: _Trail | None) -> list[str]:
+def _unwind(trail: _Trail | None) -> list[Words]:
     parts = []
     while trail:
         trail, words = trail
         parts.append(words)
-    return [word for words in reversed(parts) for word in words]
+    return parts[::-1]

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.grammar import Grammar
 from k2garb.grammar.net import Mark, shifted
 from k2garb.grammar.semantics.matcher import Marks, Thread
@@ -30,7 +29,6 @@ class Ambiguity(NamedTuple):
     other: Match
 
 
-@in_bulk()
 def find_ambiguities(grammar: Grammar, limit: int = 20) -> tuple[list[Ambiguity], bool]:
     """Return up to ``limit`` kinds of clash, shortest first, and whether the search ran to its end.
 
@@ -71,7 +69,9 @@ class _Search:
             for words, frame, _, _, before in state.exits:
                 for word, arcs in words.items():
                     self.work += len(arcs)
-                    moves.setdefault(word, []).extend(((frame, dst, 0), (word, before, after)) for dst, after in arcs)
+                    moves.setdefault(word, []).extend(
+                        ((frame, dst, 0), (word, before, after)) for dst, after, _ in arcs
+                    )
             self.known[thread] = moves, state.accept and state.accept[1]
         return self.known[thread]
 

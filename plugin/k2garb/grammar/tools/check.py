@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.grammar import Grammar
 from k2garb.grammar.link import undefined, undefined_error, with_builtins
+from k2garb.grammar.lists import CONTEXT
 from k2garb.grammar.net import END, START, Call, build_net
 from k2garb.grammar.program import Program
 from k2garb.grammar.references import components
 from k2garb.grammar.semantics.meaning import Match
 from k2garb.grammar.tools.ambiguity import find_ambiguities
-from k2garb.grammar.tree import BUILTIN, VOID, Rule, Tree
+from k2garb.grammar.tools.bare_names import find_bare_names
+from k2garb.grammar.tree import BUILTIN, VOID, Choice, Ref, Rule, Tree
 
 
 class Finding(NamedTuple):
@@ -43,11 +44,13 @@ def link_leniently(tree: Tree) -> tuple[Grammar, list[Finding]]:
     return Grammar(replace(tree, rules=rules), program), findings
 
 
-@in_bulk()
 def check_grammar(grammar: Grammar, can_spell: Callable[[str], bool] | None = None) -> list[Finding]:
     """Find unused, unreachable and dead rules, unread tags, unspellable words and double meanings."""
     main = grammar.main_rule
-    findings = [*_idle_rules(grammar), *_dead_rules(grammar), *_opaque_tags(grammar)]
+    findings = [*_idle_rules(grammar), *_dead_rules(grammar), *_opaque_tags(grammar), *_bare_names(grammar)]
+    if grammar.locale is None and (ref := _rhino_number(grammar)):
+        message = "A Rhino context does not name its language, so its numbers are English. Name it with --locale."
+        findings.append(Finding("warning", "locale", ref.place or main.place, message))
     for word, place in grammar.words.items():
         if can_spell and not can_spell(word):
             message = f"The model cannot spell {word!r}. Write it as it sounds, or add it to a lexicon."
@@ -87,6 +90,7 @@ def _idle_rules(grammar: Grammar) -> Iterator[Finding]:
 def _dead_rules(grammar: Grammar) -> Iterator[Finding]:
     program, roots = grammar.program, grammar.tree.roots
     alive: set[str] = set()
+    filled = {rule.name for rule in program.rules.values() if rule.condition and _is_filled(rule)}
     for group in components(roots, program.uses):
         waiting = {key: _links(program, key) for key in group}
         while done := [key for key, links in waiting.items() if _gets_through(links, alive)]:
@@ -96,12 +100,21 @@ def _dead_rules(grammar: Grammar) -> Iterator[Finding]:
             rule = program.rules[key]
             if rule.prefix or rule.suffix:
                 continue
-            if not program.uses(key):
+            if rule.name.startswith(CONTEXT):
+                message = f"Some sentences need the caller's {rule.name.removeprefix(CONTEXT)}. Give it with --context."
+                yield from [Finding("warning", "empty", rule.place, message)] if rule.name not in filled else ()
+            elif not program.uses(key):
+                if rule.name in filled:
+                    continue  # Only this copy of the list is empty: no name has the domain that it needs.
                 message = f"The rule {rule.name} is empty, so what needs it cannot be said. Fill it with --list."
                 yield Finding("warning", "empty", rule.place, message)
             else:
                 why = "its recursion never ends" if key in program.loops else "it needs an empty rule"
                 yield Finding("warning", "dead", rule.place, f"The rule {rule.name} can never be said: {why}.")
+
+
+def _is_filled(rule: Rule) -> bool:
+    return not isinstance(rule.body, Choice) or bool(rule.body.items)
 
 
 def _links(program: Program, key: str) -> Mapping[int, list[tuple[int, str | None]]]:
@@ -121,12 +134,21 @@ def _gets_through(links: Mapping[int, list[tuple[int, str | None]]], alive: set[
 
 
 def _opaque_tags(grammar: Grammar) -> Iterator[Finding]:
-    for key in grammar.program.reached(grammar.tree.roots):
-        for tag in grammar.program.outlines[key].tags:
-            if tag.kind == "opaque":
-                text = " ".join(tag.content.split())[:60]
-                message = f"The tag {{{text}}} is not understood, and does nothing. Assign to out instead."
-                yield Finding("warning", "tag", tag.place or grammar.tree.rules[key].place, message)
+    for tag in grammar.unread_tags:
+        text = " ".join(tag.content.split())[:60]
+        message = f"The tag {{{text}}} is not understood, and does nothing. Assign to out instead."
+        yield Finding("warning", "tag", tag.place or grammar.main_rule.place, message)
+
+
+def _rhino_number(grammar: Grammar) -> Ref | None:
+    refs = (ref for outline in grammar.program.outlines.values() for ref in outline.refs)
+    return next((ref for ref in refs if (ref.label or "").startswith("pv.")), None)
+
+
+def _bare_names(grammar: Grammar) -> Iterator[Finding]:
+    for place, name in find_bare_names(grammar.program, grammar.tree.roots):
+        message = f"The template can be only {{{name}}}, so merely saying one is a command. Make another word required."
+        yield Finding("warning", "bare-name", place, message)
 
 
 def _double_meanings(grammar: Grammar) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from k2garb.errors import K2garbError
 from k2garb.fsa import count_paths, determinize
-from k2garb.grammar.bulk import in_bulk
 from k2garb.grammar.expand import expand
 from k2garb.grammar.grammar import Grammar
 from k2garb.grammar.net import MORE, START, Arc, Net
@@ -22,7 +21,6 @@ class Count(NamedTuple):
     loops_removed: bool
 
 
-@in_bulk()
 def count_sentences(grammar: Grammar) -> Count:
     """Count exactly, with loops removed: ``x+`` counts as ``x``, and ``x*`` as ``[x]``.
 
