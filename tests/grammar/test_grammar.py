@@ -179,6 +179,8 @@ def test_the_locale_and_skip_words_are_those_declared():
         assert (grammar.locale, grammar.skip_words) == ("de", (("bitte",), ("kannst", "du")))
     assert (htk.locale, htk.skip_words) == (None, ())
     assert Grammar.from_text("#JSGF V1.0 UTF-8 pt_BR; public <a> = sim;").locale == "pt"
+    named = Grammar.from_text("#JSGF V1.0; grammar acme.oven; public <a> = stop;")
+    assert (Grammar.from_dict(named.to_dict()).name, htk.name) == ("oven", None)
 
 
 def test_a_grammar_stored_in_version_1_opens():

@@ -133,6 +133,11 @@ class Grammar:
         return Grammar(replace(self.tree, roots=roots), self.program)
 
     @property
+    def name(self) -> str | None:
+        """The name that a JSGF file gives itself (``oven`` for ``grammar com.acme.oven;``), or None."""
+        return self.tree.name
+
+    @property
     def locale(self) -> str | None:
         """The language that the grammar declares, without a region (``pt`` for ``pt-BR``), or None."""
         return self.tree.locale
@@ -155,7 +160,7 @@ class Grammar:
         keys = self.program.reached(self.tree.roots)
         scripts = [tag.content for key in keys for tag in self.program.outlines[key].tags if tag.kind == "script"]
         own = [self.tree.rules[key].intent for key in self.tree.roots]
-        return list(dict.fromkeys(filter(None, [*own, *(name for s in scripts for name in assigned_intents(s))])))
+        return list(dict.fromkeys(filter(None, [*own, *sorted(name for s in scripts for name in assigned_intents(s))])))
 
     @property
     def unread_tags(self) -> list[Tag]:

@@ -82,4 +82,5 @@ def unite(trees: Sequence[Tree]) -> Tree:
         whole.skip_words += tree.skip_words
         whole.silences += tree.silences
         whole.locale = whole.locale or tree.locale
+        whole.name = whole.name or tree.name
     return whole

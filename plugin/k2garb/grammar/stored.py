@@ -34,6 +34,7 @@ def tree_to_dict(tree: Tree) -> dict[str, Any]:
         "skip_words": tree.skip_words,
         "silences": tree.silences,
         "locale": tree.locale,
+        "name": tree.name,
         "files": list(files),
         "rules": rules,
     }
@@ -57,7 +58,8 @@ def tree_from_dict(data: dict[str, Any]) -> Tree:
         rules = {key: restore("item", rule) for key, rule in data["rules"].items()}
         if data["version"] == 1:
             return _from_version_1(rules, data)
-        return Tree(rules, list(data["roots"]), list(data["skip_words"]), list(data["silences"]), data["locale"])
+        roots, skip_words, silences = (list(data[name]) for name in ("roots", "skip_words", "silences"))
+        return Tree(rules, roots, skip_words, silences, data["locale"], data.get("name"))
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise K2garbError("The stored grammar is damaged", remedy="Build it again") from error
 

@@ -149,6 +149,7 @@ class Tree:
     :param skip_words: phrases that a sentence may hold anywhere, with no meaning.
     :param silences: HTK's marks of silence, which typed sentences may hold too.
     :param locale: the language that the grammar declares, such as ``de``.
+    :param name: the name that a JSGF file gives itself, without its package.
     """
 
     rules: dict[str, Rule]
@@ -156,6 +157,7 @@ class Tree:
     skip_words: list[str] = field(default_factory=list)
     silences: list[str] = field(default_factory=list)
     locale: str | None = None
+    name: str | None = None
 
 
 def series(items: Iterable[Node]) -> Node:

@@ -26,6 +26,7 @@ class GrammarFile:
     skip_words: list[str] = field(default_factory=list)
     silences: list[str] = field(default_factory=list)
     locale: str | None = None
+    name: str | None = None
     is_hassil: bool = False
 
     @property

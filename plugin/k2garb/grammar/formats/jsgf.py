@@ -45,6 +45,7 @@ class _Reader(Scanner):
             self.take(";")
         if self.text == "grammar" and self.take("word"):
             self.name = self.expect("word", "the grammar's name")
+            self.unit.name = self.name.rpartition(".")[2]
             self.expect(";")
         while self.kind:
             if self.text == "import" and self.take("word"):

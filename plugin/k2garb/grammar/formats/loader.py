@@ -53,7 +53,7 @@ def _tree(main: GrammarFile, units: list[GrammarFile]) -> Tree:
         remedy = "Make public the rule that holds whole sentences" if main.rules else "Add a sentence or a rule"
         raise K2garbError("The grammar has no rule at which a sentence may start", Place(main.path, 1, 1), remedy)
     rules = {unit.prefix + name: rule for unit in units for name, rule in unit.rules.items()}
-    return Tree(rules, main.roots, main.skip_words, main.silences, main.locale)
+    return Tree(rules, main.roots, main.skip_words, main.silences, main.locale, main.name)
 
 
 def _finish(unit: GrammarFile) -> None:
