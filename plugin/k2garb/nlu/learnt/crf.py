@@ -1,0 +1,155 @@
+"""A linear-chain conditional random field that marks stretches of words with slot names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from k2garb.arrays import Array
+from k2garb.nlu.learnt.linear import Linear, Rows, fit_linear
+from k2garb.nlu.parser import GetArray, PutArray
+
+_PENALTY = 0.1
+_MARGIN = 0.0  # In training, a wrong tag has this head start.
+_IMPOSSIBLE = -60.0
+
+
+class Stretch(NamedTuple):
+    """The words ``start:end``, and the slot that they fill."""
+
+    name: str
+    start: int
+    end: int
+
+
+class Tagging(NamedTuple):
+    """The likeliest stretches, the probability that they are exactly the right ones, and that of each alone."""
+
+    stretches: list[Stretch]
+    probability: float
+    marginals: list[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Crf:
+    """Tag 0 is outside every slot. Slot ``i`` begins with the tag ``2i + 1`` and goes on with ``2i + 2``."""
+
+    slots: Sequence[str]
+    scorer: Linear
+    transitions: Array
+
+    @classmethod
+    def train(cls, sentences: Sequence[Rows], stretches: Sequence[Sequence[Stretch]]) -> "Crf":
+        """Fit to sentences that have a row for each word."""
+        slots = sorted({stretch.name for each in stretches for stretch in each})
+        size, lengths = 2 * len(slots) + 1, np.array([len(rows.features) for rows in sentences])
+        tags = np.concatenate([_tags(slots, each, n) for each, n in zip(stretches, lengths, strict=True)])
+        steps = _by_position(lengths)
+        follows = np.setdiff1d(np.arange(len(tags)), steps[0])
+        seen = np.bincount(tags[follows - 1] * size + tags[follows], minlength=size * size)
+        barred, words = _barred(size), np.arange(len(tags))
+
+        def loss(scores: Array, transitions: Array) -> tuple[float, Array, Array]:
+            scores += _MARGIN
+            scores[words, tags] -= _MARGIN
+            total, marginals, pairs = forward_backward(scores, transitions.reshape(size, size) + barred, steps)
+            marginals[words, tags] -= 1
+            return total - scores[words, tags].sum(dtype=float) - seen @ transitions, marginals, pairs.ravel() - seen
+
+        slot_of = (np.arange(size) + 1) // 2
+        related = (slot_of[tags, None] == slot_of) | (slot_of == 0)
+        scorer, transitions = fit_linear(Rows.concatenate(sentences), related, loss, _PENALTY, size * size)
+        return cls(slots, scorer, transitions.reshape(size, size) + barred)
+
+    def tag(self, sentence: Rows) -> Tagging:
+        scores = self.scorer.scores(sentence)
+        scores[0, 2::2] += _IMPOSSIBLE
+        tags = _viterbi(scores, self.transitions)
+        stretches = []
+        for start in np.flatnonzero(tags % 2).tolist():
+            end = next((i for i in range(start + 1, len(tags)) if tags[i] != tags[start] + 1), len(tags))
+            stretches.append(Stretch(self.slots[tags[start] // 2], start, end))
+        # Sum over all paths, over the best alone, and over those that hold each stretch.
+        other = np.arange(scores.shape[1]) != tags[:, None]
+        excluded = np.zeros((2 + len(stretches), *scores.shape), bool)
+        excluded[1] = other
+        for mask, (_, start, end) in zip(excluded[2:], stretches, strict=True):
+            mask[start:end] = other[start:end]
+            mask[end : end + 1, tags[start] + 1] = True
+        totals = _log_totals(np.where(excluded, -np.inf, scores), self.transitions)
+        probability, *marginals = np.exp(totals[1:] - totals[0]).clip(0, 1).tolist()
+        return Tagging(stretches, probability, marginals)
+
+    def to_json(self, put: PutArray) -> dict[str, Any]:
+        return {"slots": self.slots, "scorer": self.scorer.to_json(put), "transitions": put(self.transitions)}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "Crf":
+        return cls(data["slots"], Linear.from_json(data["scorer"], get), get(data["transitions"]))
+
+
+def forward_backward(scores: Array, transitions: Array, steps: Sequence[Array]) -> tuple[float, Array, Array]:
+    """Return the summed log partition functions, each word's tag posteriors, and the expected transition counts.
+
+    :param scores: the words of all sentences, one sentence after another.
+    :param steps: for each position, the rows of the words at it, longest sentence first.
+    """
+    peaks = scores.max(1, keepdims=True)
+    emitted, moves = np.exp(np.maximum(scores - peaks, _IMPOSSIBLE), dtype=float), np.exp(transitions)
+    emitted[steps[0], 2::2] = 0
+    forward, norms = np.empty_like(emitted), np.empty((len(emitted), 1))
+    reached = np.ones((len(steps[0]), len(moves)))
+    for rows in steps:
+        alpha = reached[: len(rows)] * emitted[rows]
+        norms[rows] = norm = alpha.sum(1, keepdims=True)
+        forward[rows] = alpha = alpha / norm
+        reached = alpha @ moves
+    backward, pairs = np.ones_like(emitted), np.zeros_like(moves)
+    emitted /= norms
+    for rows in steps[:0:-1]:
+        onward = emitted[rows] * backward[rows]
+        backward[rows - 1] = onward @ moves.T
+        pairs += forward[rows - 1].T @ onward
+    return float(np.log(norms).sum() + peaks.sum(dtype=float)), forward * backward, pairs * moves
+
+
+def _by_position(lengths: Array) -> list[Array]:
+    order = np.argsort(-lengths, kind="stable")
+    starts = (np.cumsum(lengths) - lengths)[order]
+    return [starts[lengths[order] > position] + position for position in range(lengths.max())]
+
+
+def _tags(slots: Sequence[str], stretches: Sequence[Stretch], length: int) -> Array:
+    tags = np.zeros(length, np.int64)
+    for name, start, end in stretches:
+        tags[start:end] = 2 * slots.index(name) + 2
+        tags[start] -= 1
+    return tags
+
+
+def _barred(size: int) -> Array:
+    """A slot goes on only from its own tags."""
+    before, after = np.indices((size, size))
+    return np.where((after % 2 == 1) | (after == 0) | (before == after) | (before == after - 1), 0, _IMPOSSIBLE)
+
+
+def _viterbi(scores: Array, transitions: Array) -> Array:
+    best, origins = scores[0], []
+    for row in scores[1:]:
+        reached = best[:, None] + transitions
+        origins.append(reached.argmax(0))
+        best = reached.max(0) + row
+    tags = [best.argmax()]
+    for origin in reversed(origins):
+        tags.append(origin[tags[-1]])
+    return np.array(tags[::-1])
+
+
+def _log_totals(scores: Array, transitions: Array) -> Array:
+    """Return the log partition function of each of several sentences of one length."""
+    moves, alpha = np.exp(transitions), scores[:, 0]
+    for position in range(1, scores.shape[1]):
+        peak = alpha.max(1, keepdims=True)
+        alpha = np.log(np.exp(alpha - peak) @ moves) + peak + scores[:, position]
+    return np.logaddexp.reduce(alpha, 1)

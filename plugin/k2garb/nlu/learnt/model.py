@@ -1,0 +1,141 @@
+"""The statistical part of the parser: an intent classifier, and a slot tagger for each family of intents."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from k2garb.arrays import Array
+from k2garb.locales import Locale
+from k2garb.nlu.learnt.crf import Crf, Stretch, Tagging
+from k2garb.nlu.learnt.features import Observation, sentence_row, word_rows
+from k2garb.nlu.learnt.linear import Linear, Rows, fit_linear
+from k2garb.nlu.learnt.values import Listed, SlotValues, link_alike
+from k2garb.nlu.parser import Domain, GetArray, LabelledTurn, PutArray
+
+_CLASSIFIER_PENALTY = 0.1
+_FAMILY_SHARE = 0.5  # Intents that share more of their slots than this have one tagger, and learn from each other.
+_MOST_HIDDEN = 300  # How many of a tagger's sentences are shown to it again, with their values hidden.
+
+
+class Example(NamedTuple):
+    """A turn for training, with the list members in it, its word vectors, and whether the grammar made it."""
+
+    turn: LabelledTurn
+    listed: Sequence[Listed]
+    vectors: Array
+    sampled: bool
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        spans = sorted(self.turn.spans, key=lambda span: span.start)
+        return [Stretch(name, start, end) for name, _, start, end in spans if end > start]
+
+
+class Guess(NamedTuple):
+    """An intent, the slots that no particular words give, the probability of both, and the other slots."""
+
+    intent: str | None
+    constants: dict[str, Any]
+    probability: float
+    tagging: Tagging
+
+
+def intent_key(intent: str | None) -> str:
+    """Return an intent as a key of a JSON object."""
+    return intent or ""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Guesses the meaning of any words.
+
+    :param classes: each class of the classifier: an intent and its constant slots, in JSON.
+    :param families: the key in ``taggers`` of each intent that has slots.
+    """
+
+    values: SlotValues
+    classes: Sequence[str]
+    classifier: Linear
+    families: Mapping[str, str]
+    taggers: Mapping[str, Crf]
+
+    @classmethod
+    def train(cls, examples: Sequence[Example], domain: Domain) -> "Model":
+        values = SlotValues.learn(((each.turn, each.listed, each.sampled) for each in examples), domain.derived)
+        seen = [_observe_example(values, each, domain) for each in examples]
+        slots = defaultdict(set)
+        for each in examples:
+            slots[intent_key(each.turn.intent)].update(stretch.name for stretch in each.stretches)
+        families = link_alike({intent: names for intent, names in slots.items() if names}, _FAMILY_SHARE)
+        members = defaultdict(list)
+        for each, observation in zip(examples, seen, strict=True):
+            if (intent := intent_key(each.turn.intent)) in families:
+                members[families[intent]].append((each, observation))
+        taggers = {family: _train_tagger(pairs, domain.locale) for family, pairs in members.items()}
+        return cls(values, *_train_classifier(examples, seen), families, taggers)
+
+    def guess(self, words: Sequence[str], listed: Sequence[Listed], vectors: Array, locale: Locale) -> Guess:
+        known = self.values.known(words, listed)
+        seen = Observation(words, known, self.values.kinds_of_words(words), vectors)
+        probabilities = _softmax(self.classifier.scores(sentence_row(seen)))[0]
+        intent, constants = json.loads(self.classes[probabilities.argmax()])
+        tagger = self.taggers[self.families[key]] if (key := intent_key(intent)) in self.families else None
+        tagging = tagger.tag(word_rows(seen, key, locale)) if tagger else Tagging([], 1.0, [])
+        return Guess(intent, constants, float(probabilities.max()), tagging)
+
+    def to_json(self, put: PutArray) -> dict[str, Any]:
+        return {
+            "values": self.values.to_json(),
+            "classes": self.classes,
+            "classifier": self.classifier.to_json(put),
+            "families": self.families,
+            "taggers": {family: tagger.to_json(put) for family, tagger in self.taggers.items()},
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "Model":
+        values, classifier = SlotValues.from_json(data["values"]), Linear.from_json(data["classifier"], get)
+        taggers = {family: Crf.from_json(tagger, get) for family, tagger in data["taggers"].items()}
+        return cls(values, data["classes"], classifier, data["families"], taggers)
+
+
+def _observe_example(values: SlotValues, example: Example, domain: Domain) -> Observation:
+    """Observe a training sentence as though its own labels were not known, or every value would look familiar."""
+    words, own = example.turn.words, None if example.sampled else example.turn.spans
+    derived = {f"class {name}" for name in domain.derived}
+    known = values.known(words, [each for each in example.listed if each.source not in derived], own)
+    return Observation(words, known, values.kinds_of_words(words, own), example.vectors)
+
+
+def _train_classifier(examples: Sequence[Example], seen: Sequence[Observation]) -> tuple[list[str], Linear]:
+    names = [
+        json.dumps([turn.intent, {span.name: span.value for span in turn.spans if span.end == span.start}], sort_keys=True)
+        for turn, *_ in examples
+    ]
+    classes, labels = np.unique(names, return_inverse=True)
+    right = labels[:, None] == np.arange(len(classes))
+
+    def loss(scores: Array, nothing: Array) -> tuple[float, Array, Array]:
+        probabilities = _softmax(scores.astype(float))
+        return -np.log(probabilities[right] + 1e-300).sum(), probabilities - right, nothing
+
+    rows = Rows.concatenate([sentence_row(each) for each in seen])
+    return classes.tolist(), fit_linear(rows, right, loss, _CLASSIFIER_PENALTY)[0]
+
+
+def _train_tagger(pairs: Sequence[tuple[Example, Observation]], locale: Locale) -> Crf:
+    rng = np.random.default_rng(0)
+    again = [pairs[number] for number in rng.permutation(len(pairs))[:_MOST_HIDDEN]]
+    hidden = [(each, seen.hiding([s for s in each.stretches if rng.random() < 0.7])) for each, seen in again]
+    shown = [*pairs, *((each, seen) for each, seen in hidden if each.stretches)]
+    sentences = [word_rows(seen, intent_key(each.turn.intent), locale) for each, seen in shown]
+    return Crf.train(sentences, [each.stretches for each, _ in shown])
+
+
+def _softmax(scores: Array) -> Array:
+    shares = np.exp(scores - scores.max(1, keepdims=True))
+    return shares / shares.sum(1, keepdims=True)

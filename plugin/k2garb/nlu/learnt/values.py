@@ -1,0 +1,212 @@
+"""The values that each slot is known to take: from the labelled turns, and from the lists that serve it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from k2garb.grammar import Grammar, SlotSpan, builtin_grammar
+from k2garb.nlu.learnt.crf import Stretch
+from k2garb.nlu.parser import Domain, LabelledTurn
+
+OUTSIDE = ""
+"""The kind of a word that is in no slot."""
+
+_SERVING_SHARE = 0.5  # A list serves a slot if it holds this share of the slot's labelled values.
+_ALIKE_SHARE = 0.3  # Two slots take the same kind of value if they share this much of the shorter's.
+_FEW_CHOICES = 3  # A slot with no more values than this, each of them seen again, takes no other.
+_LONGEST_MEMBER = 12
+
+_builtin = cache(builtin_grammar)
+
+
+class Listed(NamedTuple):
+    """Words that are in a list, which is named ``slot NAME`` if the grammar has it and otherwise ``class NAME``."""
+
+    source: str
+    value: Any
+    start: int
+    end: int
+
+
+def find_listed(words: Sequence[str], domain: Domain) -> list[Listed]:
+    """Return every stretch of words that is in one of the domain's lists."""
+    found = [Listed(f"slot {name}", *rest) for name, *rest in domain.grammar.find_values(words)] if domain.grammar else []
+    phrases = _phrases(words) if domain.classes else []
+    for each in domain.classes:
+        source, members = f"class {each.name}", each.values or {}
+        if each.builtin:
+            found += [Listed(source, *rest) for _, *rest in _builtin(each.builtin).find_values(words)]
+        found += [Listed(source, members[text], start, end) for text, start, end in phrases if text in members]
+    return found
+
+
+@dataclass(frozen=True)
+class SlotType:
+    """What one slot takes.
+
+    :param kind: shared by slots that are roles of the same values, such as an origin and a destination.
+    :param labelled: each spoken phrase that filled it in a labelled turn, how often, and its usual value.
+    :param sources: the lists that serve it.
+    :param takes: ``list`` for only their members, ``labelled`` for only those phrases, ``number``, or ``any``.
+    """
+
+    kind: str
+    labelled: Mapping[str, tuple[int, Any]]
+    sources: Sequence[str]
+    takes: str
+
+
+class SlotValues:
+    """The types of all slots, and how often each word stood outside them."""
+
+    def __init__(self, types: Mapping[str, SlotType], outside: Mapping[str, int]) -> None:
+        self.types, self.outside = types, outside
+
+    @classmethod
+    def learn(cls, turns: Iterable[tuple[LabelledTurn, Sequence[Listed], bool]], derived: Iterable[str]) -> "SlotValues":
+        """Learn from turns, each with what is listed in it and whether it is a sample of the grammar."""
+        uses, outside = defaultdict(list), Counter[str]()
+        for turn, listed, sampled in turns:
+            outside.update(_outside(turn.words, turn.spans))
+            for span in (span for span in turn.spans if span.end > span.start):
+                sources = {each.source for each in listed if (each.start, each.end) == (span.start, span.end)}
+                uses[span.name].append(_Use(" ".join(turn.words[span.start : span.end]), span.value, sources, sampled))
+        kinds, made = _kinds(uses), {f"class {name}" for name in derived}
+        return cls({name: _slot_type(name, kinds[name], each, made) for name, each in uses.items()}, outside)
+
+    def known(self, words: Sequence[str], listed: Sequence[Listed], own: Sequence[SlotSpan] | None = None) -> set[Stretch]:
+        """Return the stretches that are known values, each with its kind.
+
+        :param own: in training, the turn's labels. They are left out, as they would be for a new sentence.
+        """
+        mine = Counter((self.types[s.name].kind, " ".join(words[s.start : s.end])) for s in own or () if s.end > s.start)
+        found = {Stretch(kind, start, end) for source, _, start, end in listed for kind in self._served.get(source, ())}
+        for text, start, end in _phrases(words):
+            found.update(Stretch(kind, start, end) for kind, n in self._counts.get(text, {}).items() if n > mine[kind, text])
+        return found
+
+    def kinds_of_words(self, words: Sequence[str], own: Sequence[SlotSpan] | None = None) -> list[list[str]]:
+        """Return, for each word, the kinds of labelled value that have held it, and ``OUTSIDE`` if it stood in none."""
+        mine = Counter((self.types[s.name].kind, word) for s in own or () for word in words[s.start : s.end])
+        mine.update((OUTSIDE, word) for word in ([] if own is None else _outside(words, own)))
+        return [[kind for kind, n in self._word_counts.get(w, {}).items() if n > mine[kind, w]] for w in words]
+
+    def read(self, stretch: Stretch, words: Sequence[str], listed: Sequence[Listed]) -> tuple[Any, bool | None]:
+        """Return a stretch's typed value, and True if it is known, None if it is new, or False if it is not allowed."""
+        name, start, end = stretch
+        slot, text = self.types[name], " ".join(words[start:end])
+        members = {each.source: each.value for each in listed if (each.start, each.end) == (start, end)}
+        member = [members[source] for source in slot.sources if source in members]
+        alike = [slot, *(other for other in self.types.values() if other.kind == slot.kind)]
+        labelled = [each.labelled[text][1] for each in alike if text in each.labelled]
+        if slot.takes == "number":
+            match = _number().match(words[start:end])
+            numbers = [*labelled, *([match.slots["value"]] if match else []), *member]
+            return next(((number, True) for number in numbers if _is_number(number)), (text, False))
+        if found := member if slot.takes == "list" else [*member, *labelled]:
+            return found[0], True
+        return text, None if slot.takes == "any" else False
+
+    def to_json(self) -> dict[str, Any]:
+        return {"types": {name: asdict(slot) for name, slot in self.types.items()}, "outside": self.outside}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "SlotValues":
+        return cls({name: SlotType(**slot) for name, slot in data["types"].items()}, data["outside"])
+
+    @cached_property
+    def _served(self) -> dict[str, set[str]]:
+        served = defaultdict(set)
+        for slot in self.types.values():
+            for source in slot.sources:
+                served[source].add(slot.kind)
+        return served
+
+    @cached_property
+    def _counts(self) -> dict[str, Counter[str]]:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for slot in self.types.values():
+            for text, (count, _) in slot.labelled.items():
+                counts[text][slot.kind] += count
+        return counts
+
+    @cached_property
+    def _word_counts(self) -> dict[str, Counter[str]]:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for text, kinds in self._counts.items():
+            for word in text.split():
+                counts[word].update(kinds)
+        for word, count in self.outside.items():
+            counts[word][OUTSIDE] = count
+        return counts
+
+
+class _Use(NamedTuple):
+    text: str
+    value: Any
+    sources: set[str]
+    sampled: bool
+
+
+def _slot_type(name: str, kind: str, uses: Sequence[_Use], derived: set[str]) -> SlotType:
+    real = [use for use in uses if not use.sampled]
+    by_text = defaultdict(list)
+    for use in real:
+        by_text[use.text].append(use.value)
+    labelled = {text: (len(values), _commonest(values)) for text, values in by_text.items()}
+    holding = Counter(source for use in {use.text: use for use in real}.values() for source in use.sources)
+    # A slot of the grammar takes only what the grammar gives it, whatever the other slots take.
+    own = f"slot {name}" if any(f"slot {name}" in use.sources for use in uses) else None
+    shared = [source for source, n in holding.most_common() if n >= _SERVING_SHARE * len(labelled)]
+    lists = [own] if own else []
+    lists += [source for source in sorted(shared) if source not in derived and not (own and source.startswith("slot "))]
+    if all(use.sources.intersection(lists) for use in uses):
+        return SlotType(kind, labelled, lists, "list")
+    if real and all(_is_number(use.value) for use in uses):
+        takes = "number"
+    elif len(real) == len(uses) and len(labelled) <= _FEW_CHOICES and all(n > 1 for n, _ in labelled.values()):
+        takes = "labelled"
+    else:
+        takes = "any"
+    sources = dict.fromkeys([*lists, f"class {name}", *sorted(derived.intersection(shared))])
+    return SlotType(kind, labelled, list(sources), takes)
+
+
+def _kinds(uses: Mapping[str, Sequence[_Use]]) -> dict[str, str]:
+    texts = {name: {use.text for use in each} for name, each in uses.items()}
+    return link_alike(texts, _ALIKE_SHARE)
+
+
+def link_alike(sets: Mapping[str, set[str]], share: float) -> dict[str, str]:
+    """Give each name the first name of its group. Two are linked if they share over ``share`` of the smaller set."""
+    first = {name: name for name in sets}
+    for one, other in combinations(sets, 2):
+        if len(sets[one] & sets[other]) > share * min(len(sets[one]), len(sets[other])) and first[one] != first[other]:
+            old, new = sorted((first[one], first[other]), reverse=True)
+            first = {name: new if group == old else group for name, group in first.items()}
+    return first
+
+
+def _outside(words: Sequence[str], spans: Sequence[SlotSpan]) -> list[str]:
+    return [word for i, word in enumerate(words) if not any(span.start <= i < span.end for span in spans)]
+
+
+def _phrases(words: Sequence[str]) -> list[tuple[str, int, int]]:
+    ends = range(1, len(words) + 1)
+    return [(" ".join(words[start:end]), start, end) for end in ends for start in range(max(0, end - _LONGEST_MEMBER), end)]
+
+
+def _commonest(values: Sequence[Any]) -> Any:
+    counts = Counter(map(repr, values))
+    return max(values, key=lambda value: counts[repr(value)])
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _number() -> Grammar:
+    return _builtin("number")
