@@ -1,5 +1,6 @@
 """What a parser of sentences outside the grammar is given and returns."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -16,6 +17,15 @@ Command = tuple[int, int, Match]
 PutArray = Callable[[Array], str]
 """Stores an array and returns the key under which a :data:`GetArray` finds it."""
 GetArray = Callable[[str], Array]
+
+
+def match_of(intent: str | None, spans: Sequence[SlotSpan]) -> Match:
+    """Return the meaning that has these spans. A slot with several holds a list."""
+    times = Counter(span.name for span in spans)
+    slots: dict[str, Any] = {}
+    for name, value, *_ in spans:
+        slots[name] = [*slots.get(name, ()), value] if times[name] > 1 else value
+    return Match(intent, slots, tuple(spans))
 
 
 @dataclass(frozen=True)

@@ -1,76 +1,82 @@
-"""The meaning of words that an n-gram recognised: parse what can be parsed, and skip the rest."""
+"""The meaning of any words: sentences of the grammar where there are some, and otherwise what the parser finds."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
-from typing import Any, NamedTuple
 
-from k2garb.grammar import Grammar, Match, SlotSpan
+from k2garb.grammar import Grammar, SlotSpan
 from k2garb.lm.class_ngram import ClassNgram
-from k2garb.nlu.negations import is_negation
-from k2garb.nlu.parser import Command, Parse
+from k2garb.locales import Locale, find_locale
+from k2garb.nlu.parser import Command, Domain, Parse, Parser, match_of
+from k2garb.nlu.skipping import restricting_positions, unexplained_count
 from k2garb.nlu.subsequence import SentenceFinder
 from k2garb.result import GARB
 from k2garb.text.marks import FILLED_PAUSES
 
+Heard = Sequence[str | None]
+"""Beside each ``GARB``, the text under it."""
 
-class _Intent(NamedTuple):
-    name: str | None
-    words: frozenset[str]
-    slots: frozenset[str]
+_PAUSES = {GARB, *FILLED_PAUSES}
 
 
 class Interpreter:
     """Finds commands in any words.
 
-    :param ngram: its classes from files fill slots of their own names.
-    :param intent: the intent of every command, where there is no grammar.
+    :param ngram: its classes are lists for the parser. With no grammar or parser, they fill slots of their own names.
+    :param intent: the intent of every command, where there is no grammar or parser.
     """
 
-    def __init__(self, grammar: Grammar | None, ngram: ClassNgram | None, intent: str | None = None) -> None:
-        self._grammar, self._ngram, self._intent = grammar, ngram, intent
-        self._has_slots = bool(ngram and any(each.values is not None for each in ngram.classes.values()))
+    def __init__(
+        self,
+        grammar: Grammar | None,
+        ngram: ClassNgram | None,
+        intent: str | None = None,
+        parser: Parser | None = None,
+        locale: Locale | None = None,
+    ) -> None:
+        self._grammar, self._ngram, self._intent, self._parser = grammar, ngram, intent, parser
+        classes = [each for each in ngram.classes.values() if each.values is not None] if ngram else []
+        self._domain = Domain(grammar, classes, locale or find_locale("en"))
 
-    def parse(self, words: Sequence[str], heard: Sequence[str | None] | None = None) -> Parse:
-        """Take whole sentences, or else those that remain when words are skipped and then loose values."""
+    def parse(self, words: Sequence[str], heard: Heard | None = None) -> Parse:
+        """Take whole sentences, or else the better of the parser's reading and the sentences left by skipping words."""
+        return self._in_grammar(words, heard) or self._outside_grammar(words, heard)
+
+    def _in_grammar(self, words: Sequence[str], heard: Heard | None) -> Parse | None:
+        whole = self._grammar.segment(words, heard) if self._grammar else None
+        return None if whole is None else Parse(whole, True)
+
+    def _outside_grammar(self, words: Sequence[str], heard: Heard | None) -> Parse:
         if self._grammar is None:
-            spoken = [i for i, word in enumerate(words) if word != GARB]
-            spans = self._class_values(words)
-            commands = [(spoken[0], spoken[-1] + 1, _match(self._intent, spans))] if spoken else []
-            # Only a grammar can say what a negation beside a value means, so it is left for the guards to find.
-            valued = {i for span in spans for i in range(span.start, span.end)}
-            skipped = {i for i, word in enumerate(words) if spans and i not in valued and is_negation(word)}
-            return Parse(commands if spans or (self._intent and not self._has_slots) else [], False, skipped)
-        if (whole := self._grammar.segment(words, heard)) is not None:
-            return Parse(whole, True)
-        found = self._finder.find(words)
-        used = {i for kept in found for i in kept}
-        commands = [command for kept in found if (command := self._command(words, heard, kept))]
-        if len(commands) == len(found) > 0 and all(i in used or w == GARB for i, w in enumerate(words)):
-            return Parse(commands, True, set(range(len(words))) - used)
-        commands = self._with_values(words, commands)
-        for start, end, match in commands:
-            if used.isdisjoint(range(start, end)):
-                known = {word for intent in self._intents if intent.name == match.intent for word in intent.words}
-                used.update(i for i in range(start, end) if words[i] in known)
-            used.update(i for span in match.spans for i in range(span.start, span.end))
-        return Parse(commands, False, set(range(len(words))) - used)
+            return self._parser.parse(words, self._domain) if self._parser else self._from_classes(words)
+        found = self._by_skipping(words, heard)
+        if self._parser is None or (found.commands and all(words[i] in _PAUSES for i in _skipped(words, found))):
+            return found
+        learnt = self._parser.parse(words, self._domain)
+        faults, learnt_faults = self._faults(words, found), self._faults(words, learnt)
+        says_more = _slot_count(learnt) > _slot_count(found) and learnt_faults <= faults
+        return learnt if learnt.commands and (not found.commands or says_more or faults > learnt_faults == 0) else found
+
+    def _faults(self, words: Sequence[str], parse: Parse) -> int:
+        missing = sum(len(certainty.missing) for certainty in parse.certainties)
+        return unexplained_count(words, parse, self._domain.locale) + missing
+
+    def _by_skipping(self, words: Sequence[str], heard: Heard | None) -> Parse:
+        commands: list[Command] = []
+        skipped = set(range(len(words)))
+        for kept in self._finder.find(words):
+            command = self._command(words, heard, kept)
+            if command and not (commands and self._is_further_value(words, commands[-1], command)):
+                commands.append(command)
+                skipped.difference_update(kept)
+        return Parse(commands, bool(commands) and all(words[i] == GARB for i in skipped), skipped)
 
     @cached_property
     def _finder(self) -> SentenceFinder:
         assert self._grammar
         return SentenceFinder(self._grammar.to_fsa())
 
-    @cached_property
-    def _intents(self) -> list[_Intent]:
-        assert self._grammar
-        tree = self._grammar.tree
-        parts = {key: self._grammar.with_roots([key]) for key in tree.roots}
-        return [_Intent(tree.rules[k].intent, frozenset(g.words), frozenset(g.slot_names)) for k, g in parts.items()]
-
-    def _command(self, words: Sequence[str], heard: Sequence[str | None] | None, kept: list[int]) -> Command | None:
-        """Interpret the words at ``kept``. No value is pieced together from either side of a skipped word."""
+    def _command(self, words: Sequence[str], heard: Heard | None, kept: list[int]) -> Command | None:
+        """Interpret the words at ``kept``, unless that pieces a value together from either side of a skipped word."""
         assert self._grammar
         match = self._grammar.match([words[i] for i in kept], heard and [heard[i] for i in kept])
         if match is None:
@@ -79,100 +85,49 @@ class Interpreter:
         for name, value, start, end in match.spans:
             first = kept[start] if end > start else kept[start - 1] + 1 if start else kept[0]
             last = kept[end - 1] + 1 if end > start else first
-            skipped = {words[i] for i in set(range(first, last)) - set(kept[start:end])}
-            if skipped <= {GARB, *FILLED_PAUSES}:
-                spans.append(SlotSpan(name, value, first, last))
-        return kept[0], kept[-1] + 1, _match(match.intent, spans)
+            if any(words[i] not in _PAUSES for i in set(range(first, last)).difference(kept)):
+                return None
+            spans.append(SlotSpan(name, value, first, last))
+        return kept[0], kept[-1] + 1, match_of(match.intent, spans)
 
-    def _with_values(self, words: Sequence[str], commands: list[Command]) -> list[Command]:
-        """Give loose values to a command beside them that lacks them, or else make a command of them."""
-        assert self._grammar
-        taken = {i for *_, match in commands for span in match.spans for i in range(span.start, span.end)}
-        own = [span for span in self._class_values(words) if span.name not in self._grammar.slot_names]
-        values = _longest([*self._grammar.find_values(words), *own], own)
-        values = [rivals for rivals in values if taken.isdisjoint(range(rivals[0].start, rivals[0].end))]
-        edges = [0, *(edge for start, end, _ in commands for edge in (start, end)), len(words)]
-        commands, made = list(commands), []
-        for number, (start, end) in enumerate(pairwise(edges)):
-            loose = [rivals for rivals in values if start <= rivals[0].start < end]
-            inside = number % 2 == 1
-            hosts = [number // 2] if inside else [n for n in (number // 2 - 1, number // 2) if 0 <= n < len(commands)]
-            for host in hosts if loose else ():
-                first, last, match = commands[host]
-                slots = {s for intent in self._intents if intent.name == match.intent for s in intent.slots}
-                spans = list(_unambiguous(loose, (slots | {span.name for span in own}) - set(match.slots)))
-                if inside or len(spans) == len(loose):
-                    spans = sorted([*match.spans, *spans], key=lambda span: span.start)
-                    first, last = (
-                        min([first, *(s.start for s in spans)]),
-                        max([last, *(s.end for s in spans)]),
-                    )
-                    commands[host] = first, last, _match(match.intent, spans)
-                    break
-            else:
-                made += self._from_values(words, start, end, loose, {span.name for span in own}) if loose else []
-        return sorted([*commands, *made], key=lambda command: command[0])
+    def _is_further_value(self, words: Sequence[str], first: Command, second: Command) -> bool:
+        """Whether a bare value goes on from a command, as in "turn off the lamp and the heater"."""
+        start, end, match = second
+        valued = {i for span in match.spans for i in range(span.start, span.end)}
+        bare = all(i in valued or words[i] in self._domain.locale.articles for i in range(start, end))
+        joined = any(word != GARB for word in words[first[1] : start])
+        return bare and joined and match.intent != first[2].intent and not first[2].slots.keys().isdisjoint(match.slots)
 
-    def _from_values(
-        self, words: Sequence[str], start: int, end: int, values: list[list[SlotSpan]], free: set[str]
-    ) -> list[Command]:
-        """The intent is the one with the most of these values and then of these words; None in a tie."""
-        said = set(words[start:end])
-        fits: dict[str | None, tuple[int, int, frozenset[str]]] = {}
-        for intent in self._intents:
-            fit = sum(any(span.name in intent.slots for span in rivals) for rivals in values)
-            fits[intent.name] = max(
-                fits.get(intent.name, (0, 0, intent.slots)), (fit, len(said & intent.words), intent.slots)
-            )
-        best = max(fit[:2] for fit in fits.values())
-        names = [name for name, fit in fits.items() if fit[:2] == best]
-        spans = list(_unambiguous(values, free.union(*(fits[name][2] for name in names))))
-        spoken = [i for i in range(start, end) if words[i] != GARB]
-        last = max([spoken[-1] + 1, *(span.end for span in spans)])
-        return [(spoken[0], last, _match(names[0] if len(names) == 1 else None, spans))] if spans else []
-
-    def _class_values(self, words: Sequence[str]) -> list[SlotSpan]:
-        if self._ngram is None or not self._has_slots:
-            return []
-        return [
-            SlotSpan(each.slot, each.value(words[start:end]), start, end)
-            for each, start, end in self._ngram.members(words)
-            if each.values is not None
-        ]
+    def _from_classes(self, words: Sequence[str]) -> Parse:
+        """Take all the words as one command, whose slots are the members of classes."""
+        members = self._ngram.members(words) if self._ngram and self._domain.classes else []
+        spans = [SlotSpan(each.slot, each.value(words[a:b]), a, b) for each, a, b in members if each.values is not None]
+        spoken = [i for i, word in enumerate(words) if word != GARB]
+        if not spoken or not (spans or (self._intent and not self._domain.classes)):
+            return Parse([], False)
+        # Nothing here can say what "not" or "except" does to a value.
+        valued = {i for span in spans for i in range(span.start, span.end)}
+        skipped = restricting_positions(words, self._domain.locale) - valued if spans else set()
+        return Parse([(spoken[0], spoken[-1] + 1, match_of(self._intent, spans))], False, skipped)
 
 
-def best_parse(interpreters: Sequence[Interpreter], words: Sequence[str], heard: Sequence[str | None]) -> Parse:
-    """Return the first parse that is in its grammar, or else the first of those that skip fewest words."""
-    parses = []
+def best_parse(interpreters: Sequence[Interpreter], words: Sequence[str], heard: Heard) -> Parse:
+    """Return the first parse that is in its grammar, or else the surest of those that leave least unexplained."""
     for interpreter in interpreters:
-        parses.append(interpreter.parse(words, heard))
-        if parses[-1].in_grammar:
-            return parses[-1]
-    return min(parses, key=lambda parse: sum(i in parse.skipped for i in range(len(words))))
+        if parse := interpreter._in_grammar(words, heard):
+            return parse
+    parses = [(each._outside_grammar(words, heard), each) for each in interpreters]
+
+    def rank(parse: Parse, interpreter: Interpreter) -> tuple[bool, int, float]:
+        least = min((certainty.probability for certainty in parse.certainties), default=1.0)
+        return not parse.in_grammar, interpreter._faults(words, parse), -least
+
+    return parses[0][0] if len(parses) == 1 else min(parses, key=lambda pair: rank(*pair))[0]
 
 
-def _longest(spans: list[SlotSpan], weaker: list[SlotSpan]) -> list[list[SlotSpan]]:
-    """Return the readings of stretches that do not overlap: from the left, the longest."""
-    chosen, free = [], 0
-    for (start, end), group in groupby(sorted(spans, key=lambda s: (s.start, -s.end)), lambda s: (s.start, s.end)):
-        if end > start >= free:
-            rivals = list(group)
-            chosen.append([span for span in rivals if span not in weaker] or rivals)
-            free = end
-    return chosen
+def _skipped(words: Sequence[str], parse: Parse) -> list[int]:
+    return [i for i in range(len(words)) if i in parse.skipped]
 
 
-def _unambiguous(values: list[list[SlotSpan]], slots: set[str]) -> Iterator[SlotSpan]:
-    """Yield the values that fit exactly one of these slots."""
-    for rivals in values:
-        fitting = [span for span in rivals if span.name in slots]
-        if len(fitting) == 1:
-            yield fitting[0]
-
-
-def _match(intent: str | None, spans: Sequence[SlotSpan]) -> Match:
-    times = Counter(span.name for span in spans)
-    slots: dict[str, Any] = {}
-    for name, value, *_ in spans:
-        slots[name] = [*slots.get(name, ()), value] if times[name] > 1 else value
-    return Match(intent, slots, tuple(spans))
+def _slot_count(parse: Parse) -> int:
+    return sum(len(match.spans) for *_, match in parse.commands)

@@ -10,8 +10,8 @@ from k2garb.arrays import Array
 from k2garb.nlu.learnt.linear import Linear, Rows, fit_linear
 from k2garb.nlu.parser import GetArray, PutArray
 
-_PENALTY = 0.1
-_MARGIN = 0.0  # In training, a wrong tag has this head start.
+_PENALTY = 0.3
+_MARGIN = 2.0  # In training, every wrong tag has this head start (softmax-margin).
 _IMPOSSIBLE = -60.0
 
 

@@ -65,7 +65,9 @@ class Encoder:
         states = (words[ids] + positions[: ids.shape[1]] + types[0]).reshape(ids.size, -1)
         states = self._normalise(states, "embeddings")
         for layer in (f"encoder.layer.{number}" for number in range(self.layers)):
-            attended = self._dense(self._attend(states, f"{layer}.attention.self", *ids.shape), f"{layer}.attention.output.dense")
+            attended = self._dense(
+                self._attend(states, f"{layer}.attention.self", *ids.shape), f"{layer}.attention.output.dense"
+            )
             states = self._normalise(states + attended, f"{layer}.attention.output")
             inner = _gelu(self._dense(states, f"{layer}.intermediate.dense"))
             states = self._normalise(states + self._dense(inner, f"{layer}.output.dense"), f"{layer}.output")

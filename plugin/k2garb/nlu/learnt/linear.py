@@ -46,7 +46,12 @@ class Linear:
     def to_json(self, put: PutArray) -> dict[str, Any]:
         """Store only the weights that are not zero, which are few."""
         at = np.flatnonzero(self.sparse)
-        return {"features": list(self.ids), "at": put(at), "sparse": put(self.sparse.flat[at]), "dense": put(self.dense)}
+        return {
+            "features": list(self.ids),
+            "at": put(at),
+            "sparse": put(self.sparse.flat[at]),
+            "dense": put(self.dense),
+        }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "Linear":
@@ -89,7 +94,9 @@ def fit_linear(rows: Rows, related: Array, loss: Loss, penalty: float, extra: in
         return value + penalty / 2 * (parameters @ parameters), gradient + penalty * parameters
 
     options = {"maxiter": _MAX_ITERATIONS, "ftol": _TOLERANCE, "maxcor": 6}
-    dense, further = unpack(minimize(objective, np.zeros(cuts[1] + extra), jac=True, method="L-BFGS-B", options=options).x)
+    dense, further = unpack(
+        minimize(objective, np.zeros(cuts[1] + extra), jac=True, method="L-BFGS-B", options=options).x
+    )
     sparse[ids[BIAS]] -= centre @ dense
     return Linear(ids, sparse, dense), further
 

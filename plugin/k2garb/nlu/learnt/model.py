@@ -13,7 +13,8 @@ from k2garb.locales import Locale
 from k2garb.nlu.learnt.crf import Crf, Stretch, Tagging
 from k2garb.nlu.learnt.features import Observation, sentence_row, word_rows
 from k2garb.nlu.learnt.linear import Linear, Rows, fit_linear
-from k2garb.nlu.learnt.values import Listed, SlotValues, link_alike
+from k2garb.nlu.learnt.lists import Listed
+from k2garb.nlu.learnt.values import SlotValues, link_alike
 from k2garb.nlu.parser import Domain, GetArray, LabelledTurn, PutArray
 
 _CLASSIFIER_PENALTY = 0.1
@@ -113,7 +114,9 @@ def _observe_example(values: SlotValues, example: Example, domain: Domain) -> Ob
 
 def _train_classifier(examples: Sequence[Example], seen: Sequence[Observation]) -> tuple[list[str], Linear]:
     names = [
-        json.dumps([turn.intent, {span.name: span.value for span in turn.spans if span.end == span.start}], sort_keys=True)
+        json.dumps(
+            [turn.intent, {span.name: span.value for span in turn.spans if span.end == span.start}], sort_keys=True
+        )
         for turn, *_ in examples
     ]
     classes, labels = np.unique(names, return_inverse=True)

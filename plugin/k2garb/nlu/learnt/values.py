@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from k2garb.grammar import Grammar, SlotSpan, builtin_grammar
+from k2garb.grammar import SlotSpan
 from k2garb.nlu.learnt.crf import Stretch
-from k2garb.nlu.parser import Domain, LabelledTurn
+from k2garb.nlu.learnt.lists import Listed, builtin_rule, phrases_in
+from k2garb.nlu.parser import LabelledTurn
 
 OUTSIDE = ""
 """The kind of a word that is in no slot."""
@@ -17,30 +18,14 @@ OUTSIDE = ""
 _SERVING_SHARE = 0.5  # A list serves a slot if it holds this share of the slot's labelled values.
 _ALIKE_SHARE = 0.3  # Two slots take the same kind of value if they share this much of the shorter's.
 _FEW_CHOICES = 3  # A slot with no more values than this, each of them seen again, takes no other.
-_LONGEST_MEMBER = 12
-
-_builtin = cache(builtin_grammar)
 
 
-class Listed(NamedTuple):
-    """Words that are in a list, which is named ``slot NAME`` if the grammar has it and otherwise ``class NAME``."""
+class Value(NamedTuple):
+    """What some words put in a slot, whether they are a known value of it, and whether it may take them."""
 
-    source: str
     value: Any
-    start: int
-    end: int
-
-
-def find_listed(words: Sequence[str], domain: Domain) -> list[Listed]:
-    """Return every stretch of words that is in one of the domain's lists."""
-    found = [Listed(f"slot {name}", *rest) for name, *rest in domain.grammar.find_values(words)] if domain.grammar else []
-    phrases = _phrases(words) if domain.classes else []
-    for each in domain.classes:
-        source, members = f"class {each.name}", each.values or {}
-        if each.builtin:
-            found += [Listed(source, *rest) for _, *rest in _builtin(each.builtin).find_values(words)]
-        found += [Listed(source, members[text], start, end) for text, start, end in phrases if text in members]
-    return found
+    known: bool = True
+    allowed: bool = True
 
 
 @dataclass(frozen=True)
@@ -66,7 +51,9 @@ class SlotValues:
         self.types, self.outside = types, outside
 
     @classmethod
-    def learn(cls, turns: Iterable[tuple[LabelledTurn, Sequence[Listed], bool]], derived: Iterable[str]) -> "SlotValues":
+    def learn(
+        cls, turns: Iterable[tuple[LabelledTurn, Sequence[Listed], bool]], derived: Iterable[str]
+    ) -> "SlotValues":
         """Learn from turns, each with what is listed in it and whether it is a sample of the grammar."""
         uses, outside = defaultdict(list), Counter[str]()
         for turn, listed, sampled in turns:
@@ -77,15 +64,21 @@ class SlotValues:
         kinds, made = _kinds(uses), {f"class {name}" for name in derived}
         return cls({name: _slot_type(name, kinds[name], each, made) for name, each in uses.items()}, outside)
 
-    def known(self, words: Sequence[str], listed: Sequence[Listed], own: Sequence[SlotSpan] | None = None) -> set[Stretch]:
+    def known(
+        self, words: Sequence[str], listed: Sequence[Listed], own: Sequence[SlotSpan] | None = None
+    ) -> set[Stretch]:
         """Return the stretches that are known values, each with its kind.
 
         :param own: in training, the turn's labels. They are left out, as they would be for a new sentence.
         """
-        mine = Counter((self.types[s.name].kind, " ".join(words[s.start : s.end])) for s in own or () if s.end > s.start)
+        mine = Counter(
+            (self.types[s.name].kind, " ".join(words[s.start : s.end])) for s in own or () if s.end > s.start
+        )
         found = {Stretch(kind, start, end) for source, _, start, end in listed for kind in self._served.get(source, ())}
-        for text, start, end in _phrases(words):
-            found.update(Stretch(kind, start, end) for kind, n in self._counts.get(text, {}).items() if n > mine[kind, text])
+        for text, start, end in phrases_in(words):
+            found.update(
+                Stretch(kind, start, end) for kind, n in self._counts.get(text, {}).items() if n > mine[kind, text]
+            )
         return found
 
     def kinds_of_words(self, words: Sequence[str], own: Sequence[SlotSpan] | None = None) -> list[list[str]]:
@@ -94,8 +87,8 @@ class SlotValues:
         mine.update((OUTSIDE, word) for word in ([] if own is None else _outside(words, own)))
         return [[kind for kind, n in self._word_counts.get(w, {}).items() if n > mine[kind, w]] for w in words]
 
-    def read(self, stretch: Stretch, words: Sequence[str], listed: Sequence[Listed]) -> tuple[Any, bool | None]:
-        """Return a stretch's typed value, and True if it is known, None if it is new, or False if it is not allowed."""
+    def read(self, stretch: Stretch, words: Sequence[str], listed: Sequence[Listed]) -> Value:
+        """Return a stretch's typed value, or else its words."""
         name, start, end = stretch
         slot, text = self.types[name], " ".join(words[start:end])
         members = {each.source: each.value for each in listed if (each.start, each.end) == (start, end)}
@@ -103,12 +96,12 @@ class SlotValues:
         alike = [slot, *(other for other in self.types.values() if other.kind == slot.kind)]
         labelled = [each.labelled[text][1] for each in alike if text in each.labelled]
         if slot.takes == "number":
-            match = _number().match(words[start:end])
+            match = builtin_rule("number").match(words[start:end])
             numbers = [*labelled, *([match.slots["value"]] if match else []), *member]
-            return next(((number, True) for number in numbers if _is_number(number)), (text, False))
+            return next((Value(number) for number in numbers if _is_number(number)), Value(text, False, False))
         if found := member if slot.takes == "list" else [*member, *labelled]:
-            return found[0], True
-        return text, None if slot.takes == "any" else False
+            return Value(found[0])
+        return Value(text, False, slot.takes == "any")
 
     def to_json(self) -> dict[str, Any]:
         return {"types": {name: asdict(slot) for name, slot in self.types.items()}, "outside": self.outside}
@@ -194,11 +187,6 @@ def _outside(words: Sequence[str], spans: Sequence[SlotSpan]) -> list[str]:
     return [word for i, word in enumerate(words) if not any(span.start <= i < span.end for span in spans)]
 
 
-def _phrases(words: Sequence[str]) -> list[tuple[str, int, int]]:
-    ends = range(1, len(words) + 1)
-    return [(" ".join(words[start:end]), start, end) for end in ends for start in range(max(0, end - _LONGEST_MEMBER), end)]
-
-
 def _commonest(values: Sequence[Any]) -> Any:
     counts = Counter(map(repr, values))
     return max(values, key=lambda value: counts[repr(value)])
@@ -206,7 +194,3 @@ def _commonest(values: Sequence[Any]) -> Any:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def _number() -> Grammar:
-    return _builtin("number")

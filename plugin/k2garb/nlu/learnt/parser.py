@@ -1,0 +1,139 @@
+"""The built-in parser. It weighs the model's frame against a sentence of the grammar in another order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from k2garb.arrays import Array
+from k2garb.grammar import Match, SlotSpan
+from k2garb.nlu.learnt.calibration import Calibration
+from k2garb.nlu.learnt.crf import Stretch
+from k2garb.nlu.learnt.encoder import load_encoder
+from k2garb.nlu.learnt.reader import Frame, Reader
+from k2garb.nlu.learnt.usage import tokens_of
+from k2garb.nlu.parser import Certainty, Domain, GetArray, Parse, PutArray, match_of
+from k2garb.nlu.reordering import Reorderer, Reordering
+from k2garb.nlu.skipping import harmless_positions, with_whole_edges
+from k2garb.result import GARB
+from k2garb.text.marks import FILLED_PAUSES
+
+MAX_WORDS = 60
+"""Longer sentences are neither learnt from nor parsed."""
+
+# A grammar alone has no held-out turns to calibrate by. docs/understanding.md has what these were checked against.
+_REORDERED = 0.95
+_EXTENDED = 0.85
+_UNCONFIRMED = 0.4
+
+
+class _Reading(NamedTuple):
+    match: Match
+    skipped: set[int]
+    certainty: Certainty
+
+
+class LearntParser:
+    """Finds at most one command in a sentence.
+
+    :param encoder: the name of the pretrained encoder and how many of its layers to run, if there is one.
+    """
+
+    name = "auto"
+
+    def __init__(self, reader: Reader | None, calibration: Calibration, encoder: tuple[str, int] | None) -> None:
+        self.reader, self.calibration, self.encoder = reader, calibration, encoder
+        self._reorderers: WeakKeyDictionary[Domain, Reorderer] = WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LearntParser, (self.reader, self.calibration, self.encoder)
+
+    def parse(self, words: Sequence[str], domain: Domain) -> Parse:
+        kept = content_positions(words)
+        reading = self._best_reading([words[i] for i in kept], domain) if 0 < len(kept) <= MAX_WORDS else None
+        accounted = [at for i, at in enumerate(kept) if reading and i not in reading.skipped]
+        if reading is None or not accounted or (reading.match.intent is None and not reading.match.spans):
+            return Parse([], False, range(len(words)))
+        spans = tuple(
+            SlotSpan(name, value, *((kept[start], kept[end - 1] + 1) if end > start else (accounted[0],) * 2))
+            for name, value, start, end in reading.match.spans
+        )
+        start = min([accounted[0], *(span.start for span in spans)])
+        end = max([accounted[-1] + 1, *(span.end for span in spans)])
+        command = start, end, Match(reading.match.intent, reading.match.slots, spans)
+        return Parse([command], False, set(range(len(words))).difference(accounted), [reading.certainty])
+
+    def _best_reading(self, words: Sequence[str], domain: Domain) -> _Reading | None:
+        harmless = harmless_positions(words, domain.locale)
+        sentence = self._reorderer(domain).find(words, harmless) if domain.grammar else None
+        readings = []
+        if sentence and harmless.issuperset(unused := set(range(len(words))) - sentence.used):
+            readings.append(_Reading(sentence.match, unused, _evenly(sentence.match, _REORDERED / sentence.meanings)))
+        if self.reader:
+            frame = self.reader.read(words, domain, self._encode)
+            if self.reader.usages[frame.intent].labelled:
+                certainty = Certainty(
+                    *self.calibration.probabilities(frame, is_doubtful(frame, harmless)), frame.missing
+                )
+                if not (readings and is_doubtful(frame, harmless)):
+                    readings.append(_Reading(match_of(frame.intent, frame.spans), frame.skipped, certainty))
+            elif not readings:
+                readings.append(self._from_grammar_alone(words, frame, sentence))
+        best = max(readings, key=lambda reading: reading.certainty.probability, default=None)
+        return best and best._replace(skipped=with_whole_edges(words, best.skipped, best.match.spans, domain.locale))
+
+    def _from_grammar_alone(self, words: Sequence[str], frame: Frame, sentence: Reordering | None) -> _Reading:
+        """With no labelled turns, a frame must hold a sentence of the grammar, and add only familiar phrases."""
+        raw = frame.intent_probability * frame.tagging_probability
+        said = [span for span in sentence.match.spans if span.end > span.start] if sentence else []
+        if not sentence or sentence.match.intent != frame.intent or any(span not in frame.spans for span in said):
+            match = match_of(frame.intent, frame.spans)
+            return _Reading(match, frame.skipped, _evenly(match, _UNCONFIRMED * raw, frame.missing))
+        assert self.reader
+        usage = self.reader.usages[frame.intent]
+        stretches = [Stretch(name, start, end) for name, _, start, end in frame.spans if end > start]
+        added = [token for token in tokens_of(words, stretches) if token.start not in sentence.used]
+        strange = {i for token in added if not usage.has_seen(token) for i in range(token.start, token.end)}
+        match = match_of(frame.intent, [*sentence.match.spans, *(span for span in frame.spans if span not in said)])
+        certainty = _evenly(match, _EXTENDED / sentence.meanings, frame.missing)
+        return _Reading(match, frame.skipped | strange, certainty)
+
+    def _reorderer(self, domain: Domain) -> Reorderer:
+        assert domain.grammar
+        return self._reorderers.get(domain) or self._reorderers.setdefault(
+            domain, Reorderer(domain.grammar, domain.locale)
+        )
+
+    def _encode(self, words: tuple[str, ...]) -> Array:
+        return encode_all([words], self.encoder)[0]
+
+    def to_json(self, put: PutArray) -> dict[str, Any]:
+        reader = self.reader and self.reader.to_json(put)
+        return {"reader": reader, "calibration": self.calibration._asdict(), "encoder": self.encoder}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "LearntParser":
+        reader = data["reader"] and Reader.from_json(data["reader"], get)
+        return cls(reader, Calibration(**data["calibration"]), data["encoder"] and tuple(data["encoder"]))
+
+
+def content_positions(words: Sequence[str]) -> list[int]:
+    """Return the positions of the words that the model reads."""
+    return [i for i, word in enumerate(words) if word != GARB and word not in FILLED_PAUSES]
+
+
+def encode_all(sentences: Sequence[Sequence[str]], encoder: tuple[str, int] | None) -> list[Array]:
+    """Return the word vectors of each sentence. Without an encoder they have no dimensions."""
+    if encoder is None:
+        return [np.zeros((len(words), 0), np.float32) for words in sentences]
+    return load_encoder(*encoder).encode(sentences)
+
+
+def is_doubtful(frame: Frame, harmless: set[int]) -> bool:
+    """Whether a frame will be refused whatever its probability."""
+    return bool(frame.missing or frame.skipped - harmless)
+
+
+def _evenly(match: Match, probability: float, missing: tuple[str, ...] = ()) -> Certainty:
+    return Certainty(probability, dict.fromkeys(match.slots, probability), missing)

@@ -1,0 +1,158 @@
+"""How each intent has been said, and so which words of a new sentence its command accounts for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from k2garb.locales import Locale
+from k2garb.nlu.harmless import harmless_words
+from k2garb.nlu.learnt.crf import Stretch
+from k2garb.nlu.learnt.model import Example, intent_key
+from k2garb.nlu.skipping import positions_of, restricting_positions
+
+_FEWEST_SHARING = 3
+_SETS = ("words", "pairs", "value_pairs", "cues", "repeated")
+
+
+class Token(NamedTuple):
+    """A word outside the slots, or a whole value as ``<slot>``, with the tokens on either side."""
+
+    text: str
+    before: str
+    after: str
+    start: int
+    end: int
+    is_slot: bool
+
+
+def tokens_of(words: Sequence[str], stretches: Iterable[Stretch]) -> list[Token]:
+    slots = {stretch.start: stretch for stretch in stretches}
+    starts, texts = [0], ["<"]
+    while (start := starts[-1]) < len(words):
+        starts.append(slots[start].end if start in slots else start + 1)
+        texts.append(f"<{slots[start].name}>" if start in slots else words[start])
+    texts.append(">")
+    return [Token(texts[n + 1], texts[n], texts[n + 2], a, b, a in slots) for n, (a, b) in enumerate(pairwise(starts))]
+
+
+@dataclass
+class Usage:
+    """What the examples of one intent hold.
+
+    :param labelled: whether any is a labelled turn, and not a sample of the grammar.
+    :param words: the words outside slots.
+    :param pairs: the neighbouring tokens.
+    :param value_pairs: the neighbouring words inside values.
+    :param cues: the first token of each example that is not harmless. Most are verbs.
+    :param repeated: the slots that one example fills twice.
+    :param companions: for each slot, and for ``""`` that stands for the intent, the slots that always come with it.
+    """
+
+    labelled: bool = False
+    words: set[str] = field(default_factory=set)
+    pairs: set[str] = field(default_factory=set)
+    value_pairs: set[str] = field(default_factory=set)
+    cues: set[str] = field(default_factory=set)
+    repeated: set[str] = field(default_factory=set)
+    companions: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, example: Example, locale: Locale) -> None:
+        words, stretches = example.turn.words, example.stretches
+        tokens = tokens_of(words, stretches)
+        self.labelled |= not example.sampled
+        self.words.update(token.text for token in tokens if not token.is_slot)
+        self.pairs.update(f"{a} {b}" for a, b in pairwise(["<", *(token.text for token in tokens), ">"]))
+        self.value_pairs.update(f"{a} {b}" for _, start, end in stretches for a, b in pairwise(words[start:end]))
+        self.cues.add(_first_content(tokens, locale).text)
+        times = Counter(stretch.name for stretch in stretches)
+        self.repeated.update(name for name in times if times[name] > 1)
+        for name in ("", *times):
+            self.companions[name] = [other for other in self.companions.get(name, times) if other in times]
+
+    def missing(self, filled: Collection[str]) -> tuple[str, ...]:
+        """Return the slots that every example has. Samples are many enough to tell also which go together."""
+        present = [""] if self.labelled else ["", *filled]
+        needed = (other for name in present for other in self.companions.get(name, ()))
+        return tuple(name for name in dict.fromkeys(needed) if name not in filled)
+
+    def has_seen(self, token: Token) -> bool:
+        """Whether a token has stood where it does: a word before the same token, or a value after it."""
+        return (f"{token.before} {token.text}" if token.is_slot else f"{token.text} {token.after}") in self.pairs
+
+
+class Usages:
+    """The usage of every intent."""
+
+    def __init__(self, intents: Mapping[str, Usage]) -> None:
+        self._intents = intents
+
+    @classmethod
+    def learn(cls, examples: Iterable[Example], locale: Locale) -> "Usages":
+        intents: dict[str, Usage] = defaultdict(Usage)
+        for example in examples:
+            intents[intent_key(example.turn.intent)].add(example, locale)
+        return cls(dict(intents))
+
+    def __getitem__(self, intent: str | None) -> Usage:
+        return self._intents[intent_key(intent)]
+
+    def unaccounted(
+        self,
+        intent: str | None,
+        words: Sequence[str],
+        stretches: Mapping[Stretch, bool],
+        loose: Collection[int],
+        locale: Locale,
+    ) -> set[int]:
+        """Return the positions of the words that nothing shows to leave the meaning as it is.
+
+        :param stretches: the slots, and whether each value is known.
+        :param loose: the positions of known values that the intent could take.
+        """
+        usage, tokens = self[intent], tokens_of(words, stretches)
+        new = {stretch.start for stretch, known in stretches.items() if not known}
+        restricting = restricting_positions(words, locale)
+        guarded = {*restricting, *positions_of(locale.numbers, words), *loose}
+        first = _first_content(tokens, locale)
+        skipped: set[int] = set()
+        for token in tokens:
+            if token.is_slot:
+                doubtful = restricting.intersection(range(token.start, token.end)) if token.start in new else ()
+                skipped.update(
+                    i for i in doubtful if " ".join(words[i : min(i + 2, token.end)]) not in usage.value_pairs
+                )
+            elif token.start in guarded:
+                follows = token.before.startswith("<") or f"{token.before} {token.text}" in usage.pairs
+                skipped.update(() if follows and usage.has_seen(token) else [token.start])
+            elif token.text not in usage.words and (token is first or token.text not in self._general):
+                skipped.add(token.start)
+        if not skipped and not any(token.text in usage.cues and token.start not in new for token in tokens):
+            return set(range(first.start, first.end))  # "The front door" does not say what to do with it.
+        return skipped
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            intent: {**vars(usage), **{name: sorted(getattr(usage, name)) for name in _SETS}}
+            for intent, usage in self._intents.items()
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Usages":
+        return cls(
+            {intent: Usage(**{**each, **{name: set(each[name]) for name in _SETS}}) for intent, each in data.items()}
+        )
+
+    @cached_property
+    def _general(self) -> set[str]:
+        """The words that most labelled intents use, so that they belong to none."""
+        labelled = [usage for usage in self._intents.values() if usage.labelled]
+        counts = Counter(word for usage in labelled for word in usage.words)
+        return {word for word, count in counts.items() if count >= _FEWEST_SHARING and count > len(labelled) / 2}
+
+
+def _first_content(tokens: Sequence[Token], locale: Locale) -> Token:
+    starts = harmless_words(locale).before.runs([token.text for token in tokens])
+    return tokens[min(starts[-1], len(tokens) - 1)]
