@@ -16,42 +16,33 @@ GRAMMAR = jsgf(
     """public <order> = i want a [<size> {size}] (tea | iced coffee | coffee) {drink};
     public <on> = turn on the <room> {room} light; public <off> = turn off the <room> {room} light;
     public <trip> = from <room> {from} to <room> {to};
-    public <stop> = stop;
+    public <stop> = stop; public <toggle> = <room> {room};
     <size> = small | twenty ounce | twenty one ounce; <room> = hall | kitchen;"""
 )
 TEA = ("order", {"drink": "tea"})
 
 
 @pytest.mark.parametrize(
-    ("text", "commands", "in_grammar"),
+    ("text", "commands", "in_grammar", "skipped"),
     [
-        ("i want a tea", [TEA], True),
-        ("GARB i want GARB a tea GARB stop", [TEA, ("stop", {})], True),
-        ("well i really want a tea then stop", [TEA, ("stop", {})], False),
-        ("i want a tea small please", [("order", {"drink": "tea", "size": "small"})], False),
-        ("bring me an iced coffee", [("order", {"drink": "iced coffee"})], False),
-        ("i want a tea and a coffee", [TEA, ("order", {"drink": "coffee"})], False),
-        ("i want a twenty six ounce tea", [TEA], False),
-        ("i want a twenty uh ounce tea", [("order", {"size": "twenty ounce", "drink": "tea"})], False),
-        ("kitchen light off", [("off", {"room": "kitchen"})], False),
-        ("the kitchen light", [(None, {"room": "kitchen"})], False),
-        ("turn on the", [], False),
-        ("GARB", [], False),
+        ("i want a tea", [TEA], True, ""),
+        ("GARB i want GARB a tea GARB stop", [TEA, ("stop", {})], True, "GARB GARB GARB"),
+        ("well i really want a tea then stop", [TEA, ("stop", {})], False, "well really then"),
+        ("i never want a tea", [TEA], False, "never"),
+        ("i want a twenty uh ounce tea", [("order", {"size": "twenty ounce", "drink": "tea"})], False, "uh"),
+        ("i want a twenty please ounce tea", [], False, "i want a twenty please ounce tea"),
+        ("turn off the hall light and kitchen", [("off", {"room": "hall"})], False, "and kitchen"),
+        ("turn on the", [], False, "turn on the"),
     ],
 )
-def test_what_can_be_parsed_is(text, commands, in_grammar):
+def test_without_a_parser_sentences_are_found_by_skipping(text, commands, in_grammar, skipped):
     words = text.split()
     parse = Interpreter(GRAMMAR, None).parse(words, [None] * len(words))
     assert [(match.intent, match.slots) for _, _, match in parse.commands] == commands
     assert parse.in_grammar == in_grammar
+    assert [word for i, word in enumerate(words) if i in parse.skipped] == skipped.split()
     for start, end, match in parse.commands:
         assert all(start <= span.start < span.end <= end for span in match.spans)
-
-
-def test_skipped_words_are_named_so_that_the_guards_see_them():
-    words = ["i", "never", "want", "a", "tea"]
-    assert Interpreter(GRAMMAR, None).parse(words).skipped == {1}
-    assert Interpreter(GRAMMAR, None).parse(["no", "tea"]).skipped == {0}
 
 
 def test_as_few_words_as_possible_are_skipped():

@@ -19,13 +19,13 @@ PutArray = Callable[[Array], str]
 GetArray = Callable[[str], Array]
 
 
-def match_of(intent: str | None, spans: Sequence[SlotSpan]) -> Match:
+def match_of(intent: str | None, spans: Sequence[SlotSpan], response: str | None = None) -> Match:
     """Return the meaning that has these spans. A slot with several holds a list."""
     times = Counter(span.name for span in spans)
     slots: dict[str, Any] = {}
     for name, value, *_ in spans:
         slots[name] = [*slots.get(name, ()), value] if times[name] > 1 else value
-    return Match(intent, slots, tuple(spans))
+    return Match(intent, slots, tuple(spans), response)
 
 
 @dataclass(frozen=True)

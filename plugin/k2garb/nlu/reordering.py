@@ -1,6 +1,7 @@
 """A sentence of the grammar that was said in another order, such as "a train to york from leeds"."""
 
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -122,7 +123,7 @@ class Reorderer:
         fixed = [phrase[0] for phrase in phrases if valued.isdisjoint(phrase)]
         if fixed != sorted(fixed) or (min(said) in fixed and min(said) != said[0]):
             return None
-        return Match(match.intent, match.slots, tuple(spans))
+        return replace(match, spans=tuple(spans))
 
 
 def _is_jump(last: int, position: int, harmless: Container[int]) -> bool:

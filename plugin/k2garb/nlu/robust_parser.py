@@ -88,7 +88,7 @@ class Interpreter:
             if any(words[i] not in _PAUSES for i in set(range(first, last)).difference(kept)):
                 return None
             spans.append(SlotSpan(name, value, first, last))
-        return kept[0], kept[-1] + 1, match_of(match.intent, spans)
+        return kept[0], kept[-1] + 1, match_of(match.intent, spans, match.response)
 
     def _is_further_value(self, words: Sequence[str], first: Command, second: Command) -> bool:
         """Whether a bare value goes on from a command, as in "turn off the lamp and the heater"."""

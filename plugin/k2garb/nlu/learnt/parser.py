@@ -1,6 +1,7 @@
 """The built-in parser. It weighs the model's frame against a sentence of the grammar in another order."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -61,7 +62,7 @@ class LearntParser:
         )
         start = min([accounted[0], *(span.start for span in spans)])
         end = max([accounted[-1] + 1, *(span.end for span in spans)])
-        command = start, end, Match(reading.match.intent, reading.match.slots, spans)
+        command = start, end, replace(reading.match, spans=spans)
         return Parse([command], False, set(range(len(words))).difference(accounted), [reading.certainty])
 
     def _best_reading(self, words: Sequence[str], domain: Domain) -> _Reading | None:
@@ -95,7 +96,8 @@ class LearntParser:
         stretches = [Stretch(name, start, end) for name, _, start, end in frame.spans if end > start]
         added = [token for token in tokens_of(words, stretches) if token.start not in sentence.used]
         strange = {i for token in added if not usage.has_seen(token) for i in range(token.start, token.end)}
-        match = match_of(frame.intent, [*sentence.match.spans, *(span for span in frame.spans if span not in said)])
+        spans = [*sentence.match.spans, *(span for span in frame.spans if span not in said)]
+        match = match_of(frame.intent, spans, sentence.match.response)
         certainty = _evenly(match, _EXTENDED / sentence.meanings, frame.missing)
         return _Reading(match, frame.skipped | strange, certainty)
 
