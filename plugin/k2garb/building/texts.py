@@ -61,7 +61,7 @@ class TextReader:
     """
 
     classes: Sequence[str] = ()
-    language: str = "en"
+    locale: str = "en"
     garbage: bool = False
     group: str | None = None
     as_written: Sequence[str] = ()
@@ -118,7 +118,7 @@ class TextReader:
                 return [word if word in kept else bare[word]]
             if word.lower() in folded:
                 return [folded[word.lower()]]
-            spoken = [folded.get(each, each) for each in spoken_words(word, self.language)]
+            spoken = [folded.get(each, each) for each in spoken_words(word, self.locale)]
             if folded and not kept.issuperset(spoken):
                 return [word]
             return list(map(pauses_as_garbage, spoken)) if self.garbage else spoken

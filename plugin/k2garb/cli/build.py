@@ -31,8 +31,11 @@ from k2garb.settings import Settings
 @field_options(Options)
 @click.option("--garbage-from-text", is_flag=True, default=None, help="Train GARB on filled pauses and fragments.")
 @settings_options
+@click.option("--forget-tuning", is_flag=True, help="Drop what `k2garb tune` stored in DIR.")
 @click.option("--json", "as_json", is_flag=True, help="Say what was chosen in JSON.")
-def build(config_file: str | None, output: str, class_rule: tuple[str, ...], as_json: bool, **given: Any) -> None:
+def build(
+    config_file: str | None, output: str, class_rule: tuple[str, ...], forget_tuning: bool, as_json: bool, **given: Any
+) -> None:
     """Compile grammars, text and classes into a stored language, and say what was chosen.
 
     Options override CONFIG.yaml. The settings of decoding are stored, and `decode` can override them.
@@ -41,6 +44,7 @@ def build(config_file: str | None, output: str, class_rule: tuple[str, ...], as_
     """
     from k2garb.building.build import build_language
     from k2garb.building.config import Config, read_config
+    from k2garb.building.earlier_tuning import with_earlier_tuning
     from k2garb.building.summary import summary
 
     options, settings = (
@@ -49,5 +53,8 @@ def build(config_file: str | None, output: str, class_rule: tuple[str, ...], as_
     )
     config = Config(**given, class_rules=dict.fromkeys(class_rule), options=options, settings=settings)
     language = build_language(read_config(config_file).overridden(config) if config_file else config)
+    language, notes = (language, []) if forget_tuning else with_earlier_tuning(language, output)
     language.save(output)
+    for note in notes:
+        click.echo(note, err=True)
     click.echo(json.dumps(language.report) if as_json else summary(language))

@@ -2,11 +2,14 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
 
+from k2garb.cli.options import locale_option
 from k2garb.errors import K2garbError
+from k2garb.files import check_output, files_read, write_text
 
 _classes = click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
 _state = click.option("--state", metavar="NAME", help="The dialogue state of everything, whatever the file says.")
@@ -22,6 +25,7 @@ def lm() -> None:
 @click.argument("model_path", metavar="DIR_OR_ARPA")
 @click.argument("text", nargs=-1, required=True)
 @_classes
+@locale_option
 @click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
 @_state
 @_json
@@ -29,6 +33,7 @@ def ppl(
     model_path: str,
     text: tuple[str, ...],
     classes: tuple[str, ...],
+    locale: str | None,
     group: str | None,
     state: str | None,
     as_json: bool,
@@ -41,7 +46,7 @@ def ppl(
 
     from k2garb.lm_tools.models import Models
 
-    models = Models.load(model_path, classes)
+    models = Models.load(model_path, classes, locale or "en")
     result = models.perplexity(replace(models.reader, group=group).turns(text, state))
     value = (
         f"{result.perplexity:.6g}"
@@ -56,6 +61,7 @@ def ppl(
 @click.argument("train")
 @click.argument("test", required=False)
 @_classes
+@locale_option
 @click.option("--lang", metavar="DIR", help="Take the classes of this language.")
 @click.option("--seen", metavar="FILE", help="Write TEST's sentences whose normalised form is in TRAIN.")
 @click.option("--unseen", metavar="FILE", help="Write its other sentences.")
@@ -64,6 +70,7 @@ def coverage(
     train: str,
     test: str | None,
     classes: tuple[str, ...],
+    locale: str | None,
     lang: str | None,
     seen: str | None,
     unseen: str | None,
@@ -73,16 +80,22 @@ def coverage(
     from k2garb.building.class_files import read_classes
     from k2garb.building.summary import coverage_table
     from k2garb.building.texts import TextReader
-    from k2garb.files import write_text
     from k2garb.lm import evaluation
     from k2garb.lm_tools.models import Models
 
     if (seen or unseen) and not test:
         raise K2garbError("Only a test text has seen and unseen parts", remedy="Give TEST after TRAIN")
-    defined = Models.load(lang, classes).general.classes if lang else read_classes(classes)
-    reader = TextReader([each.name for each in defined.values()])
-    tested = reader.read([test] if test else [])
-    result = evaluation.coverage(reader.read([train]), tested, defined)
+    if seen and unseen and Path(seen).resolve() == Path(unseen).resolve():
+        raise K2garbError("The seen and the unseen sentences cannot share a file", remedy="Give two names")
+    with files_read() as read:
+        models = Models.load(lang, classes) if lang else None
+        spoken_in = models.reader.locale if models else locale or "en"
+        defined = models.general.classes if models else read_classes(classes, spoken_in)
+        reader = TextReader([each.name for each in defined.values()], spoken_in)
+        tested = reader.read([test] if test else [])
+        result = evaluation.coverage(reader.read([train]), tested, defined)
+    for path in (seen, unseen):
+        check_output(path, read)
     for path, wanted in ((seen, True), (unseen, False)):
         if path:
             rows = zip(tested.to_lists(), result.seen, strict=True)
@@ -95,6 +108,7 @@ def coverage(
 @click.argument("model_path", metavar="DIR_OR_ARPA")
 @click.argument("nbest")
 @_classes
+@locale_option
 @_state
 @click.option("--first-pass", metavar="DIR_OR_ARPA", help="The model to take out of the old scores.")
 @click.option("--lm-scale", default=1.0, type=click.FloatRange(0, 1e6), help="Weight of the model's natural logs.")
@@ -106,6 +120,7 @@ def rescore(
     model_path: str,
     nbest: str,
     classes: tuple[str, ...],
+    locale: str | None,
     state: str | None,
     first_pass: str | None,
     top: int,
@@ -117,12 +132,15 @@ def rescore(
     NBEST has lines of "ID SCORE WORDS", or JSON lines with "id" and "alternatives", each with "text" and
     "score", and perhaps a dialogue "state". A higher score is better.
     """
-    from k2garb.files import write_text
     from k2garb.lm_tools.models import Models
     from k2garb.lm_tools.nbest_files import read_nbest, rescore_lists
 
-    models, earlier = Models.load(model_path, classes), Models.load(first_pass, classes) if first_pass else None
-    results = rescore_lists(read_nbest(nbest, state), models, earlier, top, **weights)
+    with files_read() as read:
+        models = Models.load(model_path, classes, locale or "en")
+        earlier = Models.load(first_pass, classes, locale or "en") if first_pass else None
+        lists = read_nbest(nbest, state)
+    check_output(output, read)
+    results = rescore_lists(lists, models, earlier, top, **weights)
     lines = "".join(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
     if output:
         write_text(output, lines)
@@ -136,13 +154,16 @@ def rescore(
 @click.option("--state", metavar="NAME", help="Write this dialogue state's n-gram.")
 def arpa(lang: str, output: str, state: str | None) -> None:
     """Write a language's n-gram as ARPA, and any classes beside it in SRILM's format."""
+    from k2garb.language.kinds import NgramMixture
     from k2garb.language.language import Language
     from k2garb.lm_tools.models import export_arpa
 
-    language = Language.load(lang)
+    with files_read() as read:
+        language = Language.load(lang)
+    check_output(output, read)
     if state is not None and state not in language.states:
         raise K2garbError(f"There is no state {state!r}", remedy=f"Use one of: {', '.join(language.states) or 'none'}")
     language = language.for_state(state)
     click.echo("\n".join(map(str, export_arpa(language, output))))
-    if language.model and len(language.model.parts) > 1:
+    if isinstance(language.kind, NgramMixture) and len(language.kind.model.parts) > 1:
         click.echo("ARPA cannot hold a mixture: this is its first n-gram. --lm ngram builds only that.", err=True)

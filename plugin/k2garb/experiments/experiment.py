@@ -126,7 +126,7 @@ class Experiment:
 
     def _compare(self, model: str, variant: Variant) -> Comparison:
         language = self.language(variant)
-        spoken_in = language.grammar.main_rule.language if language and language.grammar else "en"
+        spoken_in = language.locale if language else "en"
         vocabulary = language.fsa.symbols[1:] if language else None
         return Comparison(self.references, self.results(model, variant), Conventions(language=spoken_in), vocabulary)
 

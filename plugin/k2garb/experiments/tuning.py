@@ -1,32 +1,23 @@
-"""Choosing weights, penalties and a threshold for one acoustic model, from a few labelled recordings."""
+"""Choosing weights, a calibration and a threshold for one acoustic model, from a few labelled recordings."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from k2garb.acoustic import AcousticModel
 from k2garb.arrays import Array
-from k2garb.errors import K2garbError, Place
+from k2garb.experiments.calibration import Calibration, recalibrated
+from k2garb.experiments.trials import COLUMNS, DecodingTrials, Outcomes, loss
 from k2garb.inputs.inputs import Input
-from k2garb.inputs.log_probs import Loaded, read, run_model
 from k2garb.language.language import Language
-from k2garb.recognizer import Recognizer
-from k2garb.scoring import Comparison, Conventions
-from k2garb.scoring.metric import Counts
+from k2garb.lm.training.tuner import descend, folds_by_speaker
 from k2garb.scoring.readers import Source, load
 from k2garb.scoring.tables import Table, as_markdown
-from k2garb.scoring.transcripts import Transcripts, name_ids
-from k2garb.scoring.understanding import Understanding
-from k2garb.scoring.word_metrics import TranscriptErrors
+from k2garb.settings import Settings
 
-FEWEST = 20
-"""Recordings of commands, or with transcripts, that tuning needs."""
-
-FOLDS = 5
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 CANDIDATES = {
     "blank_penalty": (0.0, 1.5, 3.0, 4.5),
@@ -37,13 +28,6 @@ CANDIDATES = {
     "separator_penalty": (2.0, 4.0, 8.0),
 }
 _LEAST_GAIN = 0.5  # Of a recording. A smaller gain changes no weight.
-_COLUMNS = (
-    *("commands", "right_commands", "wrong_accepts", "false_rejects", "off_topic", "false_accepts"),
-    *("words", "errors"),
-)
-
-Changes = tuple[tuple[str, float], ...]
-Outcomes = dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -75,118 +59,95 @@ class Tuning:
 def tune(
     language: Language, model: AcousticModel, inputs: Iterable[Input], labels: Source, false_accepts: float = 0.01
 ) -> Tuning:
-    """Choose settings by coordinate descent, and keep only what the rate demands or what wins in cross-validation.
+    """Choose weights, a calibration and a threshold, and keep only what the rate demands or what wins in cross-validation.
 
     :param labels: transcripts, intents with slots, or both. A null intent marks a recording as off-topic.
     :param false_accepts: the largest share of the off-topic recordings that may be accepted.
     """
-    language = replace(language, tuned={k: v for k, v in language.tuned.items() if k != (model.name or "")})
-    references, heard = _labelled(load(labels, "ref"), list(inputs), model)
-    search = _Search(cache(lambda changes: _outcomes(language, model, heard, references, changes)), false_accepts)
-    everything, default = np.ones(len(heard), bool), language.settings.threshold
-    untuned = search.outcomes(())
-    off_topic = int(untuned["off_topic"].sum())
-    judged = language.settings.reject and bool(off_topic or untuned["commands"].any())
-
-    def choose(rows: Array, weights: bool, best_threshold: bool) -> Changes:
-        changes = search.weights(rows) if weights else ()
-        return search.threshold(changes, rows, default, best_threshold) if judged else changes
-
-    def cross_validated(freedom: tuple[bool, ...]) -> Outcomes:
-        fold = np.random.default_rng(0).permutation(len(heard)) % FOLDS
-        each = [search.outcomes(choose(fold != number, *freedom)) for number in range(FOLDS)]
-        return {name: np.choose(fold, [counts[name] for counts in each]) for name in _COLUMNS}
-
-    tried = {freedom: cross_validated(freedom) for freedom in product((False, True), repeat=2)}
-    freedom = min(tried, key=lambda each: round(_loss(tried[each]).sum(), 6))
-    changes, notes = choose(everything, *freedom), []
-    if judged and off_topic * false_accepts < 1:
-        notes.append(
-            f"{off_topic} off-topic recordings cannot show a false-accept rate of {100 * false_accepts:g}%, "
-            f"so the threshold is no lower than {default:g}."
-        )
-    if search.outcomes(changes)["false_accepts"].sum() > false_accepts * off_topic and judged:
-        notes.append("No threshold is within the false-accept rate. Check the off-topic recordings' labels.")
-    curve = {level: search.outcomes(_with(changes, "threshold", level)) for level in THRESHOLDS if judged}
-    tuned = replace(language, tuned={**language.tuned, model.name or "": dict(changes)})
-    return Tuning(tuned, dict(changes), untuned, tried[freedom], curve, notes)
+    name = model.name or ""
+    language = replace(language, tuned={other: changes for other, changes in language.tuned.items() if other != name})
+    trials = DecodingTrials(language, model, inputs, load(labels, "ref"))
+    own = language.settings_for(model.name, model.tokens.subword)
+    search = _Search(trials, own, folds_by_speaker(trials.speakers), false_accepts)
+    tried = {freedom: search.cross_validated(*freedom) for freedom in product((False, True), repeat=2)}
+    freedom = min(tried, key=lambda each: round(loss(tried[each]).sum(), 6))
+    chosen = search.choose(np.ones(len(search.folds), bool), *freedom)
+    changes = {setting: value for setting, value in vars(chosen).items() if value != getattr(own, setting)}
+    curve = {level: trials.outcomes(replace(chosen, threshold=level)) for level in THRESHOLDS if search.decides}
+    tuned = replace(language, tuned={**language.tuned, name: changes})
+    return Tuning(tuned, changes, trials.outcomes(own), tried[freedom], curve, search.notes(chosen))
 
 
 @dataclass
 class _Search:
-    """Choices among settings, each judged on some ``rows`` of the recordings."""
+    """Choices among settings, each made on some ``rows`` of the recordings.
 
-    outcomes: Callable[[Changes], Outcomes]
+    :param own: the language's settings for the model.
+    """
+
+    trials: DecodingTrials
+    own: Settings
+    folds: Array
     false_accepts: float
 
-    def loss(self, changes: Changes, rows: Array) -> float:
-        return float(_loss(self.outcomes(changes))[rows].sum())
+    @property
+    def decides(self) -> bool:
+        """Whether the labels say what to accept, and the language rejects anything."""
+        untuned = self.trials.outcomes(self.own)
+        return self.own.reject and bool(untuned["off_topic"].any() or untuned["commands"].any())
 
-    def weights(self, rows: Array) -> Changes:
-        best: Changes = ()
-        for name, values in [*CANDIDATES.items()] * 2:
-            rival = min((_with(best, name, value) for value in values), key=lambda each: self.loss(each, rows))
-            if self.loss(rival, rows) <= self.loss(best, rows) - _LEAST_GAIN:
-                best = rival
-        return best
+    def cross_validated(self, free_weights: bool, free_threshold: bool) -> Outcomes:
+        """Return each recording's outcome under the settings that the other folds choose."""
+        chosen = (self.choose(self.folds != fold, free_weights, free_threshold) for fold in range(self.folds.max() + 1))
+        outcomes = list(map(self.trials.outcomes, chosen))
+        return {name: np.choose(self.folds, [each[name] for each in outcomes]) for name in COLUMNS}
 
-    def threshold(self, weights: Changes, rows: Array, default: float, best: bool) -> Changes:
-        """Return the nearest to ``default`` of the thresholds within the rate or, if ``best``, of their best."""
-        allowed = self.false_accepts * self.outcomes(weights)["off_topic"][rows].sum()
-        levels = sorted((t for t in THRESHOLDS if t > default or allowed >= 1), key=lambda t: abs(t - default))
+    def choose(self, rows: Array, free_weights: bool, free_threshold: bool) -> Settings:
+        settings = self.own
+        if free_weights:
+            settings = descend(settings, CANDIDATES, lambda each: self._loss(each, rows), replace, _LEAST_GAIN)
+        return self._threshold(self._calibrated(settings, rows), rows, free_threshold) if self.decides else settings
 
-        def rank(changes: Changes) -> tuple[float, float]:
-            excess = max(0, self.outcomes(changes)["false_accepts"][rows].sum() - allowed)
-            return excess, round(self.loss(changes, rows), 6) if best else 0
+    def notes(self, chosen: Settings) -> list[str]:
+        outcomes, notes = self.trials.outcomes(chosen), []
+        off_topic = int(outcomes["off_topic"].sum())
+        if self.decides and off_topic * self.false_accepts < 1:
+            notes.append(
+                f"{off_topic} off-topic recordings cannot show a false-accept rate of {100 * self.false_accepts:g}%, "
+                "so the threshold was not made more lenient."
+            )
+        if self.decides and outcomes["false_accepts"].sum() > self.false_accepts * off_topic:
+            notes.append("No threshold is within the false-accept rate. Check the off-topic recordings' labels.")
+        return notes
 
-        return min([weights, *(_with(weights, "threshold", level) for level in levels)], key=rank)
+    def _loss(self, settings: Settings, rows: Array) -> float:
+        return round(float(loss(self.trials.outcomes(settings))[rows].sum()), 6)
 
+    def _calibrated(self, settings: Settings, rows: Array) -> Settings:
+        """Fit the confidences of all that could be accepted. If they rise, the threshold rises with them."""
+        raw = self.trials.outcomes(replace(settings, threshold=0, confidence_scale=1, confidence_shift=0))
+        guessed = rows & (raw["right_commands"] + raw["wrong_accepts"] + raw["false_accepts"] > 0)
+        before = Calibration(settings.confidence_scale, settings.confidence_shift)
+        after = recalibrated(
+            before, raw["confidence"][guessed], raw["right_commands"][guessed] > 0, self.folds[guessed]
+        )
+        if after == before:
+            return settings
+        equivalent = math.ceil(1000 * after(before.inverse()(np.array(settings.threshold)))) / 1000
+        threshold = max(settings.threshold, equivalent)
+        return replace(settings, confidence_scale=after.scale, confidence_shift=after.shift, threshold=threshold)
 
-def _labelled(labels: Transcripts, inputs: list[Input], model: AcousticModel) -> tuple[Transcripts, list[Loaded]]:
-    """Return the inputs' labels and log-probs in one order. Too few are refused before the model runs."""
-    known, by_id = labels.positions(), {item.id: item for item in inputs}
-    if len(by_id) < len(inputs):
-        raise K2garbError("Two recordings have one id", remedy="Give each recording once, with a name of its own")
-    if unknown := [id for id in by_id if id not in known]:
-        raise K2garbError(f"No label for the {name_ids(unknown)}", labels.place(), "Label every recording")
-    labels = labels.without(set(known) - set(by_id))
-    usable = sum(bool(labels.record(n).get("intent", text)) for n, text in enumerate(labels.texts))
-    if usable < FEWEST:
-        cause = f"Only {usable} recordings have a command or a transcript, which is too few to tune on"
-        raise K2garbError(cause, labels.place(), f"Give at least {FEWEST}. Nothing was changed")
-    heard = []
-    for id in labels.ids:
-        heard.append(run_model(read(by_id[id], model), model))
-        if error := heard[-1].error:
-            raise error.placed(Place(id))
-    return labels, heard
+    def _threshold(self, settings: Settings, rows: Array, free: bool) -> Settings:
+        """Take the nearest threshold that is within the rate or, if it is ``free``, the nearest of their best."""
+        allowed = self.false_accepts * self.trials.outcomes(settings)["off_topic"][rows].sum()
+        levels = [level for level in THRESHOLDS if level > settings.threshold or allowed >= 1]
+        levels.sort(key=lambda level: abs(level - settings.threshold))
 
+        def rank(each: Settings) -> tuple[float, float]:
+            excess = max(0, self.trials.outcomes(each)["false_accepts"][rows].sum() - allowed)
+            return excess, self._loss(each, rows) if free else 0
 
-def _outcomes(
-    language: Language, model: AcousticModel, heard: list[Loaded], references: Transcripts, changes: Changes
-) -> Outcomes:
-    settings: dict[str, Any] = dict(changes)
-    results = Recognizer(language, model, **settings).recognize_loaded(heard)
-    spoken_in = language.grammar.main_rule.language if language.grammar else "en"
-    comparison = Comparison(references, results, Conventions(language=spoken_in))
-    outcomes = dict.fromkeys(_COLUMNS, np.zeros(len(heard)))
-    for metric in (Understanding(), TranscriptErrors()):
-        counts = Counts.of(metric, comparison)
-        outcomes |= {
-            name: column for name, column in zip(counts.names, counts.table.T, strict=True) if name in outcomes
-        }
-    return outcomes
-
-
-def _loss(counts: Outcomes) -> Array:
-    """A missed command costs 1, and acting wrongly 2. Word errors are counted in transcripts of average length."""
-    words = counts["words"]
-    errors = counts["errors"] / words[words > 0].mean() if words.any() else 0
-    return errors + counts["false_rejects"] + 2 * (counts["wrong_accepts"] + counts["false_accepts"])
-
-
-def _with(changes: Changes, name: str, value: float) -> Changes:
-    return tuple(sorted({**dict(changes), name: value}.items()))
+        return min([settings, *(replace(settings, threshold=level) for level in levels)], key=rank)
 
 
 def _table(title: str, rows: dict[str, Outcomes]) -> Table:

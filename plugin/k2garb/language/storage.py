@@ -3,6 +3,7 @@
 Version 2 added the locale, the harmless phrases, the learnt parser, and where the states came from.
 """
 
+import io
 import json
 import zipfile
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ import numpy as np
 
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike, atomic_path
+from k2garb.files import Pathlike, atomic_path, read_bytes
 from k2garb.grammar import Grammar
 from k2garb.language.contents import Contents
 from k2garb.language.kinds import ImportedG, Kind, NgramMixture, StrictGrammar
@@ -70,15 +71,16 @@ def read_language(folder: Pathlike) -> Contents:
 @contextmanager
 def _opened(folder: Pathlike) -> Iterator[tuple[Json, Get, Place]]:
     place = Place(str(Path(folder) / FILE_NAME))
+    if not Path(place.path).is_file():
+        raise K2garbError("Cannot read a language: there is no such file", place, "Make one with k2garb build")
     try:
-        with np.load(place.path) as arrays:
+        with np.load(io.BytesIO(read_bytes(place.path))) as arrays:
             header = json.loads(arrays["header"].tobytes())
             if header["version"] not in range(1, FORMAT_VERSION + 1):
                 raise K2garbError(f"The format version is {header['version']}", place, "Upgrade k2garb")
             yield header, arrays.__getitem__, place
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-        cause = f"Cannot read a language: {getattr(error, 'strerror', None) or 'the file is damaged'}"
-        raise K2garbError(cause, place, "Make one with k2garb build") from error
+        raise K2garbError("Cannot read a language: the file is damaged", place, "Make one with k2garb build") from error
 
 
 def _added_since_version_1(header: Json, kind: Kind) -> Json:

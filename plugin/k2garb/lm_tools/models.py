@@ -11,6 +11,7 @@ from k2garb.building.class_files import read_classes
 from k2garb.building.texts import TextReader, Turns
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, write_text
+from k2garb.language.kinds import NgramMixture, StrictGrammar
 from k2garb.language.language import Language
 from k2garb.language.storage import FILE_NAME
 from k2garb.lm.arpa import read_arpa, write_arpa
@@ -19,7 +20,7 @@ from k2garb.lm.evaluation import Perplexity, perplexity
 from k2garb.lm.imported import as_spoken
 from k2garb.lm.mixture import GrammarModel, LanguageModel, Scorer
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.states import known_state, state_name
+from k2garb.lm.states import state_name
 from k2garb.lm.training.data import TrainingData
 from k2garb.lm.training.options import Options
 from k2garb.lm.training.train import train
@@ -30,43 +31,47 @@ class Models:
 
     def __init__(self, general: LanguageModel, reader: TextReader, language: Language | None = None) -> None:
         self.general, self.reader, self._language = general, reader, language
-        self._made: dict[str | None, LanguageModel] = {None: general}
+        self._of_states: dict[str, LanguageModel] = {}
 
     @classmethod
     def of(cls, language: Language, place: Place | None = None) -> "Models":
-        grammar = language.grammar
-        model = language.model or (LanguageModel((GrammarModel.of(grammar),)) if grammar else None)
-        if model is None:
-            raise K2garbError("An imported G is no probability model", place, "Give its ARPA file")
+        match language.kind:
+            case NgramMixture(model=model):
+                pass
+            case StrictGrammar(grammar):
+                model = LanguageModel((GrammarModel.of(grammar),))
+            case _:
+                raise K2garbError("An imported G is no probability model", place, "Give its ARPA file")
         names = [each.name for each in model.classes.values()]
         return cls(model, TextReader(names, language.locale), language)
 
     @classmethod
-    def load(cls, path: Pathlike, classes: Iterable[Pathlike] = ()) -> "Models":
-        """Read a stored language, or an ARPA file with its classes."""
-        defined, place = read_classes(classes), Place(str(path))
+    def load(cls, path: Pathlike, classes: Iterable[Pathlike] = (), locale: str = "en") -> "Models":
+        """Read a stored language, or an ARPA file with its classes and in a locale."""
+        defined, place = read_classes(classes, locale), Place(str(path))
         if Path(path).is_dir() or Path(path).name == FILE_NAME:
             if defined:
                 raise K2garbError("A stored language has its own classes", place, "Leave out --classes")
             return cls.of(Language.load(Path(path) if Path(path).is_dir() else Path(path).parent), place)
         ngram = read_arpa(path)
         if not defined:
-            return cls(LanguageModel((ClassNgram(ngram),)), TextReader(as_written=ngram.words))
+            return cls(LanguageModel((ClassNgram(ngram),)), TextReader(locale=locale, as_written=ngram.words))
         names = [each.name for each in defined.values()]
-        return cls(LanguageModel((as_spoken(ngram, defined, place),)), TextReader(names))
+        return cls(LanguageModel((as_spoken(ngram, defined, place, locale),)), TextReader(names, locale))
 
     def for_state(self, state: str | None) -> LanguageModel:
-        """Return a state's model, with no graph; the general one if the state is unknown."""
+        """Return a state's model, with no graph. Unknown states are as for :meth:`Language.resolve_state`."""
         language = self._language
-        name = known_state(state, language.dialogue if language else ())
-        if name not in self._made:
-            assert language and name
+        name = language.resolve_state(state) if language else None
+        if language is None or name is None:
+            return self.general
+        if name not in self._of_states:
             own = language.dialogue[name]
-            if language.model is None and language.grammar:
-                self._made[name] = LanguageModel((GrammarModel.of(language.grammar, own.roots),))
+            if isinstance(language.kind, StrictGrammar):
+                self._of_states[name] = LanguageModel((GrammarModel.of(language.kind.grammar, own.roots),))
             else:
-                self._made[name] = own.model(self.general, language.grammar)
-        return self._made[name]
+                self._of_states[name] = own.model(self.general, language.grammar)
+        return self._of_states[name]
 
     def in_states(self, states: Sequence[str | None]) -> Scorer:
         """Return what scores a text whose sentences are in these states, one each."""
@@ -114,7 +119,7 @@ def export_arpa(language: Language, path: Pathlike) -> list[Path]:
 
     A strict grammar gives its trigram.
     """
-    model = language.model
+    model = language.kind.model if isinstance(language.kind, NgramMixture) else None
     if model is None and language.grammar:
         model = train(TrainingData(grammar=language.grammar), Options(lm="ngram")).model
     main = model.parts[0] if model else None
@@ -126,9 +131,17 @@ def export_arpa(language: Language, path: Pathlike) -> list[Path]:
             remedy = "Build with --lm ngram and without that class"
             raise K2garbError(f"The class {each.name} has too many members to list", remedy=remedy)
         lines += [f"{token} {prob:#.7g} {' '.join(phrase)}\n" for phrase, prob in each.phrases.items()]
+    beside = Path(str(path).removesuffix(".gz")).with_suffix(".classes")
+    if lines:
+        _check_classes_file(beside, Path(path))
     write_arpa(main.ngram, path)
     if not lines:
         return [Path(path)]
-    beside = Path(str(path).removesuffix(".gz")).with_suffix(".classes")
     write_text(beside, "".join(lines))
     return [Path(path), beside]
+
+
+def _check_classes_file(classes: Path, arpa: Path) -> None:
+    """Only the classes of an earlier export are replaced, and those have their ARPA file beside them."""
+    if classes == arpa or (classes.exists() and not arpa.exists()):
+        raise K2garbError("The model's classes would overwrite this file", Place(str(classes)), "Give -o another name")

@@ -17,7 +17,7 @@ from k2garb.language.language import Language
 from k2garb.lm.mixture import Scorer
 from k2garb.lm.rescoring import Rescorer
 from k2garb.lm_tools.models import Models
-from k2garb.lm_tools.nbest_files import nbest_of
+from k2garb.lm_tools.nbest_files import StoredAlternative, nbest_of
 from k2garb.manifests.jsonl import Entry, read_manifest
 from k2garb.scoring import Comparison, Conventions, Metric, WordErrors
 from k2garb.scoring.metric import Counts
@@ -42,12 +42,12 @@ class NbestLists:
 
     def __init__(self, turns: Sequence[Entry], place: Place) -> None:
         lists = [nbest_of(turn, place) for turn in turns]
-        kept = [sorted(each.hypotheses, key=lambda one: -one["score"]) or [{"text": "", "score": 0}] for each in lists]
+        kept = [each.best_first() or [StoredAlternative("", 0)] for each in lists]
         self.turn = np.repeat(np.arange(len(turns)), list(map(len, kept)))
         self.first = np.flatnonzero(np.diff(self.turn, prepend=-1))
         self.states = [lists[turn].state for turn in self.turn]
-        self.scores = np.array([one["score"] for each in kept for one in each], float)
-        texts, said = [one["text"] for each in kept for one in each], from_objects(turns).texts
+        self.scores = np.array([one.score for each in kept for one in each], float)
+        texts, said = [one.text for each in kept for one in each], from_objects(turns).texts
         self.text = TextReader().sentences(texts)
         references = from_objects([{"id": str(n), "text": said[turn] or ""} for n, turn in enumerate(self.turn)])
         results = [{"id": str(n), "text": text} for n, text in enumerate(texts)]

@@ -1,9 +1,9 @@
 """Choosing order, smoothing and weights by how well they predict sentences that they were not trained on."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,16 +15,14 @@ from k2garb.lm.sentences import Sentences
 from k2garb.lm.training.counts import Counts
 from k2garb.lm.training.merging import Merging
 from k2garb.lm.training.smoothing import Smoothing, probabilities
+from k2garb.lm.training.tuner import FOLDS, descend, runs_of_neighbours
 
 LARGE_TEXT = 300_000
 """From this many tokens on, one held-out tenth serves instead of cross-validation."""
 
-_FOLDS = 5
 _COST_OF_AN_ORDER = 0.003  # A token, in nats: a larger graph must lower the perplexity by 0.3%.
 _COST_OF_A_METHOD = 3.0  # In all, in nats: a few sentences cannot tell smoothings apart.
 _PRIOR_WEIGHTS = (np.inf, 10, 3, 1, 0.3, 0.1, 0.03)  # In tokens for each member of a class.
-
-_T = TypeVar("_T")
 
 
 class Folds(NamedTuple):
@@ -35,18 +33,15 @@ class Folds(NamedTuple):
 
     @classmethod
     def of(cls, text: Sentences, heldout: int = 0) -> "Folds":
-        """Divide a text whose last ``heldout`` sentences, if any, are only for testing.
-
-        Neighbours often come from one speaker, so they are dealt out in runs.
-        """
+        """Divide a text whose last ``heldout`` sentences, if any, are only for testing."""
         number = np.arange(len(text))
         trains = number < len(text) - heldout
         if heldout:
             return cls(np.where(trains, -1, 0), trains)
-        run = number // np.clip(len(text) // (2 * _FOLDS), 1, 100)
+        run = runs_of_neighbours(len(text))
         if len(text.tokens) >= LARGE_TEXT:
             return cls(np.where(run % 10 == 0, 0, -1), trains)
-        return cls(run % _FOLDS if len(text) >= _FOLDS else np.full(len(text), -1), trains)
+        return cls(run % FOLDS if len(text) >= FOLDS else np.full(len(text), -1), trains)
 
     @property
     def tested(self) -> Array:
@@ -125,18 +120,6 @@ class Trials:
             return float(_COST_OF_AN_ORDER * recipe.order + total / tokens)
 
         return descend(start, candidates, cost, replace) if tokens else start
-
-
-def descend(
-    start: _T, candidates: Mapping[str, Sequence[Any]], cost: Callable[[_T], float], changed: Callable[..., _T]
-) -> _T:
-    """Change one field at a time, with ``changed(best, field=value)``, until no candidate costs less."""
-    before, best = None, start
-    while best != before and any(len(values) > 1 for values in candidates.values()):
-        before = best
-        for name, values in candidates.items():
-            best = min([best, *(changed(best, **{name: value}) for value in values)], key=cost)
-    return best
 
 
 def weigh_members(classes: Classes, text: Sentences, folds: Folds, learn: bool) -> tuple[Classes, Array]:

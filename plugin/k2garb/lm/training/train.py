@@ -1,15 +1,16 @@
 """Training a language model: the n-grams, and their mixture with the grammar."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from k2garb.arrays import Array
+from k2garb.arrays import Array, ids_in
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.lm.classes import Classes
 from k2garb.lm.mixture import GRAMMAR_WEIGHT, GrammarModel, LanguageModel, Part, with_share
-from k2garb.lm.sentences import Sentences
+from k2garb.lm.sentences import Sentences, vocabulary
 from k2garb.lm.states import State
 from k2garb.lm.training.crossval import Folds, mixture_weights
 from k2garb.lm.training.data import TrainingData
@@ -44,28 +45,17 @@ def train(material: TrainingData, options: Options) -> Trained:
     auto, given = options.lm != "ngram", material.given
     if given and not (auto and (material.grammar or material.text)):
         return Trained(LanguageModel((given,)), None, {"parts": [_describe(given, 1.0, None)]}, {})
+    material, classes = _with_whole_vocabulary(material, auto)
     text = material.text + material.heldout if material.heldout else material.text
     folds = Folds.of(text, len(material.heldout or ()))
-    classes = material.classes
-    if auto and material.grammar:
-        classes = Classes([*list_classes(material.grammar), *classes.values()])
-    # The first n-gram knows every word of the other parts, so it gives every sentence of theirs a chance.
-    members = {word for each in classes.values() for word in each.fsa.symbols}
-    foreign = (
-        *(material.grammar.words if material.grammar else ()),
-        *(given.spoken_words() if given else ()),
-    )
-    material = replace(material, words=[*material.words, *(word for word in foreign if word not in members)])
-
     trainers = [NgramTrainer(material, classes, text, folds, options)]
     others: list[Part] = [given] if given else []
     if auto and material.grammar:
         others.append(GrammarModel.of(material.grammar))
-    weights = np.ones(1 + len(others))
+    weights = np.ones(1 + len(others)) / (1 + len(others))
     report: dict[str, Any] = {"sentences": len(material.text), "heldout": bool(material.heldout)}
     if auto and folds.tested.any():
         weights, report["heldout_perplexity"] = _mix(trainers, others, material, text, folds, options)
-    weights /= weights.sum()
     if auto and material.grammar:
         learnt = min(weights[-1], GRAMMAR_WEIGHT) if folds.tested.any() else GRAMMAR_WEIGHT
         weights = with_share(weights, 1, options.grammar_weight or learnt)
@@ -75,13 +65,34 @@ def train(material: TrainingData, options: Options) -> Trained:
         return LanguageModel((*ngrams, *others), tuple(weights.tolist()))
 
     model = mixture()
-    report["parts"] = [
-        _describe(*each) for each in zip(model.parts, model.weights, [*trainers, *[None] * len(others)], strict=True)
-    ]
-    large = auto and report["parts"][0]["ngrams"] > MAX_SEARCHED_NGRAMS
-    two_pass = (large if options.two_pass is None else options.two_pass) and report["parts"][0]["order"] > 2
+    report["parts"] = [_describe(*each) for each in zip_longest(model.parts, model.weights, trainers)]
     states, about = train_states(material, model, trainers, text, folds, options) if material.states else ({}, {})
-    return Trained(model, mixture(2) if two_pass else None, report | about, states)
+    return Trained(
+        model, mixture(2) if _takes_two_passes(report["parts"][0], options) else None, report | about, states
+    )
+
+
+def _with_whole_vocabulary(material: TrainingData, auto: bool) -> tuple[TrainingData, Classes]:
+    """Return the material with its held-out text cut down to the vocabulary, and the first n-gram's classes.
+
+    That n-gram knows every word of the other parts, so it gives every sentence of theirs a chance.
+    """
+    grammar, given, classes = material.grammar, material.given, material.classes
+    if auto and grammar:
+        classes = Classes([*list_classes(grammar), *classes.values()])
+    members = {word for each in classes.values() for word in each.fsa.symbols}
+    foreign = [*(grammar.words if grammar else ()), *(given.spoken_words() if given else ())]
+    words = [*material.words, *(word for word in foreign if word not in members)]
+    heldout = material.heldout
+    if heldout:
+        unknown = ids_in(vocabulary(material.text.used_words(), words, classes), heldout.words)[heldout.tokens] < 0
+        heldout = Sentences(heldout.words, heldout.tokens[~classes.uncovered(heldout, unknown)])
+    return replace(material, words=words, heldout=heldout), classes
+
+
+def _takes_two_passes(main: dict[str, Any], options: Options) -> bool:
+    is_large = options.lm != "ngram" and main["ngrams"] > MAX_SEARCHED_NGRAMS
+    return bool(main["order"] > 2 and (is_large if options.two_pass is None else options.two_pass))
 
 
 def _mix(
@@ -105,7 +116,7 @@ def _mix(
         if better - total > max(_WORTH_A_PART * tokens, 5):
             trainers.append(words)
             weights, total = more, better
-    return weights, float(np.exp(-total / tokens))
+    return weights / weights.sum(), float(np.exp(-total / tokens))
 
 
 def _describe(part: Part, weight: float, trainer: NgramTrainer | None) -> dict[str, Any]:
