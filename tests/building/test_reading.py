@@ -167,7 +167,7 @@ def test_bad_configurations(write, text, message):
     ],
 )
 def test_a_table_gives_its_text_and_states(write, table):
-    text, states = TextReader().turns([write("turns.csv", table)])
+    text, states, _ = TextReader().turns([write("turns.csv", table)])
     assert (text.to_lists(), states) == ([["a", "tea", "please"], ["yes"]], ["order", "confirm"])
 
 

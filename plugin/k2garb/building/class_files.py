@@ -18,7 +18,7 @@ from k2garb.decimals import is_number, read_number
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, plain_suffix, read_text
 from k2garb.grammar.tree import BUILTIN
-from k2garb.lm.classes import Classes, WordClass
+from k2garb.lm.classes import RESERVED_NAMES, Classes, WordClass
 from k2garb.text.spoken import spoken_words
 
 _YAML_LINE = re.compile(r"[^\s:]+:(?:\s|$)|- ")
@@ -35,7 +35,7 @@ def read_classes(sources: Iterable[Pathlike | Members], locale: str = "en") -> C
             raise K2garbError(f"The class {name} is already defined at {classes[name].place}", place, "Keep one")
         if not weights:
             raise K2garbError(f"The class {name} is empty", place, "Give it a member, or remove it")
-        if name in ("s", "/s", "unk") or len(name.split()) != 1:
+        if name in RESERVED_NAMES or len(name.split()) != 1:
             raise K2garbError(f"A class cannot be named {name!r}", place, "Use another name, of one word")
         classes[name] = members
     return Classes(_word_class(members, locale) for members in classes.values())

@@ -13,6 +13,7 @@ from k2garb.config.yaml import Yaml
 from k2garb.decimals import is_number, read_number
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
+from k2garb.grammar import Grammar
 from k2garb.language import defaults
 from k2garb.lm.training.options import Options
 from k2garb.settings import Settings
@@ -65,6 +66,8 @@ class Config:
     group: str | None = None
     intent: str | None = None
     locale: str | None = None
+    labels: bool | None = None
+    parser: str | None = None
     garbage_from_text: bool | None = None
     preset: str | None = None
     states: Mapping[str, Scope] = field(default_factory=dict)
@@ -80,6 +83,10 @@ class Config:
             "settings": {**self.settings, **other.settings},
         }
         return replace(self, **{**given, **merged})
+
+    def locale_with(self, grammar: Grammar | None) -> str:
+        """Return the locale that the grammar declares, or else this one's, without a region."""
+        return (grammar.locale if grammar else None) or language_of(self.locale)
 
     def resolved(self) -> tuple[Options, Settings]:
         """Return the options and settings, checked, on top of the preset's."""
@@ -169,7 +176,7 @@ def _field(name: str, value: Yaml) -> Any:
         return {bare_name(item.text()): item.place for item in items}
     if name in ("arpa", "vocab", "lexicon", "g", "words"):
         return existing_path(value)
-    if name == "garbage_from_text":
+    if name in ("garbage_from_text", "labels"):
         if not isinstance(value.value(), bool):
             raise K2garbError(f"{name} cannot be {value.text()!r}", value.place, "Give true or false")
         return value.value()

@@ -1,96 +1,162 @@
-"""The written sentences of one file: plain text, a table, or a Lhotse manifest."""
+"""The written sentences of one file, with any labels: plain text, a table, JSON Lines or a Lhotse manifest."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from k2garb.corpus.cells import flag_in, name_in, slots_in
 from k2garb.corpus.dialogue import context
 from k2garb.corpus.from_table import TURN_COLUMNS
 from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike, read_text
+from k2garb.files import Pathlike, plain_suffix, read_text
 from k2garb.lm.states import state_name
-from k2garb.manifests.jsonl import read_manifest
+from k2garb.manifests.jsonl import Row, has_json_suffix, is_json, read_json_rows, strict
+from k2garb.manifests.supervisions import check_entry, kind_of, supervisions
 from k2garb.manifests.table import read_table
+from k2garb.shielding import unshielded
 
-_IDS = (
-    re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$"),  # sclite and Sphinx: "words (id)".
-    re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)"),  # Kaldi: "id words".
-)
+_SCLITE_ID = re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$")
+_KALDI_ID = re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)")
+_HEADER = re.compile(r"\s*(?:[\w .\"]+[\t,;])*\"?(?:text|intent)\"?(?:[\t,;][\w .\"]+)*[ \t]*\n", re.IGNORECASE)
 _SAMPLE = 200
+_NO_LABEL = ("-", "na", "n/a", "nan")
 
 
-class Source(NamedTuple):
-    """A file's sentences, the state of each, where each is, and the error to raise if none has a word."""
+class Label(NamedTuple):
+    """A written sentence and its meaning. With neither an intent nor slots, it is no command."""
+
+    text: str
+    intent: str | None
+    slots: Mapping[str, Any]
+    place: Place
+
+
+class TextFile(NamedTuple):
+    """A file's sentences, and for each its state, its label and its place.
+
+    :param empty: the error to raise if none has a word.
+    :param notes: what the user should know of how the file was read.
+    """
 
     lines: list[str]
     states: list[str | None]
+    labels: list[Label | None]
     place: Callable[[int], Place]
     empty: K2garbError
+    notes: list[str]
 
 
 class _Turn(NamedTuple):
     text: str
     state: str | None
     pen: bool
+    label: Label | None
     place: Place
 
 
-def read_source(path: Pathlike, state: str | None, group: str | None) -> Source:
-    """Read a file, whose kind is told by its name.
+def read_text_file(path: Pathlike, state: str | None, group: str | None) -> TextFile:
+    """Read a file, whose kind is told by its name, or by JSON or a row of headings at its start.
 
     :param state: that of every sentence, in place of the file's own.
     :param group: the only state to keep, in a file that has states.
     """
-    name, place = str(path).lower().removesuffix(".gz"), Place(str(path))
-    if name.endswith((".jsonl", ".json")):
-        turns, remedy = _supervisions(path), "Give supervisions or cuts that have text"
-    elif name.endswith((".csv", ".tsv")):
-        turns, remedy = _rows(path), "Put the sentences in a column headed 'text'"
+    if not (has_json_suffix(path) or plain_suffix(path) in (".csv", ".tsv")):
+        text = read_text(path)
+        header = _HEADER.match(text[:1000])
+        if not (is_json(text) or (header and {"text", "intent"} <= set(re.findall(r"\w+", header[0].lower())))):
+            return _plain_text(text, path, state)
+    if _is_manifest(path):
+        turns, notes, remedy = list(_supervisions(path)), [], "Give supervisions or cuts that have text"
     else:
-        lines = _without_ids(read_text(path).split("\n"))
-        empty = K2garbError("There is no text", place, "Write a sentence a line")
-        return Source(lines, [state] * len(lines), lambda row: Place(str(path), row + 1), empty)
+        rows = list(strict(read_table(path, TURN_COLUMNS)))
+        turns, notes, remedy = list(map(_row, rows)), _unread_columns(rows), "Put the sentences under the heading 'text'"
     kept = [turn for turn in turns if group in (None, turn.state)]
-    return Source(
+    return TextFile(
         [turn.text for turn in kept],
         [state_name(state or turn.state, turn.pen) for turn in kept],
+        [turn.label for turn in kept],
         lambda row: kept[row].place,
-        K2garbError(f"There is no text in the state {group!r}" if group else "There is no text", place, remedy),
+        K2garbError(f"There is no text in the state {group!r}" if group else "There is no text", Place(str(path)), remedy),
+        notes,
     )
 
 
-def _rows(path: Pathlike) -> Iterator[_Turn]:
-    for row in read_table(path, TURN_COLUMNS):
-        if isinstance(row, K2garbError):
-            raise row
-        pen = row.cells.get("gestures") not in (None, "", "[]")
-        yield _Turn(str(row.cells.get("text") or ""), row.cells.get("state") or None, pen, row.place)
+def _is_manifest(path: Pathlike) -> bool:
+    if plain_suffix(path) in (".csv", ".tsv"):
+        return False
+    first = next(read_json_rows(path), None)
+    return not isinstance(first, Row) or bool(kind_of(first.cells)) or "custom" in first.cells
+
+
+def _row(row: Row) -> _Turn:
+    text, pen = name_in(row, "text") or "", row.cells.get("gestures") not in (None, "", "[]", [])
+    return _Turn(text, name_in(row, "state"), pen, _label(text, row), row.place)
+
+
+def _label(text: str, row: Row) -> Label | None:
+    """An empty cell is no label, but a null intent is one."""
+    intent, slots = name_in(row, "intent"), slots_in(row) or {}
+    if intent and intent.lower() in _NO_LABEL:
+        intent = None
+    if flag_in(row, "off_topic"):
+        return Label(text, None, {}, row.place)
+    return Label(text, intent, slots, row.place) if intent or slots or row.cells.get("intent", "") is None else None
+
+
+def _unread_columns(rows: list[Row]) -> list[str]:
+    """Name the columns that hold words of their own row's sentence, as a slot's does."""
+    places: dict[str, Place] = {}
+    for row in rows[:_SAMPLE]:
+        text = str(row.cells.get("text")).lower()
+        for name, value in row.cells.items():
+            is_unread = name not in TURN_COLUMNS and not name.startswith("slot.")
+            if is_unread and "intent" in row.cells and isinstance(value, str) and value and value.lower() in text:
+                places.setdefault(name, row.place)
+    return [f"{at}: The column {name!r} was not read. If it is a slot, head it slot.{name}." for name, at in places.items()]
 
 
 def _supervisions(path: Pathlike) -> Iterator[_Turn]:
-    place = Place(str(path))
-    for entry in read_manifest(path):
-        for supervision in _supervisions_in(entry):
-            if isinstance(supervision.get("text"), str):
+    for place, entry in strict(read_json_rows(path)):
+        check_entry(entry, place)
+        own = list(supervisions(entry))
+        of_cut = (entry.get("custom") or {}) if kind_of(entry) == "cut" else {}
+        for supervision in own:
+            if isinstance(text := supervision.get("text"), str):
                 state, gestures = context({"recording_id": "", **supervision})
-                if state is None and supervision is not entry:
-                    state = context({"recording_id": "", "custom": entry.get("custom")})[0]
-                yield _Turn(supervision["text"], state, bool(gestures), place)
+                if state is None:
+                    state = context({"recording_id": "", "custom": of_cut})[0]
+                fields = {**(of_cut if len(own) == 1 else {}), **supervision, **(supervision.get("custom") or {})}
+                cells = {name: unshielded(fields[name]) for name in ("intent", "slots", "off_topic") if name in fields}
+                yield _Turn(text, state, bool(gestures), _label(text, Row(place, cells)), place)
 
 
-def _supervisions_in(entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Yield the entry itself, or a cut's supervisions."""
-    inner = [*(entry.get("supervisions") or ()), *(track.get("cut") for track in entry.get("tracks") or ())]
-    for each in inner:
-        yield from _supervisions_in(each) if isinstance(each, dict) else ()
-    yield entry
+def _plain_text(text: str, path: Pathlike, state: str | None) -> TextFile:
+    lines, notes = text.split("\n"), []
+    if ids := _id_pattern(lines, path):
+        example = next(filter(None, map(ids.search, lines)))[1]
+        notes.append(f"{path}: Utterance ids such as {example!r} were left out of the text.")
+        lines = [ids.sub("", line, 1) for line in lines]
+    empty = K2garbError("There is no text", Place(str(path)), "Write a sentence a line")
+    return TextFile(lines, [state] * len(lines), [None] * len(lines), lambda row: Place(str(path), row + 1), empty, notes)
 
 
-def _without_ids(lines: list[str]) -> list[str]:
-    """Remove utterance ids, if the first lines all have different ones."""
-    first = [line for line in lines[:_SAMPLE] if line.strip()]
-    for pattern in _IDS:
-        found = [pattern.search(line) for line in first]
-        if len({match[1] for match in found if match}) == len(first) > 1:
-            return [pattern.sub("", line, 1) for line in lines]
-    return lines
+def _id_pattern(lines: list[str], path: Pathlike) -> re.Pattern[str] | None:
+    """Return what finds the utterance ids, if the first lines all have different ones."""
+    first = [line for line in lines[:_SAMPLE] if line.strip() and not line.startswith("# ")]
+    for pattern in (_SCLITE_ID, _KALDI_ID):
+        ids = {match[1] for line in first if (match := pattern.search(line))}
+        if len(ids) == len(first) > 1:
+            if pattern is _KALDI_ID and _could_be_words(ids) and "text" not in Path(path).name.split(".txt")[-1]:
+                cause = f"Each line starts with something like {min(ids)!r}, which could be an utterance id or a word"
+                remedy = "Name a file with ids 'text', as Kaldi does; or put the sentences in a .csv, under 'text'"
+                raise K2garbError(cause, Place(str(path), 1), remedy)
+            return pattern
+    return None
+
+
+def _could_be_words(ids: Iterable[str]) -> bool:
+    """Flight and part numbers have neither the separators of utterance ids nor their common start."""
+    ids = list(ids)
+    return not all(re.search("[_-]", id) for id in ids) and len(os.path.commonprefix(ids)) < 3

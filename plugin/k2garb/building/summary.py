@@ -5,6 +5,8 @@ from typing import Any
 from k2garb.language.language import Language
 from k2garb.lm.evaluation import Coverage
 
+_MOST_SHOWN = 20
+
 
 def summary(language: Language) -> str:
     """Return a few lines on a language's model."""
@@ -15,10 +17,21 @@ def summary(language: Language) -> str:
         how = "on the held-out text" if report["heldout"] else "by cross-validation"
         lines.append(f"{report['sentences']:,} sentences; chosen {how}: perplexity {report['heldout_perplexity']:.4g}")
     lines += (_state(name, report.get("states", {}).get(name, {"grammar": True})) for name in language.states)
+    if "labelled" in report:
+        lines.append(f"{report['labelled']:,} labelled turns")
+    if language.harmless:
+        shown = ", ".join(repr(" ".join(phrase)) for phrase in language.harmless[:_MOST_SHOWN])
+        lines.append(f"harmless beside a command ({len(language.harmless):,}): {shown}")
     if language.nbest_needed() > 1:
         lines.append(f"a smaller model searches, and this one rescores its {language.nbest_needed()} best")
     lines.append(f"{len(fsa.symbols) - 1:,} words, {fsa.num_states:,} states, {fsa.num_arcs:,} arcs")
     return "\n".join(lines)
+
+
+def shortened(notes: list[str]) -> list[str]:
+    """Return the first of a build's notes, without characters that a terminal would act on."""
+    rest = [f"{len(notes) - _MOST_SHOWN:,} more notes are shown by --json."] if len(notes) > _MOST_SHOWN else []
+    return ["".join(filter(str.isprintable, note)) for note in notes[:_MOST_SHOWN]] + rest
 
 
 def _state(name: str, state: dict[str, Any]) -> str:

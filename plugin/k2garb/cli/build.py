@@ -15,7 +15,7 @@ from k2garb.settings import Settings
 @click.argument("config_file", metavar="[CONFIG.yaml]", required=False)
 @click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the language.")
 @click.option("--grammar", metavar="FILE", multiple=True, help="A grammar, in any format.")
-@click.option("--text", metavar="FILE", multiple=True, help="A sentence a line, a table, or a Lhotse manifest.")
+@click.option("--text", metavar="FILE", multiple=True, help="Sentences, or labelled turns, in any format.")
 @click.option("--heldout", metavar="FILE", multiple=True, help="Text to choose on, instead of cross-validating.")
 @click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
 @click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
@@ -27,6 +27,8 @@ from k2garb.settings import Settings
 @click.option("--lexicon", metavar="FILE", help="Further spellings of words.")
 @click.option("--intent", metavar="NAME", help="The intent of every command, if there is no grammar.")
 @click.option("--preset", metavar="NAME", help="A system of ten Bosch's paper: grammar, slm1, slm1+g or slm2.")
+@click.option("--labels/--no-labels", default=None, help="Learn from the text's intents and slots.  [default: on]")
+@click.option("--parser", metavar="NAME", help="The parser of sentences outside the grammar, or none.  [default: auto]")
 @locale_option
 @field_options(Options)
 @click.option("--garbage-from-text", is_flag=True, default=None, help="Train GARB on filled pauses and fragments.")
@@ -45,7 +47,7 @@ def build(
     from k2garb.building.build import build_language
     from k2garb.building.config import Config, read_config
     from k2garb.building.earlier_tuning import with_earlier_tuning
-    from k2garb.building.summary import summary
+    from k2garb.building.summary import shortened, summary
 
     options, settings = (
         {name: value for name in schema(record) if (value := given.pop(name)) is not None}
@@ -55,6 +57,6 @@ def build(
     language = build_language(read_config(config_file).overridden(config) if config_file else config)
     language, notes = (language, []) if forget_tuning else with_earlier_tuning(language, output)
     language.save(output)
-    for note in notes:
+    for note in [*shortened(language.report.get("notes", [])), *notes]:
         click.echo(note, err=True)
     click.echo(json.dumps(language.report) if as_json else summary(language))

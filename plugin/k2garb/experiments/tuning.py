@@ -59,7 +59,7 @@ class Tuning:
 def tune(
     language: Language, model: AcousticModel, inputs: Iterable[Input], labels: Source, false_accepts: float = 0.01
 ) -> Tuning:
-    """Choose weights, a calibration and a threshold, and keep only what the rate demands or what wins in cross-validation.
+    """Choose settings, and keep only what the false-accept rate demands or what wins in cross-validation.
 
     :param labels: transcripts, intents with slots, or both. A null intent marks a recording as off-topic.
     :param false_accepts: the largest share of the off-topic recordings that may be accepted.

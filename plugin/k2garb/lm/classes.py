@@ -17,6 +17,9 @@ from k2garb.lm.sentences import Sentences, vocabulary
 from k2garb.lm.spans import Matcher, Spans
 from k2garb.text.spoken import in_capitals, spoken_variants
 
+RESERVED_NAMES = ("s", "/s", "unk")
+"""Their tokens mean something else to an n-gram."""
+
 _MAX_LISTING_STEPS = 200_000
 _builtin = lru_cache(maxsize=64)(builtin_grammar)
 

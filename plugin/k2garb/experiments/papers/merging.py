@@ -40,7 +40,7 @@ def analyse(section: Yaml, experiment: Experiment) -> Iterator[Exhibit]:
     material, test = material_of(section.member("system"), experiment), tested_turns(experiment)
     if material.grammar is None:
         raise K2garbError("The system has no grammar to merge", section.member("system").place, "Name one that has")
-    turns, lists = Turns(material.text, list(material.labels)), Rescoring(section, experiment)
+    turns, lists = Turns.unlabelled(material.text, material.labels), Rescoring(section, experiment)
     whole = replace(material, heldout=None, states={}, labels=(), words=[*material.words, *material.grammar.words])
     events, rows = [], {name: list[list[str]]() for name in _TABLES}
     requests, sizes = section.member("requests").members(), sizes_of(section.member("sizes"))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 
-from k2garb.building.build import read_material
+from k2garb.building.material import read_material
 from k2garb.building.states import read_grammars
 from k2garb.building.texts import TextReader, Turns
 from k2garb.config.yaml import Yaml
@@ -25,7 +25,7 @@ def material_of(name: Yaml, experiment: Experiment) -> TrainingData:
     """Return what a system is trained from. If it is swept, that is at the last value."""
     system = experiment.systems[one_of(name.text(), experiment.systems, "system", name.place)]
     config = list(system.variants.values())[-1].config
-    material = read_material(config, *read_grammars(config, None))[0] if config else None
+    material = read_material(config, *read_grammars(config, None)).data if config else None
     if not (material and material.text):
         raise K2garbError(f"The system {name.text()} has no text", name.place, "Name one that is built from text")
     return material
@@ -34,7 +34,7 @@ def material_of(name: Yaml, experiment: Experiment) -> TrainingData:
 def tested_turns(experiment: Experiment) -> Turns:
     """Return the test turns as spoken words, silent ones too."""
     text = TextReader().sentences([text or "" for text in experiment.references.texts])
-    return Turns(text, [context(turn)[0] for turn in experiment.turns])
+    return Turns.unlabelled(text, [context(turn)[0] for turn in experiment.turns])
 
 
 def sizes_of(section: Yaml) -> dict[str, int | None]:

@@ -12,7 +12,8 @@ from k2garb.lm.mixture import GRAMMAR_WEIGHT, GrammarModel, LanguageModel, with_
 from k2garb.lm.sentences import Sentences
 from k2garb.lm.states import State, known_state
 from k2garb.lm.training.counts import Counts
-from k2garb.lm.training.crossval import LARGE_TEXT, Folds, descend, mixture_weights
+from k2garb.lm.training.crossval import LARGE_TEXT, Folds, mixture_weights
+from k2garb.lm.training.tuner import descend
 from k2garb.lm.training.data import TrainingData
 from k2garb.lm.training.options import Options
 from k2garb.lm.training.smoothing import probabilities
