@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from k2garb.building.list_files import Members, bare_name, from_yaml, read_list
-from k2garb.config.schema import ChoiceByIntent, Kind, Phrases, schema, suggestion
+from k2garb.config.schema import ChoiceByIntent, Kind, Phrases, locale_code, schema, suggestion
 from k2garb.config.yaml import Yaml
 from k2garb.decimals import is_number, read_number
 from k2garb.errors import K2garbError, Place
@@ -86,7 +86,7 @@ class Config:
 
     def locale_with(self, grammar: Grammar | None) -> str:
         """Return the locale that the grammar declares, or else this one's, without a region."""
-        return (grammar.locale if grammar else None) or language_of(self.locale)
+        return (grammar.locale if grammar else None) or locale_code(self.locale)
 
     def resolved(self) -> tuple[Options, Settings]:
         """Return the options and settings, checked, on top of the preset's."""
@@ -180,6 +180,8 @@ def _field(name: str, value: Yaml) -> Any:
         if not isinstance(value.value(), bool):
             raise K2garbError(f"{name} cannot be {value.text()!r}", value.place, "Give true or false")
         return value.value()
+    if name == "locale":
+        return locale_code(value.text(), value.place)
     if name == "preset":
         preset_options(value.text(), value.place)
     return value.text()

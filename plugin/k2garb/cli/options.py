@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from k2garb.config.schema import OTHERS, Choice, ChoiceByIntent, Described, Flag, Number, Phrases, schema
+from k2garb.config.schema import OTHERS, Choice, ChoiceByIntent, Described, Flag, Number, Phrases, locale_code, schema
 from k2garb.jobs.shards import Shard, rank_device
 from k2garb.settings import Settings
 
@@ -62,7 +62,7 @@ def _by_intent(context: click.Context, option: click.Parameter, values: tuple[st
 settings_options = field_options(Settings)
 
 locale_option = click.option(
-    "--locale", metavar="CODE", help="The language of text, and of a grammar that declares none.  [default: en]"
+    "--locale", metavar="CODE", callback=lambda context, option, code: code and locale_code(code), help="The language of text, and of a grammar that declares none.  [default: en]"
 )
 
 

@@ -1,6 +1,7 @@
 """The one check of options and settings. A field of a dataclass says what it may hold, and what it is for."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -145,3 +146,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     if len(folded) <= 25:
         return f"Use one of: {', '.join(folded.values())}"
     return f"The closest are {', '.join(folded[each] for each in get_close_matches(name.casefold(), folded, 5, 0))}"
+
+
+def locale_code(given: str | None, place: Place | None = None) -> str:
+    """Return the language of a code such as ``pt-BR``; ``en`` if none is given."""
+    if not (code := re.fullmatch(r"([a-z]{2,3})(?:[-_.].+)?", (given or "en").lower())):
+        raise K2garbError(f"{given!r} is no locale", place, "Give a code such as en, de or pt-BR")
+    return code[1]
