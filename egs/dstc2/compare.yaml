@@ -15,6 +15,8 @@ systems:
     vocab: ${work}/data/vocab.txt
     sweep: {first: {100: 100, 300: 300, 1000: 1000, 3000: 3000, all: null}}
     lm: ngram
+    labels: false  # As in the paper, only the words are learnt from. understanding.yaml uses the labels.
+    parser: none
     smoothing: witten-bell
   kneser-ney: {<<: *trigram, smoothing: kneser-ney}
   absolute: {<<: *trigram, smoothing: absolute}

@@ -12,3 +12,7 @@ fi
 if ((stage <= 2)); then
   k2garb compare "$here/compare.yaml" --set work="$work" -o "$work/exp/compare" --update "$here/RESULTS.md"
 fi
+
+if ((stage <= 3)); then
+  k2garb compare "$here/understanding.yaml" --set work="$work" -o "$work/exp/understanding" --update "$here/RESULTS.md"
+fi

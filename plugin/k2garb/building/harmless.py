@@ -35,7 +35,9 @@ def harmless_phrases(turns: Sequence[LabelledTurn], grammar: Grammar, locale: st
         beside -= {before[start:] for start in range(len(before))} | {after[:end] for end in range(len(after) + 1)}
     table = find_locale(locale)
     unsafe: Phrases = table.negations | table.restrictors | table.retractions
-    return tuple(sorted(words for words in beside if words and not unsafe.occur_in(words) and not grammar.find_values(words)))
+    return tuple(
+        sorted(words for words in beside if words and not unsafe.occur_in(words) and not grammar.find_values(words))
+    )
 
 
 def _sentences_in(turns: Sequence[LabelledTurn], grammar: Grammar) -> dict[int, list[tuple[int, int]]]:

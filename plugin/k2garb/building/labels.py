@@ -85,7 +85,9 @@ def _spellings(known: Iterable[str], used: Iterable[str | None]) -> Callable[[st
 
 def _values(slots: Any) -> Iterator[tuple[str, Any]]:
     for name, values in slots.items():
-        yield from ((name, value) for value in (values if isinstance(values, list) else [values]) if value not in (None, ""))
+        yield from (
+            (name, value) for value in (values if isinstance(values, list) else [values]) if value not in (None, "")
+        )
 
 
 def _plain(value: Any) -> str:
@@ -161,7 +163,9 @@ def _checked(turns: list[LabelledTurn], grammar: Grammar | None, locale: str) ->
     examples = Counter(turn.intent for turn in text.turns)
     for turn in text.turns:
         if turn.intent and examples[turn.intent] == 1 and not (grammar and turn.intent in grammar.intents):
-            rows[f"The intent {turn.intent!r} has only this example. Give more, or check its spelling"].append(turn.place)
+            rows[f"The intent {turn.intent!r} has only this example. Give more, or check its spelling"].append(
+                turn.place
+            )
     text.problems.extend(f"{_rows(places)}: {problem}." for problem, places in rows.items())
     return text
 
@@ -170,7 +174,9 @@ def _contradiction(turn: LabelledTurn, match: Match) -> str:
     if turn.intent != match.intent and (turn.intent or not turn.spans):
         labelled, parsed = repr(turn.intent) if turn.intent else "no command", repr(match.intent)
     else:
-        labelled, parsed = (", ".join(f"{s.name}={s.value}" for s in each.spans) or "no slots" for each in (turn, match))
+        labelled, parsed = (
+            ", ".join(f"{s.name}={s.value}" for s in each.spans) or "no slots" for each in (turn, match)
+        )
     return f"The label gives {labelled}, and the grammar {parsed}. The grammar's meaning holds"
 
 

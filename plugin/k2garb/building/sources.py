@@ -71,14 +71,20 @@ def read_text_file(path: Pathlike, state: str | None, group: str | None) -> Text
         turns, notes, remedy = list(_supervisions(path)), [], "Give supervisions or cuts that have text"
     else:
         rows = list(strict(read_table(path, TURN_COLUMNS)))
-        turns, notes, remedy = list(map(_row, rows)), _unread_columns(rows), "Put the sentences under the heading 'text'"
+        turns, notes, remedy = (
+            list(map(_row, rows)),
+            _unread_columns(rows),
+            "Put the sentences under the heading 'text'",
+        )
     kept = [turn for turn in turns if group in (None, turn.state)]
     return TextFile(
         [turn.text for turn in kept],
         [state_name(state or turn.state, turn.pen) for turn in kept],
         [turn.label for turn in kept],
         lambda row: kept[row].place,
-        K2garbError(f"There is no text in the state {group!r}" if group else "There is no text", Place(str(path)), remedy),
+        K2garbError(
+            f"There is no text in the state {group!r}" if group else "There is no text", Place(str(path)), remedy
+        ),
         notes,
     )
 
@@ -114,7 +120,9 @@ def _unread_columns(rows: list[Row]) -> list[str]:
             is_unread = name not in TURN_COLUMNS and not name.startswith("slot.")
             if is_unread and "intent" in row.cells and isinstance(value, str) and value and value.lower() in text:
                 places.setdefault(name, row.place)
-    return [f"{at}: The column {name!r} was not read. If it is a slot, head it slot.{name}." for name, at in places.items()]
+    return [
+        f"{at}: The column {name!r} was not read. If it is a slot, head it slot.{name}." for name, at in places.items()
+    ]
 
 
 def _supervisions(path: Pathlike) -> Iterator[_Turn]:
@@ -139,7 +147,9 @@ def _plain_text(text: str, path: Pathlike, state: str | None) -> TextFile:
         notes.append(f"{path}: Utterance ids such as {example!r} were left out of the text.")
         lines = [ids.sub("", line, 1) for line in lines]
     empty = K2garbError("There is no text", Place(str(path)), "Write a sentence a line")
-    return TextFile(lines, [state] * len(lines), [None] * len(lines), lambda row: Place(str(path), row + 1), empty, notes)
+    return TextFile(
+        lines, [state] * len(lines), [None] * len(lines), lambda row: Place(str(path), row + 1), empty, notes
+    )
 
 
 def _id_pattern(lines: list[str], path: Pathlike) -> re.Pattern[str] | None:

@@ -154,7 +154,9 @@ class _ClassReferences:
             self.kept.add(folded)
         if written not in self.kept and folded not in self._tokens:
             known = f"one of {', '.join(self._classes)}" if self._classes else "a class that you define"
-            raise K2garbError(f"The class {written} is not defined", place, f"Use {known}; write a sound in square brackets")
+            raise K2garbError(
+                f"The class {written} is not defined", place, f"Use {known}; write a sound in square brackets"
+            )
         return written if written in self._as_written else self._tokens.get(written) or self._tokens[folded]
 
 

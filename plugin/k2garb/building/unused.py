@@ -41,7 +41,13 @@ def refuse_unused(config: Config, options: Options, grammar: Grammar | None) -> 
 
 
 def _named(config: Config, options: Options, grammar: Grammar | None) -> set[str]:
-    named = {name for name, value in vars(config).items() if value} - {"options", "settings", "lexicon", "locale", "labels"}
+    named = {name for name, value in vars(config).items() if value} - {
+        "options",
+        "settings",
+        "lexicon",
+        "locale",
+        "labels",
+    }
     named |= {name for scope in config.states.values() for name in ("text", "heldout") if getattr(scope, name)}
     named = (named | options.given().keys() | ({"grammar"} if grammar else set())) - {"lm", "global_"}
     return named - (set() if options.by_state else {"by_state"})

@@ -31,7 +31,7 @@ def chosen_language(
     locale: str | None = None,
 ) -> "Language":
     """Return the language that ``language_options`` and ``locale_option`` describe."""
-    from k2garb.grammar import Grammar, load_grammar
+    from k2garb.grammar import load_grammar
     from k2garb.language.language import Language
     from k2garb.tokens.lexicon import read_lexicon
 
@@ -41,12 +41,14 @@ def chosen_language(
         raise click.UsageError("Write --list as NAME=FILE.")
     if lang:
         language = Language.load(lang)
+        if locale not in (None, language.locale):
+            raise click.UsageError(f"The language was built for the locale {language.locale}. Leave out --locale.")
     elif preset:
         from k2garb.building.build import preset_language
 
-        language = preset_language(Grammar.union(map(load_grammar, grammars)), preset)
+        language = preset_language(load_grammar(*grammars, locale=locale), preset)
     else:
-        language = Language.from_grammar(Grammar.union(map(load_grammar, grammars)))
+        language = Language.from_grammar(load_grammar(*grammars, locale=locale))
     if lists:
         from k2garb.building.list_files import read_list
 

@@ -1,7 +1,7 @@
 """The work behind a comparison. Each language is built, and each system decoded, once and only if asked for."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,12 +16,12 @@ from k2garb.corpus.turns import is_silent
 from k2garb.errors import K2garbError, Place
 from k2garb.experiments.plan import ALL, Conditions, Plan, Variant, listed, one_of
 from k2garb.experiments.posteriors import Posteriors
+from k2garb.experiments.text_metrics import TEXT_METRICS, TextScores
 from k2garb.grammar import Grammar
 from k2garb.language.language import Language
-from k2garb.lm_tools.models import state_scores
 from k2garb.manifests.jsonl import Entry, read_manifest
 from k2garb.plugins import find_plugin
-from k2garb.scoring import Comparison, Conventions, Metric, Resampling, read_transcripts
+from k2garb.scoring import Comparison, Conventions, Resampling, read_transcripts
 from k2garb.scoring.metric import Counts, Figures
 from k2garb.scoring.records import from_objects
 from k2garb.scoring.report import BUILTIN, GROUP
@@ -30,20 +30,6 @@ from k2garb.scoring.subsets import is_sentence
 
 COVERAGE = "coverage"
 _COVERAGE_VALUES = ("in", "out", "silent")
-
-
-class TextScores(Metric):
-    """What a language makes of the references. Unknown words are left out of the perplexity."""
-
-    name = "text"
-    COUNTS = ("log_prob", "words", "oov", "impossible")
-
-    def rates(self, totals: Mapping[str, Array]) -> Mapping[str, Array]:
-        perplexity = np.exp(-totals["log_prob"] / (totals["words"] - totals["oov"]))
-        return {
-            "perplexity": np.where(totals["impossible"], np.nan, perplexity),
-            "oov_rate": totals["oov"] / totals["words"],
-        }
 
 
 class Experiment:
@@ -113,16 +99,12 @@ class Experiment:
 
     def _counts(self, metric: str, model: str, variant: Variant) -> Counts:
         """Return a row of counts for each turn. There are no columns if the metric does not apply to the system."""
-        if metric != TextScores.name:
+        if metric not in TEXT_METRICS:
             return Counts.of(find_plugin(GROUP, metric, BUILTIN), self._comparison(model, variant))
-        language, texts = self.language(variant), self.references.texts
-        if language is None:
-            return Counts(TextScores(), [], np.zeros((len(texts), 0)))
+        if (language := self.language(variant)) is None:
+            return Counts(TextScores(), [], np.zeros((len(self.turns), 0)))
         with _blamed(variant):
-            scores, words, oov = state_scores(language, [text or "" for text in texts], self._contexts())
-        possible, said = np.isfinite(scores), np.array([not (text is None or is_silent(text)) for text in texts])
-        table = np.column_stack([np.where(possible, scores, 0), words, oov, ~possible]) * said[:, None]
-        return Counts(TextScores(), list(TextScores.COUNTS), table)
+            return TEXT_METRICS[metric](language, self.references, self._contexts())
 
     def _compare(self, model: str, variant: Variant) -> Comparison:
         language = self.language(variant)

@@ -6,9 +6,10 @@ from typing import Any
 
 from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError
-from k2garb.experiments.experiment import Experiment, TextScores
+from k2garb.experiments.experiment import Experiment
 from k2garb.experiments.plan import TablePlan, one_of
 from k2garb.experiments.sections import Exhibit, Panel, Series, Table, format_cell
+from k2garb.experiments.text_metrics import TEXT_METRICS, TextScores
 from k2garb.plugins import plugin_names
 from k2garb.scoring.metric import Figures
 from k2garb.scoring.report import BUILTIN, GROUP
@@ -21,15 +22,15 @@ _ROW = ("model", "figure", "subset", "at")
 def tabulate(name: str, plan: TablePlan, experiment: Experiment) -> Exhibit:
     """Measure a table's cells, and lay them out."""
     for figure in plan.figures:
-        metric = one_of(_split(figure)[0], [*plugin_names(GROUP, BUILTIN), TextScores.name], "metric", figure.place)
-        if metric != TextScores.name and not plan.models:
+        metric = one_of(_split(figure)[0], [*plugin_names(GROUP, BUILTIN), *TEXT_METRICS], "metric", figure.place)
+        if metric not in TEXT_METRICS and not plan.models:
             raise K2garbError(f"{figure.text()} needs posteriors", figure.place, "Give them under 'models'")
     figures = _with_unknown_words(plan, experiment)
     cells = [
         cell
         for model in ["", *plan.models]
         for figure in figures
-        if (_split(figure)[0] == TextScores.name) == (not model)
+        if (_split(figure)[0] in TEXT_METRICS) == (not model)
         for subset in plan.subsets
         for cell in _cells(plan, experiment, model, figure, subset)
     ]

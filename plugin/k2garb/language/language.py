@@ -33,7 +33,7 @@ class Language(Contents):
     @classmethod
     def from_grammar(cls, grammar: Grammar, lexicon: Lexicon | None = None) -> "Language":
         """Return the language of exactly the grammar's sentences."""
-        locale = grammar.main_rule.language
+        locale = grammar.locale or "en"
         return cls.of(StrictGrammar(grammar), lexicon=lexicon or {}, locale=locale, subword=defaults.GRAMMAR_SUBWORD)
 
     @classmethod
@@ -71,8 +71,7 @@ class Language(Contents):
     @property
     def intents(self) -> list[str]:
         """The intents that a command may have."""
-        tree = self.grammar.tree if self.grammar else None
-        intents = [tree.rules[key].intent for key in tree.roots] if tree else []
+        intents: list[str | None] = [*self.grammar.intents] if self.grammar else []
         if isinstance(self.kind, NgramMixture):
             intents.append(self.kind.intent)
         return [intent for intent in dict.fromkeys(intents) if intent]

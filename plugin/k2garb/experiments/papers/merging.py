@@ -37,6 +37,7 @@ def analyse(section: Yaml, experiment: Experiment) -> Iterator[Exhibit]:
     cross-validated on them. ``tune`` and ``understand`` are as for rescoring.
     """
     known_keys(section, ("system", "sizes", "requests", "tune", "understand"))
+    section.member("understand")  # These models have no parser of their own.
     material, test = material_of(section.member("system"), experiment), tested_turns(experiment)
     if material.grammar is None:
         raise K2garbError("The system has no grammar to merge", section.member("system").place, "Name one that has")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -79,30 +80,33 @@ class NbestLists:
 class Rescoring:
     """A section's lists: those of the test turns, and of the turns under ``tune``.
 
-    The system under ``understand`` reads every hypothesis's slots, so that all are judged by one parser.
+    If a system is named under ``understand``, it reads every hypothesis's slots, so that all are judged by one parser.
     """
 
     def __init__(self, section: Yaml, experiment: Experiment) -> None:
-        tuning, name = existing_path(section.member("tune")), section.member("understand")
+        tuning, name = existing_path(section.member("tune")), section.members().get("understand")
         self.tune = NbestLists(list(read_manifest(tuning)), Place(str(tuning)))
         self.test = NbestLists(experiment.turns, Place(str(experiment.plan.test)))
         self._sentences = self.test.text.to_lists()
         self._labels = [_pairs(unshielded((turn.get("custom") or {}).get("slots"))) for turn in experiment.turns]
-        parser = list(_languages(name, experiment).values())[-1]
+        self.reader = list(_languages(name, experiment).values())[-1] if name else None
+        self._slots = cache(_slots)
 
-        @cache
-        def slots(words: tuple[str, ...]) -> set[tuple[str, str]]:
-            return {pair for *_, match in parser.parse(words, words).commands for pair in _pairs(match.slots)}
-
-        self._slots = slots
-
-    def understood(self, sentences: Sequence[Sequence[str]]) -> Counts:
-        right = [self._slots(tuple(words)) == labels for words, labels in zip(sentences, self._labels, strict=True)]
+    def understood(self, sentences: Sequence[Sequence[str]], own: Language | None = None) -> Counts:
+        """Judge a sentence for each test turn, as ``understand`` reads it or else as ``own`` does."""
+        reader = self.reader or own
+        assert reader
+        pairs = zip(sentences, self._labels, strict=True)
+        right = [self._slots(reader, tuple(words)) == labels for words, labels in pairs]
         return Counts(_Understood(), ["right", "turns"], np.column_stack([right, np.ones(len(right))]))
 
-    def counts(self, chosen: Array) -> tuple[Counts, Counts]:
+    def counts(self, chosen: Array, own: Language | None = None) -> tuple[Counts, Counts]:
         """Return the counts for words and for understanding, given a hypothesis for each test turn."""
-        return self.test.words(chosen), self.understood([self._sentences[row] for row in chosen])
+        return self.test.words(chosen), self.understood([self._sentences[row] for row in chosen], own)
+
+
+def _slots(language: Language, words: tuple[str, ...]) -> set[tuple[str, str]]:
+    return {pair for *_, match in language.parse(words, words).commands for pair in _pairs(match.slots)}
 
 
 def _pairs(slots: Mapping[str, object] | None) -> set[tuple[str, str]]:
@@ -118,27 +122,41 @@ def _languages(name: Yaml, experiment: Experiment) -> dict[str, Language]:
     return languages
 
 
+class _Choice(NamedTuple):
+    """A hypothesis for each test turn, the weights that chose it, and the language that it is read with."""
+
+    best: Array
+    language: Language
+    weights: str = ""
+
+
+def _choices(systems: Yaml, lists: Rescoring, experiment: Experiment) -> dict[tuple[str, str], _Choice]:
+    """Return each system's choices at each swept value, between the lists' first and their best."""
+    tune, test, chosen = lists.tune, lists.test, {}
+    for name in listed(systems):
+        for at, language in _languages(name, experiment).items():
+            experiment.progress(f"Rescoring with {name.text()} {at}")
+            models = Models.of(language, name.place)
+            weights = tune.weights(models.in_states(tune.states))
+            best = test.rescored(models.in_states(test.states), weights)
+            chosen[name.text(), at] = _Choice(best, language, "{:g}, {:g}".format(*weights))
+    if not chosen:
+        raise K2garbError("There are no systems to rescore with", systems.place, "Name one")
+    last = list(chosen.values())[-1].language
+    first, oracle = _Choice(test.first, last), _Choice(test.best(-test.errors), last)
+    return {("first of each list", ""): first, **chosen, ("fewest errors of each list", ""): oracle}
+
+
 def analyse(section: Yaml, experiment: Experiment) -> Iterator[Exhibit]:
     """Rescore with each of ``systems``. ``subsets`` are shown in a table of their own."""
     given = known_keys(section, ("systems", "tune", "understand", "subsets"))
     named = listed(given["subsets"]) if "subsets" in given else []
     subsets = [one_of(each.text(), experiment.plan.subsets, "subset", each.place) for each in named]
     lists = Rescoring(section, experiment)
-    tune, test = lists.tune, lists.test
-    chosen = {("first of each list", ""): ("", test.first)}
-    for name in listed(section.member("systems")):
-        for at, language in _languages(name, experiment).items():
-            experiment.progress(f"Rescoring with {name.text()} {at}")
-            models = Models.of(language, name.place)
-            weights = tune.weights(models.in_states(tune.states))
-            best = test.rescored(models.in_states(test.states), weights)
-            chosen[name.text(), at] = "{:g}, {:g}".format(*weights), best
-    chosen["fewest errors of each list", ""] = "", test.best(-test.errors)
-
-    rows, parts = [], []
+    test, rows, parts = lists.test, [], []
     curves: dict[tuple[str, str], dict[str, dict[str, float]]] = {}
-    for (system, at), (about, best) in chosen.items():
-        cells, counts = {}, lists.counts(best)
+    for (system, at), (best, language, about) in _choices(section.member("systems"), lists, experiment).items():
+        cells, counts = {}, lists.counts(best, language)
         for subset, (each, rate) in product((ALL, *subsets), zip(counts, ("word_accuracy", "accuracy"), strict=True)):
             figures = experiment.measure(each, subset)
             cells[subset, rate] = format_cell(figures[rate], figures.get("intervals", {}).get(rate), percent=True)
@@ -148,7 +166,7 @@ def analyse(section: Yaml, experiment: Experiment) -> Iterator[Exhibit]:
         rows.append([system, at, about, shown[0], removed, shown[1]])
         parts.append([system, at, *shown[2:]])
     said = TextReader().sentences([text or "" for text in experiment.references.texts]).to_lists()
-    ceiling = experiment.measure(lists.understood(said))
+    ceiling = experiment.measure(lists.understood(said, language))
     rows.append(["the transcripts", "", "", "", "", format_cell(ceiling["accuracy"], percent=True)])
 
     titles = {"word_accuracy": "word accuracy %", "accuracy": "understood %"}

@@ -13,11 +13,11 @@ from k2garb.lm.sentences import Sentences
 from k2garb.lm.states import State, known_state
 from k2garb.lm.training.counts import Counts
 from k2garb.lm.training.crossval import LARGE_TEXT, Folds, mixture_weights
-from k2garb.lm.training.tuner import descend
 from k2garb.lm.training.data import TrainingData
 from k2garb.lm.training.options import Options
 from k2garb.lm.training.smoothing import probabilities
 from k2garb.lm.training.train_ngram import NgramTrainer
+from k2garb.lm.training.tuner import descend
 
 _OWN_SHARE = 0.9  # Of the grammars' weight, what goes to the state's own where no text can tell.
 _LEAST_WEIGHT = 0.01  # Of a grammar, so that a command that the state's text never has stays within reach.
