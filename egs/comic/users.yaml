@@ -1,4 +1,4 @@
-# The simulated users. Every sentence here was written by a language model, and none was said by a person.
+# The simulated users. Every sentence here was written by an LLM, and none was said by a person.
 # An answer is "intent: words". {name} is a slot with one of the values below, and word@kind is a pen event
 # during that word. An expert gives only `plain` answers; a naive user gives `free` ones too.
 

@@ -5,9 +5,14 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from k2garb import Language, Recognizer, load_grammar
+from k2garb import Language, Recognizer, Settings, load_grammar
 from k2garb.acoustic import AcousticModel
 from k2garb.cli.main import main
+from k2garb.decoding.decoder import Decoder
+from k2garb.experiments.calibration import Calibration, recalibrated
+from k2garb.experiments.trials import DecodingTrials
+from k2garb.inputs.inputs import as_input
+from k2garb.scoring.readers import load
 from tests.builders import character_model, log_softmax, speak
 
 CAFE = Path(__file__).parents[2] / "egs/demo/cafe.jsgf"
@@ -99,3 +104,43 @@ def test_a_gain_on_one_recording_is_not_believed(tune):
 def test_the_language_is_left_alone(tune, examples, options, message):
     done, language = tune(examples, *options)
     assert message in done.output and done.exit_code == (not options) and language.tuned == {}
+
+
+def guesses(truth, count=600):
+    chance = np.random.default_rng(0)
+    confidences = 1 / (1 + np.exp(-chance.normal(2, 2, count)))
+    return confidences, chance.random(count) < truth(confidences), np.arange(count) % 5
+
+
+def test_recalibration_finds_the_true_scale_and_shift():
+    found = recalibrated(Calibration(), *guesses(Calibration(0.5, -1), 3000))
+    assert found == pytest.approx((0.5, -1), abs=0.12)
+
+
+def test_true_confidences_and_too_few_errors_are_left_alone():
+    assert recalibrated(Calibration(), *guesses(Calibration())) == Calibration()
+    assert recalibrated(Calibration(), *guesses(Calibration(0.1, 6))) == Calibration()
+
+
+def test_confidences_that_are_too_high_are_lowered_and_stored(tune):
+    mislabelled = TEA[0], {"intent": "order", "slots": {"drink": "latte"}}
+    _, language = tune([TEA, TEA, TEA, mislabelled] * 10)
+    result = Recognizer(language, MODEL).recognize(TEA[0])
+    assert result.status == "accepted" and result.confidence == pytest.approx(0.75, abs=0.05)
+
+
+@pytest.mark.parametrize(("speakers", "changed"), [(1, False), (5, True)])
+def test_a_gain_must_carry_over_to_other_speakers(tune, speakers, changed):
+    clear = [(speak(MODEL, "a tea"), {"text": "a tea", "speaker": f"clear{n}"}) for n in range(10)]
+    faint = [(FAINT[0], {**FAINT[1], "speaker": f"faint{n % speakers}"}) for n in range(10)]
+    assert bool(tune(clear + faint)[1].tuned[""]) == changed
+
+
+def test_a_threshold_is_tried_without_compiling_a_graph(monkeypatch):
+    compiled, compile = [], Decoder.__init__
+    monkeypatch.setattr(Decoder, "__init__", lambda *args, **kw: compiled.append(1) or compile(*args, **kw))
+    labels = load([{"id": str(n), **TEA[1]} for n in range(20)], "ref")
+    inputs = [as_input(TEA[0], n, None, str(n)) for n in range(20)]
+    trials = DecodingTrials(Language.from_grammar(load_grammar(CAFE)), MODEL, inputs, labels)
+    right = [trials.outcomes(Settings(threshold=level))["right_commands"].sum() for level in (0.1, 0.5)]
+    assert (right, len(compiled)) == ([20, 20], 1)

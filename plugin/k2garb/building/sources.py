@@ -1,6 +1,5 @@
 """The written sentences of one file, with any labels: plain text, a table, JSON Lines or a Lhotse manifest."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -169,4 +168,4 @@ def _id_pattern(lines: list[str], path: Pathlike) -> re.Pattern[str] | None:
 def _could_be_words(ids: Iterable[str]) -> bool:
     """Flight and part numbers have neither the separators of utterance ids nor their common start."""
     ids = list(ids)
-    return not all(re.search("[_-]", id) for id in ids) and len(os.path.commonprefix(ids)) < 3
+    return not all(re.search("[_-]", id) for id in ids) and len({id[:3] for id in ids}) > 1
