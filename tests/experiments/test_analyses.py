@@ -70,3 +70,22 @@ def test_a_wrong_name_is_refused(config, old, new, message):
     config.write_text(CONFIG.replace(old, new))
     with pytest.raises(K2garbError, match=message):
         compare(config)
+
+
+def test_without_one_reader_each_system_reads_its_own_hypotheses(config):
+    shared = rows(config, "rescoring", "rescoring")
+    config.write_text(CONFIG.replace("understand: model, subsets", "subsets"))
+    assert rows(config, "rescoring", "rescoring")[2:] == shared[2:]
+
+
+def test_a_learning_curve_of_the_understanding_rate(tmp_path):
+    said = [("thai food please", "find", {"food": "thai"}), ("greek food please", "find", {"food": "greek"})] * 3
+    said += [("goodbye now", "end", {})] * 6
+    turns = [turn(n, text, None, **slots) for n, (text, _, slots) in enumerate(said)]
+    for each, (_, intent, _) in zip(turns, said, strict=True):
+        each["custom"]["intent"] = intent
+    write_manifest(tmp_path / "t.jsonl", turns)
+    system = "{text: t.jsonl, parser: crf, sweep: {first: [6, 12]}}"
+    plan = f"test: t.jsonl\nsystems: {{a: {system}}}\ntables: {{curve: {{figures: parsed.command_accuracy}}}}"
+    (tmp_path / "c.yaml").write_text(plan)
+    assert [cell["value"] for cell in compare(tmp_path / "c.yaml").exhibits["curve"].cells] == [0.5, 1]
