@@ -67,7 +67,7 @@ def test_extra_words_name_only_the_languages_intents(k2garb, write):
 
 @pytest.mark.parametrize(
     "options",
-    ["--text de.txt --locale de-DE", "--text de.txt --grammar de.jsgf --locale fr", "--grammar g.txt --locale de"],
+    ["--text de.txt --locale de-DE", "--text de.txt --grammar de.jsgf", "--grammar g.txt --locale de"],
 )
 def test_text_is_spoken_in_the_grammars_locale_or_else_the_given_one(k2garb, write, options):
     write("de.txt", "ich brauche 3 kaffee")

@@ -18,7 +18,6 @@ from k2garb.shielding import unshielded
 
 _SCLITE_ID = re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$")
 _KALDI_ID = re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)")
-_HEADER = re.compile(r"\s*(?:[\w .\"]+[\t,;])*\"?(?:text|intent)\"?(?:[\t,;][\w .\"]+)*[ \t]*\n", re.IGNORECASE)
 _SAMPLE = 200
 _NO_LABEL = ("-", "na", "n/a", "nan")
 
@@ -61,12 +60,13 @@ def read_text_file(path: Pathlike, state: str | None, group: str | None) -> Text
     :param state: that of every sentence, in place of the file's own.
     :param group: the only state to keep, in a file that has states.
     """
-    if not (has_json_suffix(path) or plain_suffix(path) in (".csv", ".tsv")):
+    in_json = has_json_suffix(path)
+    if not in_json and plain_suffix(path) not in (".csv", ".tsv"):
         text = read_text(path)
-        header = _HEADER.match(text[:1000])
-        if not (is_json(text) or (header and {"text", "intent"} <= set(re.findall(r"\w+", header[0].lower())))):
+        in_json = is_json(text)
+        if not (in_json or _has_headings(text)):
             return _plain_text(text, path, state)
-    if _is_manifest(path):
+    if in_json and _is_manifest(path):
         turns, notes, remedy = list(_supervisions(path)), [], "Give supervisions or cuts that have text"
     else:
         rows = list(strict(read_table(path, TURN_COLUMNS)))
@@ -88,9 +88,12 @@ def read_text_file(path: Pathlike, state: str | None, group: str | None) -> Text
     )
 
 
+def _has_headings(text: str) -> bool:
+    cells = re.split(r"[\t,;]", text[:1000].lstrip().partition("\n")[0].lower())
+    return {"text", "intent"} <= {cell.strip(' "') for cell in cells}
+
+
 def _is_manifest(path: Pathlike) -> bool:
-    if plain_suffix(path) in (".csv", ".tsv"):
-        return False
     first = next(read_json_rows(path), None)
     return not isinstance(first, Row) or bool(kind_of(first.cells)) or "custom" in first.cells
 

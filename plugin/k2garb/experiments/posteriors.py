@@ -11,9 +11,11 @@ from k2garb.corpus.dialogue import context, turn_fields
 from k2garb.errors import K2garbError, Place
 from k2garb.experiments.plan import existing_path, known_keys
 from k2garb.inputs.inputs import ManifestCut
+from k2garb.inputs.listing import read_cuts
 from k2garb.inputs.log_probs import read
 from k2garb.language.language import Language
-from k2garb.manifests.jsonl import Entry, read_manifest
+from k2garb.manifests.jsonl import Entry
+from k2garb.manifests.supervisions import duration_of
 from k2garb.recognizer import Recognizer
 from k2garb.scoring.transcripts import name_ids
 from k2garb.tokens.tokens import Tokens
@@ -35,7 +37,7 @@ class Posteriors:
         keys = ("cuts", "model", "tokens", "blank", "frame_shift")
         given = {"cuts": section} if section.is_scalar else known_keys(section, keys)
         path = existing_path(given.get("cuts") or section.member("cuts"))
-        cuts, place = list(read_manifest(path)), Place(str(path))
+        cuts, place = list(read_cuts(path)), Place(str(path))
         if "tokens" in given:
             blank = int(given["blank"].number()) if "blank" in given else None
             shift = (given.get("frame_shift") or section.member("frame_shift")).number()
@@ -44,7 +46,8 @@ class Posteriors:
         name = given["model"].text() if "model" in given else next(filter(None, names), None)
         if name is None:
             raise K2garbError("No cut has the posteriors of a named model", place, _REMEDY)
-        return cls(load_model(name, "cpu"), cuts, place)
+        named = load_model(name, "cpu")  # Only its tokens are kept, so that it takes any posteriors of its name.
+        return cls(AcousticModel(named.tokens, named.frame_shift, named.name), cuts, place)
 
     def of(self, turns: Sequence[Entry]) -> "Posteriors":
         """Return the posteriors of these turns, which must all be here, with the turns' states and gestures."""
@@ -80,8 +83,6 @@ class Posteriors:
 def _in_context(cut: Entry, turn: Entry) -> Entry:
     """The cut may have been labelled otherwise, or not at all, when its posteriors were stored."""
     state, gestures = context(turn)
-    return {
-        **cut,
-        "supervisions": [],
-        "custom": {**cut["custom"], "gestures": None, **turn_fields(gestures), "state": state},
-    }
+    fields = {"gestures": None, **turn_fields(gestures, (0.0, duration_of(cut))), "state": state}
+    unlabelled = [{**supervision, "custom": None} for supervision in cut.get("supervisions") or ()]
+    return {**cut, "supervisions": unlabelled, "custom": {**cut["custom"], **fields}}
