@@ -86,7 +86,8 @@ def test_written_files_score_the_same():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["ref", "hyp", "--trn", "./hyp"], "already an input"),
+        (["ref", "hyp", "--trn", "./hyp"], "would overwrite this input"),
+        (["ref", "hyp", "--trn", "out", "--errs", "./out"], "Two outputs"),
         (["ref", "hyp", "--html", "out", "--ctm", "h.ctm"], "no word times"),
         (["hyp", "ref"], "ref:3: No reference has the id 'c'"),
         (["ref", "absent"], "absent: Cannot read"),
@@ -120,9 +121,42 @@ def test_a_registered_metric_appears_and_a_small_job_imports_nothing_heavy(tmp_p
         "--html",
         "page.html",
     ]
-    done = subprocess.run(
-        command, capture_output=True, text=True, check=True, env=os.environ | {"PYTHONPATH": str(tmp_path)}
-    )
+    path = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
+    done = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | {"PYTHONPATH": path})
     assert ["hypothesis", "words", "9"] in [line.split() for line in done.stdout.splitlines()]
     assert "hypothesis words" in Path("page.html").read_text()
     assert not {"torch", "numba"} & {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("victim", ["link", "city.jsgf", "audio/a.wav", "cut.wav"])
+def test_no_output_replaces_an_import_a_link_or_audio(victim):
+    Path("g.jsgf").write_text("#JSGF V1.0; grammar g; import <city.name>; public <go> = go to <name>;")
+    Path("city.jsgf").write_text("#JSGF V1.0; grammar city; public <name> = paris;")
+    Path("audio").mkdir()
+    for name in ("audio/a.wav", "cut.wav"):
+        Path(name).write_text("sound")
+    recording = {"id": "r", "sources": [{"type": "file", "source": "cut.wav"}]}
+    cuts = [{"id": name, "supervisions": [{"text": "go"}], "recording": recording} for name in "ab"]
+    Path("cuts.json").write_text(json.dumps(cuts))
+    os.link("hyp", "link")
+    before = Path(victim).read_text()
+    result = run("cuts.json", "hyp", "--grammar", "g.jsgf", "--audio", "audio", "--trn", victim)
+    assert "would overwrite this input" in result.stderr
+    assert Path(victim).read_text() == before
+
+
+def test_escape_codes_reach_neither_the_terminal_nor_the_files():
+    name = "a\x1b[2J\u202e\n\ud800"
+    entries = [{"id": name + end, "text": "go", "speaker": name, name: 1} for end in "12"]
+    Path("ref").write_text(json.dumps(entries))
+    Path("hyp").write_text(json.dumps(entries[:1]))
+    outputs = ("trn", "recogs", "errs", "html")
+    options = [part for output in outputs for part in (f"--{output}", output)]
+    shown = [
+        CliRunner().invoke(main, ["score", "ref", "hyp", "--by", field, *options], color=True).output
+        for field in ("speaker", "mood")
+    ]
+    for text in (*shown, *(Path(output).read_text("utf-8") for output in outputs)):
+        assert "x1b[2J" in text
+        assert not {"\x1b", "\u202e"} & set(text)
+    assert len(Path("recogs").read_text().splitlines()) == 4

@@ -55,6 +55,8 @@ def test_understanding():
         "commands": 5,
         "off_topic": 2,
         "wrong_accepts": 2,
+        "all_wrong_accepts": 3,
+        "any_wrong_accept_rate": 3 / 7,
         "intent_accuracy": 2 / 5,
         "command_accuracy": 1 / 5,
         "lenient_accuracy": 2 / 5,
@@ -76,6 +78,28 @@ def test_the_curve_counts_rejected_results_candidates():
         (0.4, 0.5, 0.2, 0.4),
         (0.1, 1.0, 0.2, 0.4),
     ]
+
+
+def test_the_curve_leaves_out_what_no_threshold_would_accept():
+    incomplete = rejected("lost", 0.3, "order")
+    incomplete["candidate"]["missing"] = ["drink"]
+    results = [accepted("wrong", 0.6, "stop"), rejected("noise", 0.9, "stop"), rejected("aside", 0, "stop"), incomplete]
+    assert [point["threshold"] for point in score(LABELS, results)["understanding"]["curve"]] == [0.6]
+
+
+def test_an_accept_that_cannot_be_checked_is_named():
+    assert "1 accepted with no intent label to check: id 'unlabelled'" in str(score(LABELS, RESULTS))
+
+
+@pytest.mark.parametrize(("given", "wrong"), [(["1", 2.0, 3], 0), ([3, 2, 1], 1), ([1, 2], 1)])
+def test_a_code_must_be_in_order(given, wrong):
+    report = score([label("a", "dial", digit=[1, 2, 3])], [accepted("a", 1, "dial", digit=given)])
+    assert report["understanding"]["all_wrong_accepts"] == wrong
+
+
+def test_an_accept_after_a_rejection_in_the_same_cut_counts():
+    parts = [{"start": 0, "custom": rejected("", 0.1, "go")}, {"start": 1, "custom": accepted("", 0.9, "stop")}]
+    assert score([label("a", None)], [{"id": "a", "supervisions": parts}])["understanding"]["false_accepts"] == 1
 
 
 def test_a_rejected_results_words_count_and_its_command_does_not():

@@ -109,6 +109,59 @@ def test_lines_that_look_like_another_format(write, text, format, ids):
     assert (found.format, found.ids) == (format, ids)
 
 
+@pytest.mark.parametrize("text", ["u1 yes (laughs)\nu2 no (coughs)\n", "u1 set to 1 2.5\n"])
+def test_lines_that_two_formats_read_are_refused(write, text):
+    with pytest.raises(K2garbError, match=r"as NIST (trn|stm), or as an id.*--ref-format"):
+        read_transcripts(write("ref", text))
+    assert read_transcripts(write("ref", text), format="kaldi").ids[0] == "u1"
+
+
+def test_first_words_that_may_be_ids_need_the_option(write):
+    ref, hyp = write("r.txt", "turn left now\ngo home\n"), write("h.txt", "turn right now\ngo home\n")
+    with pytest.raises(K2garbError, match=r"'turn', 'go'.*--ref-format sentences.*--ref-format kaldi"):
+        score(ref, hyp)
+    assert totals(score(read_transcripts(ref, format="sentences"), hyp)) == (4, 1, 0, 0)
+    assert totals(score(read_transcripts(ref, format="kaldi"), hyp)) == (2, 1, 0, 0)
+    assert totals(score(ref, {"turn": "right now", "go": "home"})) == (2, 1, 0, 0)
+    with pytest.raises(K2garbError, match="cannot be paired"):
+        score(read_transcripts(ref, format="sentences"), {"1": "turn"})
+
+
+def test_sentences_whose_first_words_repeat_are_paired_by_line(write):
+    ref = write("r.txt", "go left\n\nGo on, please\nstop\ngo home\n\n\n")
+    report = score(ref, write("h.txt", "no left\n\ngo on please\n\ngo home"))
+    assert (report.comparison.ids, totals(report)) == (["1", "3", "4", "5"], (6, 1, 1, 0))
+    assert "paired line by line" in str(report)
+    with pytest.raises(K2garbError, match="there are 3 for 7"):
+        score(ref, write("h.txt", "go left\ngo on please\ngo home\n"))
+
+
+def test_ids_that_could_be_words_are_named(write):
+    assert "taken as its id: id 'a'" in str(score(write("r", "a large tea"), write("h", "a large tea")))
+
+
+@pytest.mark.parametrize(
+    ("ref", "hyp", "expected"),
+    [
+        ("n^{o} five is here", "number five is here", (3, 1, 0, 0)),
+        ("{ n^{o} / number } five", "n^{o} five", (2, 0, 0, 0)),
+        ("{a/b}{c/d} x{y/z} e{", "b c x{y/z} e{", (4, 0, 0, 0)),
+    ],
+)
+def test_a_brace_inside_a_word_is_a_letter(write, ref, hyp, expected):
+    assert totals(score(write("r.trn", f"{ref} (a_1)"), write("h.trn", f"{hyp} (a_1)"))) == expected
+
+
+def test_one_code_does_not_change_how_other_utterances_are_read():
+    assert score({"a": "gate B12", "b": "mp3"}, {"a": "gate b twelve", "b": "mp3"})["nist"]["wer"] == 0
+
+
+def test_a_cut_trimmed_to_one_party_leaves_out_the_others_words():
+    turns = [{"id": "a", "channel": 1, "text": "yes"}, {"id": "b", "channel": 0, "text": "my secret"}]
+    report = score([{"id": "a", "channel": [0, 1], "supervisions": turns}], {"a": "yes"})
+    assert totals(report) == (1, 0, 0, 0)
+
+
 def test_a_missing_hypothesis_is_deleted_and_reported():
     report = score({"a": "one two", "b": "three"}, {"b": "three"})
     assert totals(report) == (1, 0, 2, 0)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from k2garb.errors import K2garbError, Place
+from k2garb.files import check_output, files_read, write_text
 
 if TYPE_CHECKING:
     from k2garb.scoring import Report
 
-_FORMAT = click.Choice(["json", "kaldi", "recogs", "trn", "stm", "ctm"], case_sensitive=False)
+_FORMAT = click.Choice(["json", "kaldi", "sentences", "recogs", "trn", "stm", "ctm"], case_sensitive=False)
 _IN = click.Path(dir_okay=False)
 _OUT = click.Path(dir_okay=False, writable=True)
 _OUTPUTS = ("html", "trn", "ref_trn", "ctm", "recogs", "errs")
@@ -44,7 +45,7 @@ _OUTPUTS = ("html", "trn", "ref_trn", "ctm", "recogs", "errs")
     help="Speak out numbers and drop punctuation. On unless both files are in NIST's or icefall's formats.",
 )
 @click.option("--language", help="The language to speak numbers out in: the grammar's, or else en.")
-@click.option("--ref-format", type=_FORMAT, help="The format of REF, if it is told wrongly.")
+@click.option("--ref-format", type=_FORMAT, help="The format of REF, where its lines could be read in two ways.")
 @click.option("--hyp-format", type=_FORMAT, help="The format of HYP and of the baseline.")
 @click.option("--trn", type=_OUT, help="Write the hypotheses as trn.")
 @click.option("--ref-trn", type=_OUT, help="Write the references as trn.")
@@ -55,32 +56,35 @@ def score(ref: str, hyp: str | None, **options: Any) -> None:
     """Score the hypotheses HYP against the references REF.
 
     Either may be k2garb's results, Lhotse supervisions or cuts, Kaldi text, or NIST trn, stm or ctm.
+    Two files of sentences without ids are paired line by line.
     icefall's recogs-* file holds both, and is given alone.
     """
     # Scoring makes many objects and no cycles: collecting them takes a sixth of a large run, or of its exit.
     gc.disable()
     for at_the_end in (gc.enable, gc.freeze):
         click.get_current_context().call_on_close(at_the_end)
-    from k2garb.scoring.tables import notes
-
-    inputs = [ref, hyp, options["vocab"], options["baseline"]]
-    inputs += [*options["grammar"], *options["train"], *options["classes"]]
-    _check_outputs([options[name] for name in _OUTPUTS if options[name]], list(filter(None, inputs)))
-    report = _score(ref, hyp, options)
+    with files_read() as inputs:
+        report = _score(ref, hyp, options)
+    _check_outputs([options[name] for name in _OUTPUTS if options[name]], inputs, report, options["audio"])
     _write(report, options)
     if options["as_json"]:
-        for note in notes(report)[1:]:
+        for note in report.notes()[1:]:
             click.echo(note, err=True)
     click.echo(json.dumps(report.to_dict(), indent=1) if options["as_json"] else str(report))
 
 
-def _check_outputs(outputs: list[str], inputs: list[str]) -> None:
-    taken = {Path(name).resolve() for name in inputs}
-    for name in outputs:
-        path = Path(name).resolve()
-        if path in taken:
-            raise K2garbError("The file is already an input or another output", Place(name), "Write elsewhere")
-        taken.add(path)
+def _check_outputs(outputs: list[str], inputs: set[Path], report: "Report", audio_dir: str | None) -> None:
+    """Refuse an output that is another output, a file that was read, or the references' audio."""
+    targets = [Path(name).resolve() for name in outputs]
+    for name, target in zip(outputs, targets, strict=True):
+        if targets.count(target) > 1:
+            raise K2garbError("Two outputs have this name", Place(name), "Give each its own")
+    if existing := [name for name in outputs if Path(name).is_file()]:
+        from k2garb.scoring.page.audio import audio_inputs
+
+        inputs = inputs | audio_inputs(report.comparison, audio_dir)
+        for name in existing:
+            check_output(name, inputs)
 
 
 def _score(ref: str, hyp: str | None, options: dict[str, Any]) -> "Report":
@@ -121,7 +125,6 @@ def _score(ref: str, hyp: str | None, options: dict[str, Any]) -> "Report":
 
 def _write(report: "Report", options: dict[str, Any]) -> None:
     """Write the files asked for, or none if one of them cannot be made."""
-    from k2garb.files import write_text
     from k2garb.scoring import writers
 
     def page() -> str:

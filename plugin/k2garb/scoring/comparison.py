@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.scoring.alignment import SCLITE, Alignment, Costs, Step, align_garbage, align_texts
+from k2garb.scoring.fields import Labels, ResultFields
+from k2garb.scoring.formats import ids_or_sentences
 from k2garb.scoring.markup import first_reading
 from k2garb.scoring.normalise import Conventions, fold
 from k2garb.scoring.readers import Source, load
@@ -36,7 +39,7 @@ class Comparison:
         conventions: Conventions | None = None,
         vocabulary: Iterable[str] | None = None,
     ) -> None:
-        self.ref, self.hyp = _same_units(load(ref, "ref"), load(hyp, "hyp"))
+        self.ref, self.hyp = _same_units(*ids_or_sentences(load(ref, "ref"), load(hyp, "hyp")))
         self.ids = self.ref.ids
         self.vocabulary = None if vocabulary is None else list(vocabulary)
         self.conventions = conventions or Conventions()
@@ -109,14 +112,14 @@ class Utterance:
         return self.comparison.ids[self.index]
 
     @property
-    def labels(self) -> Record:
+    def labels(self) -> Labels:
         """The reference's fields, with those under ``custom``, such as ``speaker`` and ``intent``."""
-        return self.comparison.ref.record(self.index)
+        return cast(Labels, self.comparison.ref.record(self.index))
 
     @property
-    def result(self) -> Record:
+    def result(self) -> ResultFields:
         """The hypothesis's fields, as ``k2garb decode`` writes them."""
-        return self.comparison.result(self.index)
+        return cast(ResultFields, self.comparison.result(self.index))
 
     @property
     def written(self) -> str | None:
@@ -179,7 +182,7 @@ def _pair(ref: Transcripts, hyp: Transcripts) -> list[int]:
             raise K2garbError(
                 f"No reference has the {name_ids([names[index] for index in unknown])}",
                 hyp.place(unknown[0]),
-                f"Use the references' ids, such as {ref.ids[0][:100]!r}" if ref.ids else None,
+                f"Use the references' ids, such as {ref.ids[0][:100]!r}{hyp.no_ids_remedy()}",
             )
         hypotheses = replace(hyp, ids=names).positions()
     return [hypotheses.get(name, -1) for name in ref.ids]

@@ -8,17 +8,15 @@ three ways in and its back pointer fits in two bits. Costs are float32, as sclit
 These are plain Python functions, which Numba compiles once a process has enough work to repay its import.
 """
 
-import sys
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from importlib import import_module
-from typing import Any
 
 import numpy as np
 
 from k2garb.arrays import Array
+from k2garb.jit import jit
+
+Fragments = tuple[Array, Array, Array]
 
 OPEN, OR, CLOSE = 0, 1, 2
 JOIN = -1
@@ -59,7 +57,7 @@ def build_nodes(text: Array, nodes: Array, stack: Array) -> tuple[int, int]:
     return count, reach
 
 
-def fragment_matches(a: int, b: int, fragments: tuple[Array, Array, Array]) -> bool:
+def fragment_matches(a: int, b: int, fragments: Fragments) -> bool:
     """Whether the fragment ``a`` begins or ends the word ``b``; if only ``b`` is one, the other way round."""
     kind, starts, letters = fragments
     if kind[a] == WHOLE:
@@ -76,7 +74,7 @@ def fragment_matches(a: int, b: int, fragments: tuple[Array, Array, Array]) -> b
 
 
 def fill_table(
-    ref: Array, hyp: Array, costs: Array, back: Array, key: Array, skip: Array, fragments: Any, change: Any
+    ref: Array, hyp: Array, costs: Array, back: Array, key: Array, skip: Array, fragments: Fragments, change: np.float32
 ) -> None:
     """Fill the back pointers, four to a byte. ``costs`` is a ring of the latest rows."""
     kind = fragments[0]
@@ -113,7 +111,7 @@ def fill_table(
             back[i, j >> 2] = packed
 
 
-def trace_back(ref: Array, hyp: Array, back: Array, key: Array, fragments: Any, steps: Array) -> int:
+def trace_back(ref: Array, hyp: Array, back: Array, key: Array, fragments: Fragments, steps: Array) -> int:
     """Write the best path backwards, as rows ``(edit, place in ref, place in hyp)``; return its length."""
     kind = fragments[0]
     i, j, count = len(ref) - 1, len(hyp) - 1, 0
@@ -145,8 +143,8 @@ def align_all(
     hyp_starts: Array,
     key: Array,
     skip: Array,
-    fragments: Any,
-    change: Any,
+    fragments: Fragments,
+    change: np.float32,
 ) -> tuple[Array, Array, int]:
     """Align each pair of texts.
 
@@ -184,26 +182,13 @@ def align_all(
     return steps[: starts[pairs]], starts, pairs
 
 
-def _import_array_math_without_blas() -> None:
-    """Numba imports all of ``scipy.linalg``, a third of its start-up, only to speed up ``np.convolve``."""
-    if "scipy.linalg" in sys.modules or threading.active_count() > 1:
-        return
-    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
-    try:
-        with suppress(ImportError):
-            import_module("numba.np.arraymath")
-    finally:
-        del sys.modules["scipy.linalg"]
-
-
 @cache
 def _compiled() -> Callable[..., tuple[Array, Array, int]]:
     import numba.extending
 
-    _import_array_math_without_blas()
     for helper in (build_nodes, fragment_matches, fill_table, trace_back):
         numba.extending.register_jitable(helper)
-    return numba.njit(cache=True, nogil=True)(align_all)
+    return jit(align_all)
 
 
 def aligner(cells: int) -> Callable[..., tuple[Array, Array, int]]:

@@ -10,15 +10,22 @@ MARKS = (OPEN, OR, CLOSE, NOTHING)
 WRITTEN_MARKS = ("{", "/", "}", "@")
 
 _BRACES = re.compile(r"([{/}])")
+_SPACE = re.compile(r"\s")
 _UNTAGGED = re.compile(r"(?:\\;|[^;])*")
 
 
 def parse_markup(text: str, place: Place) -> str:
-    """Return the text with ``MARKS`` for alternations. Outside braces, ``/`` and ``}`` are letters."""
+    """Return the text with ``MARKS`` for alternations.
+
+    Outside an alternation ``/`` and ``}`` are letters, and so are braces that open inside a word, as in ``n^{o}``.
+    """
     parts: list[str] = []
-    depth = 0
+    depth = in_word = 0
+    after_letter = False
     for part in _BRACES.split(text):
-        if part == "{":
+        if (part == "{" and after_letter) or (in_word and part in ("{", "/", "}")):
+            in_word += (part == "{") - (part == "}")
+        elif part == "{":
             depth += 1
             part = f" {OPEN} "
         elif depth and part in ("/", "}"):
@@ -26,6 +33,9 @@ def parse_markup(text: str, place: Place) -> str:
                 raise K2garbError("An alternative is empty", place, "Write @ for no words, as in { uh / @ }")
             depth -= part == "}"
             part = f" {OR if part == '/' else CLOSE} "
+        if part:
+            after_letter = not part[-1].isspace()
+            in_word = 0 if _SPACE.search(part) else in_word
         parts.append(part)
     if depth:
         raise K2garbError("A { is not closed", place, "Write alternatives as { a / b }")

@@ -1,6 +1,6 @@
 """The hook: a metric counts things in each utterance, and makes rates of the totals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from k2garb.arrays import Array
 from k2garb.scoring.comparison import Comparison, Utterance
+from k2garb.scoring.fields import Json
 
 Figures = dict[str, Any]
 
@@ -17,6 +18,7 @@ class Metric:
     """Subclass this, set ``name``, and write :meth:`count` and :meth:`rates`.
 
     Because counts add up, every metric gets subsets, intervals and paired tests with no more code.
+    The first paragraph of its docstring explains it in the HTML report.
     """
 
     name: str
@@ -38,7 +40,7 @@ class Metric:
         """
         return {}
 
-    def details(self, comparison: Comparison) -> Figures:
+    def details(self, comparison: Comparison) -> Mapping[str, Json]:
         """Return anything else for the JSON report, such as a curve."""
         return {}
 
@@ -83,7 +85,7 @@ class Counts:
 class _Totals(dict[str, Array]):
     """Totals in which a count that no utterance had is 0."""
 
-    def __init__(self, size: int, columns: Any) -> None:
+    def __init__(self, size: int, columns: Iterable[tuple[str, Array]]) -> None:
         super().__init__(columns)
         self.size = size
 

@@ -1,35 +1,26 @@
-"""Reading references and hypotheses: telling the format, and the formats with an utterance a line."""
+"""Reading references and hypotheses: any source, and the formats with an utterance a line."""
 
 import ast
 import os
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
+from k2garb.scoring.formats import COMMENTS, RECOGS_LINE, tell_format
 from k2garb.scoring.markup import parse_markup
-from k2garb.scoring.records import from_objects, read_json
-from k2garb.scoring.timed import CTM_LINE, STM_LINE, read_ctm, read_stm
-from k2garb.scoring.transcripts import FORMATS, NIST_FORMATS, Transcripts
+from k2garb.scoring.records import Recorded, from_objects, read_json
+from k2garb.scoring.timed import read_ctm, read_stm
+from k2garb.scoring.transcripts import FORMATS, Transcripts
 
 Side = Literal["ref", "hyp"]
-Source = Pathlike | Transcripts | Mapping[str, Any] | Iterable[Any]
+Source = Pathlike | Transcripts | Mapping[str, str | Sequence[str] | Recorded] | Iterable[Recorded]
 
-_COMMENTS = (";;", "**")
-_RECOGS_LINE = re.compile(r"(.*?):\s+(timestamp_)?(ref|hyp)=(.*)", re.IGNORECASE)
 _PLAIN_LIST = re.compile(r"\[(?:'[^'\\]*'(?:, |(?=\])))*\]")
 _NESTED_ID = re.compile(r"(.*)\(([^()]*(?:\([^()]*\)[^()]*)+)\)")
 _KALDI_HEADER = re.compile(r"(?:\w*_)?id\s+(?:text|transcript\w*|ref(?:erence)?|hyp(?:othesis)?)", re.IGNORECASE)
-_SEPARATOR = re.compile("[,;|]")
-_SHAPES = {
-    "json": re.compile(r'\[?\s*\{\s*"[^"]*"\s*:|\[$|"[^"]*":\s|\},?$'),
-    "recogs": _RECOGS_LINE,
-    "ctm": CTM_LINE,
-    "stm": STM_LINE,
-    "trn": re.compile(r".*\([^(\s][^(]*\)$"),
-}
 
 
 def load(source: Source, side: Side) -> Transcripts:
@@ -43,43 +34,29 @@ def load(source: Source, side: Side) -> Transcripts:
 
 def read_transcripts(path: Pathlike, side: Side = "ref", format: str | None = None) -> Transcripts:
     """Read a file in one of ``FORMATS``. ``side`` says which lines of icefall's ``recogs-*`` are wanted."""
-    lines = read_text(path).replace("\ufeff", "").split("\n")
-    format = format or _tell_format(path, lines)
-    if format not in FORMATS:
+    if format not in (None, *FORMATS):
         raise K2garbError(f"Unknown format {format!r}", remedy=f"Choose one of: {', '.join(FORMATS)}")
-    lines = list(map(str.strip, lines))
-    numbers = [number for number, line in enumerate(lines, 1) if line and line[:2] not in _COMMENTS]
-    if numbers and numbers[-1] != len(numbers):
-        lines = [lines[number - 1] for number in numbers]
-    del lines[len(numbers) :]
+    name, text = str(path), read_text(path).replace("\ufeff", "")
+    every_line = list(map(str.strip, text.removesuffix("\n").split("\n")))
+    format = format or tell_format(name, every_line)
+    if format == "json":
+        return read_json(name, text)
+    numbers = [number for number, line in enumerate(every_line, 1) if line and line[:2] not in COMMENTS]
+    lines = every_line if len(numbers) == len(every_line) else [every_line[number - 1] for number in numbers]
+    if format is None:
+        return replace(_read_kaldi(name, numbers, lines), plain_lines=every_line)
+    if format == "sentences":
+        return Transcripts(list(map(str, numbers)), list(lines), format, None, name, numbers, every_line)
     if format == "recogs":
-        return _read_recogs(str(path), numbers, lines, side)
-    readers = {"json": read_json, "kaldi": _read_kaldi, "trn": _read_trn, "stm": read_stm, "ctm": read_ctm}
-    return readers[format](str(path), numbers, lines)
-
-
-def _tell_format(path: Pathlike, lines: list[str]) -> str:
-    """Go by the name's ending if it names a format, and otherwise by the shape of most lines."""
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix[1:]
-    if suffix in (*NIST_FORMATS, "json", "jsonl"):
-        return suffix.removesuffix("l")
-    sample = [line for line in map(str.strip, lines[:500]) if line and line[:2] not in _COMMENTS]
-    for format, shape in _SHAPES.items():
-        if sum(bool(shape.match(line)) for line in sample) > len(sample) / 2:
-            # Kaldi lines may end in "(laughs)" too, but then it is their first words that are unique.
-            ends = {line.rpartition("(")[2] for line in sample}
-            if format != "trn" or len(ends) > len({line.split()[0] for line in sample}) / 2:
-                return format
-    return "kaldi"
+        return _read_recogs(name, numbers, lines, side)
+    readers = {"kaldi": _read_kaldi, "trn": _read_trn, "stm": read_stm, "ctm": read_ctm}
+    return readers[format](name, numbers, lines)
 
 
 def _read_kaldi(path: str, numbers: list[int], lines: list[str]) -> Transcripts:
     if lines and _KALDI_HEADER.fullmatch(lines[0]):
         numbers, lines = numbers[1:], lines[1:]
     ids = [line.split(None, 1)[0] for line in lines]
-    if ids and all(map(_SEPARATOR.search, ids)):
-        remedy = "Put a space or a tab after each id"
-        raise K2garbError("The lines look like CSV, not an id and its words", Place(path, numbers[0]), remedy)
     texts: list[str | None] = [line[len(name) :] for name, line in zip(ids, lines, strict=True)]
     return Transcripts(ids, texts, "kaldi", path=path, lines=numbers)
 
@@ -105,7 +82,7 @@ def _read_recogs(path: str, numbers: list[int], lines: list[str], side: Side) ->
     texts: list[str | None] = []
     kept = []
     for number, line in zip(numbers, lines, strict=True):
-        found = _RECOGS_LINE.fullmatch(line)
+        found = RECOGS_LINE.fullmatch(line)
         if found and (found[2] or found[3].lower() != side):
             continue
         text = _list_text(found[4]) if found else None

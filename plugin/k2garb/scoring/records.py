@@ -1,40 +1,53 @@
 """JSON sources, in files or in memory: k2garb's results, and Lhotse's supervisions and cuts."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 from k2garb.errors import K2garbError, Place
+from k2garb.manifests.jsonl import Entry, json_rows, strict
+from k2garb.manifests.supervisions import check_entry, kind_of, plain_cuts, segments, supervised_channels
+from k2garb.scoring.fields import commands_of
 from k2garb.scoring.transcripts import Record, Transcripts
 from k2garb.shielding import unshielded
 
 _REMEDY = "Give k2garb results, or Lhotse supervisions or cuts, with one JSON object a line"
-_NUMBER = (int, float)
 _TYPES: dict[str, tuple[str, tuple[type, ...]]] = {
-    **dict.fromkeys(("text", "transcript", "intent", "status", "recording_id"), ("a string", (str,))),
-    **dict.fromkeys(("confidence", "start", "end", "duration"), ("a number", _NUMBER)),
-    **dict.fromkeys(("slots", "candidate", "custom", "recording", "cut"), ("an object", (dict,))),
-    **dict.fromkeys(("commands", "words", "supervisions", "tracks"), ("a list of objects", (list,))),
-    **dict.fromkeys(("word", "heard"), ("a string", (str,))),
+    **dict.fromkeys(("text", "transcript", "greedy", "word", "heard"), ("a string", (str,))),
+    **dict.fromkeys(("intent", "status", "recording_id"), ("a string", (str,))),
+    **dict.fromkeys(("confidence", "start", "end", "duration"), ("a number", (int, float))),
+    **dict.fromkeys(("slots", "candidate", "custom"), ("an object", (dict,))),
+    **dict.fromkeys(("commands", "words"), ("a list of objects", (list,))),
+    "unexplained": ("a list of words", (list,)),
 }
 _SCORED = {"text", "intent", "status"}
-_NESTED = ("candidate", "custom", "cut")
+_NESTED = ("candidate", "custom")
+
+CUT = "whole cut"
+"""The field of a record that holds the cut that it was made from."""
+SEGMENTS = "all segments"
+"""The field of a recording's record that holds the records that were merged into it."""
 
 
-def read_json(path: str, numbers: list[int], lines: list[str]) -> Transcripts:
+class HasDict(Protocol):
+    """A result, or a Lhotse supervision or cut."""
+
+    def to_dict(self) -> Record: ...
+
+
+Recorded = HasDict | Record
+
+
+def read_json(path: str, text: str) -> Transcripts:
     """Read JSON Lines, or one JSON list as in Lhotse's ``.json`` manifests."""
-    if lines and lines[0].startswith("["):
-        entries = _parse("\n".join(lines), path, numbers)
-        return _collect(entries, path, None)
-    return _collect((_parse(line, path, [n]) for n, line in zip(numbers, lines, strict=True)), path, numbers)
+    return _collect(((row.place, row.cells) for row in strict(json_rows(text, path))), path)
 
 
-def from_objects(source: Mapping[str, Any] | Iterable[Any]) -> Transcripts:
+def from_objects(source: Mapping[str, object] | Iterable[object]) -> Transcripts:
     """Take ``{id: text or words}``, or results, supervisions or cuts, as objects or as dictionaries."""
     if isinstance(source, Mapping):
-        return _collect((_named(str(name), value) for name, value in source.items()), None, None)
-    return _collect(map(_as_dict, source), None, None)
+        return _collect((None, _named(str(name), value)) for name, value in source.items())
+    return _collect((None, _as_dict(entry)) for entry in source)
 
 
 def words_of(result: Record, place: Place | None) -> list[Record]:
@@ -47,23 +60,15 @@ def words_of(result: Record, place: Place | None) -> list[Record]:
     return words
 
 
-def merge_recordings(segments: Transcripts) -> Transcripts:
+def merge_recordings(parts: Transcripts) -> Transcripts:
     """Return one utterance for each recording, made of its segments in order of time."""
     recordings: dict[str, list[Record]] = {}
-    for index, text in enumerate(segments.texts):
-        record = segments.record(index)
-        recordings.setdefault(record.get("recording_id") or segments.ids[index], []).append({**record, "text": text})
-    records = [{**_merge(parts), "recording_id": name} for name, parts in recordings.items()]
+    for index, text in enumerate(parts.texts):
+        record = parts.record(index)
+        recordings.setdefault(record.get("recording_id") or parts.ids[index], []).append({**record, "text": text})
+    records = [{**_merge(own), "recording_id": name, SEGMENTS: own} for name, own in recordings.items()]
     texts = [record.get("text") for record in records]
-    return replace(segments, ids=list(recordings), texts=texts, records=records, lines=None)
-
-
-def _parse(text: str, path: str, numbers: list[int]) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        place = Place(path, numbers[getattr(error, "lineno", 1) - 1])
-        raise K2garbError("The line is not JSON", place, _REMEDY) from error
+    return replace(parts, ids=list(recordings), texts=texts, records=records, lines=None)
 
 
 def _as_dict(entry: Any) -> Any:
@@ -77,25 +82,23 @@ def _named(name: str, value: Any) -> Record:
     return {"id": name, "text": " ".join(value) if isinstance(value, list | tuple) else value}
 
 
-def _collect(entries: Iterable[Any], path: str | None, numbers: list[int] | None) -> Transcripts:
-    found = Transcripts([], [], "json", None, path, numbers)
-    records = []
-    for index, entry in enumerate(entries):
+def _collect(entries: Iterable[tuple[Place | None, object]], path: str | None = None) -> Transcripts:
+    ids, records, lines = [], [], []
+    for number, (place, entry) in enumerate(entries, 1):
         if not isinstance(entry, dict) or not isinstance(entry.get("id"), str | int):
-            raise K2garbError(f"Entry {index + 1} has no id", found.place(index), _REMEDY)
-        if "sources" in entry:
-            raise K2garbError("This is a recording, which has no transcript", found.place(index), _REMEDY)
+            raise K2garbError(f"Entry {number} has no id", place, _REMEDY)
+        if kind_of(entry) == "recording":
+            raise K2garbError("This is a recording, which has no transcript", place, _REMEDY)
+        check_entry(entry, place)
         try:
-            _check(entry)
+            records.append(_cut_record(entry) if kind_of(entry) == "cut" else _record(entry))
         except (TypeError, RecursionError) as error:
-            raise K2garbError(f"In {entry['id']!r}, {error}", found.place(index), _REMEDY) from error
-        record = _flatten(entry)
-        found.ids.append(str(entry["id"]))
-        found.texts.append(record.get("text"))
-        records.append(record)
+            raise K2garbError(f"In {entry['id']!r}, {error}", place, _REMEDY) from error
+        ids.append(str(entry["id"]))
+        lines.append(place.line or 0 if place else 0)
     if records and not any(_SCORED.intersection(record) for record in records):
-        raise K2garbError("No entry has a text, an intent or a status", found.place(), _REMEDY)
-    return replace(found, records=records)
+        raise K2garbError("No entry has a text, an intent or a status", Place(path) if path else None, _REMEDY)
+    return Transcripts(ids, [record.get("text") for record in records], "json", records, path, lines)
 
 
 def _check(entry: Record) -> None:
@@ -103,14 +106,15 @@ def _check(entry: Record) -> None:
     for name, value in entry.items():
         if value is None or name not in _TYPES:
             continue
-        value = unshielded(value) if name == "slots" else value
         wanted, types = _TYPES[name]
-        if not isinstance(value, types):
+        if not isinstance(unshielded(value) if name == "slots" else value, types):
             raise TypeError(f"{name} is not {wanted}")
         if name in _NESTED:
             _check(entry[name])
-        elif isinstance(value, list) and name != "words":
+        elif name == "commands":
             _check_list(name, value)
+        elif name == "unexplained" and not all(isinstance(word, str) for word in value):
+            raise TypeError(f"{name} is not {wanted}")
         elif isinstance(value, str) and "\0" in value:
             raise TypeError(f"{name} holds a NUL character")
 
@@ -122,24 +126,30 @@ def _check_list(name: str, items: list[Any]) -> None:
         _check(item)
 
 
-def _flatten(entry: Record) -> Record:
-    """Return an entry's fields with those under ``custom``, and for a cut those of its supervisions."""
+def _record(entry: Record) -> Record:
+    """Return an entry's fields with those under ``custom``."""
+    _check(entry)
     record = {**(entry.get("custom") or {}), **entry}
     if "slots" in record:
         record["slots"] = unshielded(record["slots"])
     if record.get("off_topic") is True:
         record.setdefault("intent", None)
-    if "supervisions" in entry or "tracks" in entry:
-        return {**_merge(list(_supervisions(entry, 0.0))), **record}
     return record
 
 
-def _supervisions(cut: Record, offset: float) -> Iterator[Record]:
-    for supervision in cut.get("supervisions") or ():
-        yield {**_flatten(supervision), "start": offset + (supervision.get("start") or 0.0)}
-    for track in cut.get("tracks") or ():
-        shift = track.get("offset")
-        yield from _supervisions(track.get("cut") or {}, offset + (shift if isinstance(shift, _NUMBER) else 0))
+def _cut_record(cut: Entry) -> Record:
+    """Return a cut's fields with those of its supervisions, on the channels that are decoded."""
+    decoded = {id(plain): supervised_channels(plain) for plain, _ in plain_cuts(cut)}
+    parts = [
+        _record(segment.supervision)
+        for segment in segments(cut)
+        if "channel" not in segment.supervision or not {*segment.channels}.isdisjoint(decoded[id(segment.cut)])
+    ]
+    record = {**_merge(parts), **_record(cut), CUT: cut}
+    if isinstance(cut.get("channel"), list):
+        own = decoded[id(cut)] if id(cut) in decoded else cut["channel"]
+        record["channel"] = own[0] if len(own) == 1 else own
+    return record
 
 
 def _merge(parts: list[Record]) -> Record:
@@ -148,11 +158,15 @@ def _merge(parts: list[Record]) -> Record:
     merged = {name: value for part in reversed(parts) for name, value in part.items()}
     for name in ("start", "end", "duration"):
         merged.pop(name, None)
+    if len(parts) < 2:
+        return merged
     for name in ("text", "transcript"):
         texts = [part[name] for part in parts if part.get(name) is not None]
         if texts:
             merged[name] = " ".join(texts)
-    commands = [part for part in parts if part.get("intent") is not None]
-    if len(parts) > 1 and commands:
+    merged["speakers"] = list(dict.fromkeys(str(part["speaker"]) for part in parts if part.get("speaker")))
+    if commands := [command for part in parts for command in commands_of(part)]:
         merged.update(intent=commands[0]["intent"], slots=commands[0].get("slots"), commands=commands)
+    if any(part.get("status") == "accepted" for part in parts):
+        merged["status"] = "accepted"
     return merged

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.plugins import find_plugin, plugin_names
+from k2garb.scoring import summary
 from k2garb.scoring.comparison import Comparison
+from k2garb.scoring.fields import UnderstandingFigures, WordFigures
 from k2garb.scoring.metric import Counts, Figures, Metric
 from k2garb.scoring.normalise import Conventions
 from k2garb.scoring.readers import Source, load
 from k2garb.scoring.significance import Resampler, Resampling
 from k2garb.scoring.subsets import Divider, by_coverage, by_field, divide, subset_numbers
+from k2garb.scoring.tables import as_columns
 from k2garb.scoring.understanding import Understanding
 from k2garb.scoring.word_metrics import GarbageDetection, GarbErrors, TranscriptErrors, WordErrors
 
@@ -38,16 +41,24 @@ class Report:
     counts: dict[str, Counts]
     subsets: dict[str, dict[str, Array]]
 
+    @overload
+    def __getitem__(self, name: Literal["nist", "garb", "transcript"]) -> WordFigures: ...
+    @overload
+    def __getitem__(self, name: Literal["understanding"]) -> UnderstandingFigures: ...
+    @overload
+    def __getitem__(self, name: str) -> Any: ...
     def __getitem__(self, name: str) -> Any:
         return self.figures[name]
 
     def to_dict(self) -> Figures:
         return self.figures
 
-    def __str__(self) -> str:
-        from k2garb.scoring.tables import as_text
+    def notes(self) -> list[str]:
+        """Return what a reader must know to trust the figures."""
+        return summary.notes(self.comparison, self.figures)
 
-        return as_text(self)
+    def __str__(self) -> str:
+        return "\n\n".join(["\n".join(self.notes()), *map(as_columns, summary.tables(self.figures, self.counts))])
 
 
 def score(
@@ -86,13 +97,7 @@ def score(
         raise K2garbError(f"The metric {name!r} has nothing to score", remedy=remedy)
     rival_counts = _count({name: found.metric for name, found in counts.items()}, rival) if rival else {}
 
-    dividers: dict[str, Divider] = {}
-    if grammar is not None:
-        dividers["coverage"] = by_coverage(grammar)
-    for name in [by] if isinstance(by, str) else by:
-        divider = by[name] if isinstance(by, Mapping) else name
-        dividers[name] = by_field(divider, comparison) if isinstance(divider, str) else divider
-    subsets = {name: divide(comparison, divider) for name, divider in dividers.items()}
+    subsets = {name: divide(comparison, divider) for name, divider in _dividers(by, grammar, comparison).items()}
     settings = resampling or Resampling()
     blocks = subset_numbers(divide(comparison, by_field(settings.by, comparison))) if settings.by else None
 
@@ -134,11 +139,21 @@ def _comparisons(
         return comparison, None
     rival = Comparison(references, baseline, conventions, comparison.vocabulary)
     if rival.ids != comparison.ids:
-        cause = "One system has results for recordings and the other for their segments"
+        cause = "The two systems' results are not for the same utterances, as when one is for whole recordings"
         raise K2garbError(cause, rival.hyp.place(), "Decode the same input with both")
     if rival.conventions.spoken != comparison.conventions.spoken:
         rival.conventions = comparison.conventions = replace(comparison.conventions, spoken=True)
     return comparison, rival
+
+
+def _dividers(
+    by: Iterable[str] | Mapping[str, str | Divider], grammar: "Grammar | None", comparison: Comparison
+) -> dict[str, Divider]:
+    dividers = {} if grammar is None else {"coverage": by_coverage(grammar)}
+    for name in [by] if isinstance(by, str) else by:
+        divider = by[name] if isinstance(by, Mapping) else name
+        dividers[name] = by_field(divider, comparison) if isinstance(divider, str) else divider
+    return dividers
 
 
 def _choose(extra: Iterable[Metric], only: list[str]) -> dict[str, Metric]:

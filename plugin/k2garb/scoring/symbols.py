@@ -126,19 +126,21 @@ class Symbols:
         if not reference and (token == GARB or (self._any_garb and token.lower() == "garb")):
             return [GARBAGE]
         optional = self.conventions.is_optional(token)
-        readings = self._readings(token[1:-1] if optional else token)
+        readings = self._readings(token[1:-1] if optional else token, reference)
         branches = [[self._number(word, optional) for word in reading] or [NOTHING] for reading in readings]
         if len(branches) == 1:
             return branches[0] if readings[0] else []
         symbols = [symbol for branch in branches for symbol in (MARKS.index(OR), *branch)]
         return [MARKS.index(OPEN), *symbols[1:], MARKS.index(CLOSE)]
 
-    def _readings(self, token: str) -> Sequence[Sequence[str]]:
-        if self._codes and _CODE.fullmatch(token):
-            return [(token,)]
+    def _readings(self, token: str, reference: bool) -> Sequence[Sequence[str]]:
         spelling = self._fold(token)
         # A word that stays whole keeps its own form, for display: ß is not shown as ss.
-        return [(token,) if said == (spelling,) else said for said in self.conventions.readings(spelling)]
+        readings = [(token,) if said == (spelling,) else said for said in self.conventions.readings(spelling)]
+        if self._codes and _CODE.fullmatch(token):
+            # One "mp3" among the hypotheses must not stop the reference "B12" from matching "b twelve".
+            return list(dict.fromkeys([(token,), *readings])) if reference else [(token,)]
+        return readings
 
     def _fold(self, word: str) -> str:
         """Fold a word, reading a capital I as Turkish does if that gives a word of these texts."""

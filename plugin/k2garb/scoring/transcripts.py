@@ -10,7 +10,7 @@ from k2garb.errors import K2garbError, Place
 Record = dict[str, Any]
 
 NIST_FORMATS = ("trn", "stm", "ctm")
-FORMATS = ("json", "kaldi", "recogs", *NIST_FORMATS)
+FORMATS = ("json", "kaldi", "sentences", "recogs", *NIST_FORMATS)
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Transcripts:
     :param format: one of ``FORMATS``. Texts in NIST's formats have been through ``markup.parse_markup``.
     :param records: fields such as ``speaker``, ``intent`` and ``status``, if the format has any.
     :param lines: where each utterance stands in the file ``path``.
+    :param plain_lines: every line of a file that is, or may be, sentences without ids.
     """
 
     ids: list[str]
@@ -29,6 +30,7 @@ class Transcripts:
     records: list[Record] | None = None
     path: str | None = None
     lines: Sequence[int] | None = None
+    plain_lines: list[str] | None = None
 
     def place(self, index: int | None = None) -> Place | None:
         """Return where an utterance, or the whole file, is."""
@@ -49,6 +51,10 @@ class Transcripts:
         picked: Record = {name: column and [column[i] for i in kept] for name, column in columns.items()}
         return replace(self, **picked)
 
+    def no_ids_remedy(self) -> str:
+        """Return what to add to a remedy about ids, if they may be the first words of sentences."""
+        return "" if self.plain_lines is None else ". If neither file has ids, give --ref-format sentences"
+
     def positions(self) -> dict[str, int]:
         """Return each id's index, having checked that no id is used twice."""
         positions = dict(zip(self.ids, range(len(self.ids)), strict=True))
@@ -58,7 +64,7 @@ class Transcripts:
             raise K2garbError(
                 f"Duplicate {name_ids(names)}",
                 self.place(positions[names[0]]),
-                "Give every utterance an id of its own",
+                "Give every utterance an id of its own" + self.no_ids_remedy(),
             )
         return positions
 

@@ -4,24 +4,23 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from decimal import Decimal
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from k2garb.arrays import Array
 from k2garb.scoring.comparison import Comparison, Utterance
-from k2garb.scoring.metric import Figures, Metric, or_none
+from k2garb.scoring.fields import CurvePoint, Fields, commands_of
+from k2garb.scoring.metric import Metric
 from k2garb.scoring.normalise import fold
 from k2garb.scoring.symbols import running_total
-from k2garb.scoring.transcripts import Record
 
 Slots = list[tuple[str, str]]
 
 MOST_CURVE_POINTS = 1_000
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,20})(?:\.[0-9]{1,20})?")
+_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
 
 
 class Meaning(NamedTuple):
@@ -31,15 +30,12 @@ class Meaning(NamedTuple):
     slots: Slots
 
 
-def meanings(record: Record) -> list[Meaning]:
+def meanings(record: Fields) -> list[Meaning]:
     """Return the commands of a label, a result or a candidate."""
-    if record.get("intent") is None:
-        return []
-    commands = [record, *(record.get("commands") or ())[1:]]
-    return [Meaning(_plain(command.get("intent")), _slots(command)) for command in commands]
+    return [Meaning(_plain(command.get("intent")), _slots(command)) for command in commands_of(record)]
 
 
-def is_accepted(result: Record) -> bool:
+def is_accepted(result: Fields) -> bool:
     """Whether a result would be acted on. One with no status is if it has an intent."""
     return bool(result["status"] == "accepted" if result.get("status") else result.get("intent") is not None)
 
@@ -53,16 +49,19 @@ def lacking(wanted: Slots, given: Slots) -> Slots:
     return left
 
 
-def _slots(command: Record) -> Slots:
-    return sorted(
-        (_plain(name), _plain(value))
-        for name, values in (command.get("slots") or {}).items()
-        for value in (values if isinstance(values, list) else [values])
-        if value is not None
-    )
+def _slots(command: Fields) -> Slots:
+    slots = command.get("slots") or {}
+    return sorted((_plain(name), value) for name, given in slots.items() for value in _values(given))
 
 
-def _plain(value: Any) -> str:
+def _values(given: object) -> list[str]:
+    """Return a slot's values. A list of numbers or letters is a code, whose order matters, so it is one value."""
+    values = [_plain(value) for value in (given if isinstance(given, list) else [given]) if value is not None]
+    is_code = len(values) > 1 and all(value.isdigit() or len(value) == 1 for value in values)
+    return [" ".join(values)] if is_code else values
+
+
+def _plain(value: object) -> str:
     """Return a value without differences of case and spacing, or between 2, 2.0 and "2"."""
     if not isinstance(value, str):
         value = json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
@@ -72,7 +71,7 @@ def _plain(value: Any) -> str:
 @lru_cache(maxsize=1 << 16)
 def _plain_text(text: str) -> str:
     text = " ".join(fold(text).split())
-    return str(Decimal(text).normalize()) if _NUMBER.fullmatch(text) else text
+    return text.rstrip("0").rstrip(".") if _DECIMAL.fullmatch(text) else text
 
 
 def applies(comparison: Comparison) -> bool:
@@ -110,8 +109,9 @@ class Understanding(Metric):
             "right_commands": bool(wanted) and wanted == given,
             "right_but_for_extras": covered,
             "false_rejects": bool(wanted) and not accepted,
-            "wrong_accepts": bool(wanted) and accepted and wanted != given,
             "off_topic": not wanted,
+            "all_wrong_accepts": accepted and not (wanted and wanted == given),
+            "wrong_accepts": bool(wanted) and accepted and wanted != given,
             "false_accepts": not wanted and accepted,
             "labelled_slots": len(wanted_slots),
             "given_slots": len(given_slots),
@@ -127,42 +127,68 @@ class Understanding(Metric):
             "lenient_accuracy": totals["right_but_for_extras"] / totals["commands"],
             "false_reject_rate": totals["false_rejects"] / totals["commands"],
             "false_accept_rate": totals["false_accepts"] / totals["off_topic"],
+            "any_wrong_accept_rate": totals["all_wrong_accepts"] / (totals["commands"] + totals["off_topic"]),
         }
 
-    def details(self, comparison: Comparison) -> Figures:
+    def details(self, comparison: Comparison) -> Mapping[str, list[CurvePoint]]:
         return {"curve": trade_off(comparison)}
 
 
-def trade_off(comparison: Comparison, most: int = MOST_CURVE_POINTS) -> list[Figures]:
-    """Return what would happen if every guess with at least some confidence were accepted.
+class Guess(NamedTuple):
+    """A result that a threshold up to ``confidence`` accepts, and whether it would be right."""
 
-    A guess is an accepted result or a rejected one's candidate. There is a point for each confidence, from
-    the highest down, or ``most`` points spread evenly over them.
+    confidence: float
+    right: bool
+
+
+def guesses(comparison: Comparison) -> dict[int, Guess]:
+    """Return, by utterance index, the labelled results that some threshold accepts.
+
+    Those are the accepted ones, and the candidates that were rejected for their confidence alone. A candidate was
+    not if it lacks a slot, has no confidence at all, or has as much as an accepted result.
     """
-    guesses = []
-    commands = off_topic = 0
-    for utterance in comparison:
-        if "intent" not in utterance.labels:
-            continue
-        wanted, result = meanings(utterance.labels), utterance.result
-        commands += bool(wanted)
-        off_topic += not wanted
-        guess = result if is_accepted(result) else result.get("candidate")
-        confidence = result.get("confidence")
-        if guess and confidence is not None and math.isfinite(confidence):
-            guesses.append((confidence, bool(wanted), bool(wanted) and meanings(guess) == wanted))
-    if not guesses:
+    results = [utterance.result for utterance in comparison]
+    least_accepted = min((_confidence(result) for result in results if is_accepted(result)), default=math.inf)
+    found = {}
+    for utterance, result in zip(comparison, results, strict=True):
+        candidate, confidence = result.get("candidate"), _confidence(result)
+        doubted = candidate and not candidate.get("missing") and confidence != 0 and confidence < least_accepted
+        if "intent" in utterance.labels and (is_accepted(result) or doubted):
+            wanted = meanings(utterance.labels)
+            given = meanings(result if is_accepted(result) else candidate or {})
+            found[utterance.index] = Guess(confidence, bool(wanted) and given == wanted)
+    return found
+
+
+def _confidence(result: Fields) -> float:
+    """Return a result's confidence. One that has none passes every threshold."""
+    confidence = result.get("confidence")
+    return float(confidence) if confidence is not None and math.isfinite(confidence) else math.inf
+
+
+def trade_off(comparison: Comparison, most: int = MOST_CURVE_POINTS) -> list[CurvePoint]:
+    """Return the rates at each threshold that changes them, from the highest down, thinned to ``most`` points."""
+    on_topic = {each.index: each.labels["intent"] is not None for each in comparison if "intent" in each.labels}
+    commands = sum(on_topic.values())
+    ranked = sorted(((*guess, on_topic[index]) for index, guess in guesses(comparison).items()), reverse=True)
+    if not ranked:
         return []
-    confidences, is_command, is_right = np.array(sorted(guesses, reverse=True)).T
-    ends = np.flatnonzero(np.append(np.diff(confidences) != 0, True)) + 1
+    confidences, is_right, is_command = np.array(ranked).T
+    ends = np.flatnonzero(np.append(confidences[1:] != confidences[:-1], True) & np.isfinite(confidences)) + 1
     ends = ends[np.linspace(0, len(ends) - 1, min(most, len(ends))).round().astype(int)]
-    taken, right = running_total(is_command > 0)[ends], running_total(is_right > 0)[ends]
-    with np.errstate(invalid="ignore"):
-        columns = {
-            "threshold": confidences[ends - 1],
-            "false_accept_rate": (ends - taken) / off_topic,
-            "false_reject_rate": (commands - taken) / commands,
-            "wrong_accept_rate": (taken - right) / commands,
-            "command_accuracy": right / commands,
-        }
-    return [{name: or_none(column[n]) for name, column in columns.items()} for n in range(len(ends))]
+    columns = confidences[ends - 1], ends, running_total(is_command > 0)[ends], running_total(is_right > 0)[ends]
+    return [
+        CurvePoint(
+            threshold=threshold,
+            false_accept_rate=_share(accepted - accepted_commands, len(on_topic) - commands),
+            false_reject_rate=_share(commands - accepted_commands, commands),
+            wrong_accept_rate=_share(accepted_commands - right, commands),
+            any_wrong_accept_rate=_share(accepted - right, len(on_topic)),
+            command_accuracy=_share(right, commands),
+        )
+        for threshold, accepted, accepted_commands, right in zip(*(each.tolist() for each in columns), strict=True)
+    ]
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -14,6 +14,7 @@ from k2garb.scoring.findings import word_pairs
 from k2garb.scoring.kernel import CORRECT, DELETION, INSERTION, SUBSTITUTION
 from k2garb.scoring.readers import Side
 from k2garb.scoring.records import words_of
+from k2garb.scoring.tables import printable
 from k2garb.scoring.transcripts import Record, name_ids
 
 
@@ -34,12 +35,12 @@ def to_ctm(comparison: Comparison) -> str:
     lines = []
     untimed = []
     for utterance in comparison:
-        words = words_of(utterance.result, comparison.hyp.place())
+        words = words_of(comparison.result(utterance.index), comparison.hyp.place())
         if not all(map(_is_timed, words)) or (not words and comparison.hyp_text(utterance.index).strip()):
             untimed.append(utterance.id)
             continue
         # A ctm's times are already the recording's; a result's count from the start of its cut.
-        source = utterance.result if comparison.hyp.format == "ctm" else utterance.labels
+        source = (comparison.result if comparison.hyp.format == "ctm" else comparison.ref.record)(utterance.index)
         recording = (source.get("recording") or {}).get("id") or source.get("recording_id")
         offset = (source.get("start") or 0.0) if recording else 0.0
         channel = source.get("channel")
@@ -58,7 +59,7 @@ def to_recogs(comparison: Comparison) -> str:
     """Return icefall's ``recogs-*``."""
     return "".join(
         f"{name}:\tref={_side(steps, 'ref')}\n{name}:\thyp={_side(steps, 'hyp')}\n"
-        for name, steps in ((comparison.ids[n], comparison.nist[n]) for n in _sorted(comparison))
+        for name, steps in ((printable(comparison.ids[n]), comparison.nist[n]) for n in _sorted(comparison))
     )
 
 
@@ -74,7 +75,7 @@ def to_errs(comparison: Comparison) -> str:
         f"over {words} reference words ({correct} correct)",
         "",
         "PER-UTT DETAILS: corr or (ref->hyp)",
-        *(f"{comparison.ids[n]}:\t{' '.join(_merged(alignment[n]))}" for n in _sorted(comparison)),
+        *(f"{printable(comparison.ids[n])}:\t{' '.join(_merged(alignment[n]))}" for n in _sorted(comparison)),
     ]
     pairs = word_pairs(alignment).most_common()
     lines += ["", "SUBSTITUTIONS: count ref -> hyp"]
@@ -101,7 +102,7 @@ def to_errs(comparison: Comparison) -> str:
 
 def _field(name: str) -> str:
     """Return an id without the spaces and brackets that NIST's formats cannot hold."""
-    return re.sub(r"[\s()]", "_", name)
+    return printable(re.sub(r"[\s()]", "_", name))
 
 
 def _is_timed(word: Record) -> bool:

@@ -1,39 +1,57 @@
-"""Filling the page's template. Jinja escapes the tables, and the script sets alignments only as text."""
+"""Filling the page's template. Jinja escapes the tables, and the script sets everything else only as text."""
 
 import base64
 import hashlib
+from collections import Counter
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
-import numpy as np
 
-from k2garb.arrays import Array
 from k2garb.files import Pathlike
-from k2garb.result import GARB
-from k2garb.scoring import findings
+from k2garb.scoring import summary
 from k2garb.scoring.alignment import Alignment
-from k2garb.scoring.comparison import Utterance
+from k2garb.scoring.comparison import Comparison
+from k2garb.scoring.fields import Json
+from k2garb.scoring.findings import Finding, commonest
 from k2garb.scoring.kernel import CORRECT
-from k2garb.scoring.metric import Figures
-from k2garb.scoring.page.audio import MOST_SECONDS, clips
+from k2garb.scoring.outcomes import Outcome, outcomes
+from k2garb.scoring.page import terms
+from k2garb.scoring.page.audio import clips
+from k2garb.scoring.page.utterances import describe, facets, worst_first
 from k2garb.scoring.report import Report
-from k2garb.scoring.subsets import subset_numbers
 from k2garb.scoring.symbols import GARBAGE
-from k2garb.scoring.tables import Table, label, notes, percent, tables
-from k2garb.scoring.transcripts import Record
-from k2garb.scoring.understanding import is_accepted
+from k2garb.scoring.tables import Table, percent, printable
+from k2garb.scoring.understanding import applies, guesses
 
-MOST_ROWS = 20
-_HEADLINES = ("wer", "command_accuracy", "false_accept_rate", "false_reject_rate")
-_OUTCOMES = {
-    "right_commands": "right command",
-    "wrong_accepts": "wrong command",
-    "false_rejects": "false reject",
-    "off_topic": "rightly rejected",
-    "false_accepts": "false accept",  # After off_topic, which it overrides.
-}
-_FAULTS = ("wrong command", "false reject", "false accept")
+MOST_FINDINGS = 30
+_SCRIPTS = ("view.js", "utterances.js", "charts.js", "threshold.js")
+
+
+class Headline(NamedTuple):
+    """A figure at the top of the page. ``show`` names the utterances behind it, as the page's menu does."""
+
+    figure: str
+    name: str
+    about: str
+    show: str
+    alarming: bool = False
+    alignment: str = "garb"
+
+
+class FindingRow(NamedTuple):
+    number: int
+    cells: Finding
+    utterances: list[int]
+
+
+class FigureTable(NamedTuple):
+    """A table of counts or rates, with the meaning of each row."""
+
+    table: Table
+    meanings: list[str]
 
 
 def to_html(report: Report, audio: bool = True, audio_dir: Pathlike | None = None) -> str:
@@ -43,121 +61,121 @@ def to_html(report: Report, audio: bool = True, audio_dir: Pathlike | None = Non
     :param audio_dir: a folder of audio files named for their recordings, for references that are not cuts.
     """
     comparison = report.comparison
-    outcomes = _outcomes(report)
-    errors = comparison.garb.count(comparison.garb.edits != CORRECT)
-    order = np.lexsort((-errors, ~np.isin(outcomes, _FAULTS))).tolist()
-    sounds, left_out = clips((Utterance(comparison, n) for n in order), audio_dir) if audio else ({}, 0)
-    remarks = notes(report)
-    if left_out:
-        remarks.append(f"Audio is left out for {left_out:,}: unreadable, or past {MOST_SECONDS // 60} minutes in all.")
-
+    judged = outcomes(comparison)
+    order = worst_first(report, judged, comparison.garb.count(comparison.garb.edits != CORRECT))
+    sounds, audio_notes = clips(comparison, order, audio_dir) if audio else ({}, [])
+    guessed = guesses(comparison) if applies(comparison) else {}
+    findings = _findings(comparison)
+    utterances = [describe(each, judged[each.index], guessed.get(each.index)) for each in comparison]
     missing = set(comparison.missing)
-    data = {
+    for fields in (each for each in utterances if each["id"] in missing):
+        fields["note"] = "there is no hypothesis, so every word counts as left out"
+    data: dict[str, Json] = {
         "words": comparison.symbols.words,
         "garbage": GARBAGE,
-        "alignments": {"garb": _columns(comparison.garb), "nist": _columns(comparison.nist)},
-        "utterances": [_describe(u, outcomes[u.index], u.id in missing) for u in comparison],
+        "alignments": {name: _columns(alignment) for name, alignment in _alignments(comparison)},
+        "utterances": utterances,
+        "outcomes": {outcome.name: outcome.value for outcome in Outcome},
         "worstFirst": order,
-        "faults": _FAULTS,
-        "subsets": [[name, list(parts), subset_numbers(parts).tolist()] for name, parts in report.subsets.items()],
-        "audio": sounds,
-        "curve": report.figures.get("understanding", {}).get("curve", []),
+        "facets": facets(report),
+        "findings": [
+            {"name": f"{kind.title}: {' → '.join(cell or 'nothing' for cell in row.cells)}", "members": row.utterances}
+            for kind, rows, _ in findings
+            for row in rows
+        ],
+        "audio": {str(index): url for index, url in sounds.items()},
     }
-    template, style, script = (
-        files("k2garb.scoring.page").joinpath(name).read_text("utf-8")
-        for name in ("report.html", "report.css", "report.js")
-    )
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
-    return environment.from_string(template).render(
+    script = "\n".join(map(_resource, _SCRIPTS))
+    families = summary.families(report.counts)
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_writable)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.from_string(_resource("report.html")).render(
         title=" against ".join(Path(side.path).name for side in (comparison.hyp, comparison.ref) if side.path),
-        notes=remarks,
-        headlines=_headlines(report),
-        tables=list(tables(report)),
-        findings=_findings(report),
+        notes=[*report.notes(), *audio_notes],
+        headlines=[*_command_headlines(Counter(judged)), *_word_headlines(report)],
+        has_threshold=any("guess" in each for each in utterances),
+        findings=findings,
+        families=[(_abouts(report, family), list(_figure_tables(report, family))) for family in families],
+        subsets=list(summary.subset_tables(report.figures, families)),
+        paired=list(summary.paired_tables(report.figures, families)),
+        has_intervals=any("intervals" in report[name] for name in report.counts),
         data=data,
-        style=style,
+        style=_resource("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _headlines(report: Report) -> list[tuple[str, str]]:
-    return [
-        (percent(report[name][rate]), f"WER, {name}" if rate == "wer" else label(rate))
-        for rate in _HEADLINES
-        for name in report.counts
-        if report[name].get(rate) is not None
-    ]
+def _resource(name: str) -> str:
+    return files("k2garb.scoring.page").joinpath(name).read_text("utf-8")
 
 
-def _outcomes(report: Report) -> Array:
-    outcomes = np.full(len(report.comparison), "", object)
-    if counts := report.counts.get("understanding"):
-        columns = dict(zip(counts.names, counts.table.T, strict=True))
-        for name in filter(columns.__contains__, _OUTCOMES):
-            outcomes[columns[name] > 0] = _OUTCOMES[name]
-    return outcomes
+def _writable(value: object) -> object:
+    """Escape what UTF-8 cannot hold in users' text. The page's own markup is a subclass of ``str``."""
+    return printable(value) if type(value) is str else value
 
 
-def _columns(alignment: Alignment) -> Figures:
+def _command_headlines(counts: "Counter[Outcome | None]") -> Iterator[Headline]:
+    wrong, false, rejected = (counts[o] for o in (Outcome.WRONG_COMMAND, Outcome.FALSE_ACCEPT, Outcome.FALSE_REJECT))
+    commands = counts[Outcome.RIGHT_COMMAND] + wrong + rejected
+    off_topic = counts[Outcome.RIGHT_REJECT] + false
+    if commands or off_topic:
+        parts = [f"{wrong:,} of {commands:,} commands" if commands else ""]
+        parts.append(f"{false:,} of {off_topic:,} off-topic utterances" if off_topic else "")
+        about = f"A program would have acted wrongly on {' and '.join(filter(None, parts))}."
+        about += "" if off_topic else " No off-topic speech was tested."
+        name = "wrong accept" if wrong + false == 1 else "wrong accepts"
+        yield Headline(f"{wrong + false:,}", name, about, "wrong accepts of any kind", wrong + false > 0)
+    if commands:
+        about = f"The speaker would have had to repeat {percent(rejected / commands)} of the commands."
+        name = "command rejected" if rejected == 1 else "commands rejected"
+        yield Headline(f"{rejected:,}", name, about, Outcome.FALSE_REJECT.value)
+        right = counts[Outcome.RIGHT_COMMAND]
+        about = f"{right:,} of {commands:,} had exactly the labelled intent and slots."
+        yield Headline(percent(right / commands), "of commands right", about, Outcome.RIGHT_COMMAND.value)
+    if doubtful := counts[Outcome.ACCEPTED_WITH_ERRORS]:
+        about = "These may be wrong accepts. Their references have no intent label to tell."
+        yield Headline(f"{doubtful:,}", "accepted with word errors", about, Outcome.ACCEPTED_WITH_ERRORS.value, True)
+
+
+def _word_headlines(report: Report) -> Iterator[Headline]:
+    for name, how in (("transcript", ", with GARB filled in"), ("garb", ""), ("nist", ", as sclite counts them")):
+        if name in report.counts and report[name]["wer"] is not None:
+            about = f"{report[name]['errors']:,} errors in {report[name]['words']:,} words{how}."
+            yield Headline(percent(report[name]["wer"]), "word error rate", about, "word errors", alignment=name)
+            return
+
+
+def _alignments(comparison: Comparison) -> Iterator[tuple[str, Alignment]]:
+    """Yield the alignments that can differ. Without garbage, all are the same."""
+    yield "garb", comparison.garb
+    if comparison.garb is not comparison.nist:
+        yield "nist", comparison.nist
+        if comparison.has_transcript:
+            yield "transcript", comparison.transcript
+
+
+def _columns(alignment: Alignment) -> dict[str, Json]:
     return {name: getattr(alignment, name).tolist() for name in ("edits", "ref", "hyp", "starts")}
 
 
-def _describe(utterance: Utterance, outcome: str, missing: bool) -> Figures:
-    result, labels = utterance.result, utterance.labels
-    text = utterance.comparison.hyp_text(utterance.index)
-    status = "no hypothesis" if missing else result.get("status")
-    confidence = result.get("confidence")
-    fields = {
-        "id": utterance.id,
-        "outcome": outcome,
-        "status": ": ".join(str(part) for part in (status, result.get("reason")) if part),
-        "confidence": None if confidence is None or status in ("error", "no_speech") else f"{confidence:.2f}",
-        "text": text if utterance.written is None else None,
-        "heard": result.get("transcript") if result.get("transcript") != text else None,
-        "label": (_commands(labels) or "off topic") if "intent" in labels else None,
-        "result": _commands(result) if is_accepted(result) else None,
-        "candidate": _commands(result.get("candidate") or {}),
-    }
-    return {name: value for name, value in fields.items() if value}
+def _findings(comparison: Comparison) -> list[tuple[terms.FindingKind, list[FindingRow], int]]:
+    """Return each kind that occurs, its commonest findings, numbered through the page, and how many there are."""
+    kinds, numbered = [], 0
+    for kind in terms.FINDING_KINDS:
+        if found := commonest(kind.find(comparison)):
+            rows = [FindingRow(number, *each) for number, each in enumerate(found[:MOST_FINDINGS], numbered)]
+            kinds.append((kind, rows, len(found)))
+            numbered += len(rows)
+    return kinds
 
 
-def _commands(record: Record) -> str:
-    """Return commands as ``order(drink=latte, size=large)``."""
-    if record.get("intent") is None:
-        return ""
-    shown = []
-    for command in [record, *(record.get("commands") or ())[1:]]:
-        slots = sorted((command.get("slots") or {}).items())
-        shown.append(f"{command.get('intent')}({', '.join(f'{k}={str(v).strip()}' for k, v in slots)})")
-    return "; ".join(shown)
+def _abouts(report: Report, family: summary.Family) -> dict[str, str]:
+    return {name: terms.about_metric(report.counts[name].metric) for name in family.metrics}
 
 
-def _findings(report: Report) -> list[tuple[str, Table]]:
-    comparison = report.comparison
-    pairs = findings.word_pairs(comparison.garb).most_common()
-    confusions = [((ref, hyp), n) for (edit, ref, hyp), n in pairs if edit != CORRECT and hyp != GARB]
-    lists = (
-        ("Heard under GARB", ["heard"], findings.heard_under_garbage(comparison).most_common(MOST_ROWS)),
-        (
-            "Reference words under GARB",
-            ["said"],
-            findings.said_under_garbage(comparison).most_common(MOST_ROWS),
-        ),
-        ("Word confusions", ["said", "recognised"], confusions[:MOST_ROWS]),
-        (
-            "Slot confusions",
-            ["slot", "label", "result"],
-            findings.slot_confusions(comparison).most_common(MOST_ROWS),
-        ),
-    )
-    return [
-        (title, Table([*header, "times"], [[*_cells(key), f"{n:,}"] for key, n in counts], len(header)))
-        for title, header, counts in lists
-        if counts
-    ]
-
-
-def _cells(key: str | tuple[str | None, ...]) -> list[str]:
-    return [key] if isinstance(key, str) else [part or "" for part in key]
+def _figure_tables(report: Report, family: summary.Family) -> Iterator[FigureTable]:
+    meanings = terms.FIGURES if family.metrics[0] in terms.METRICS else {}
+    keys = filter(None, (family.totals, family.rates))
+    for table, names in zip(summary.total_tables(report.figures, family), keys, strict=True):
+        yield FigureTable(table, [meanings.get(name, "") for name in names])
