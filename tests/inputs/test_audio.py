@@ -129,6 +129,26 @@ def test_telephone_formats(tmp_path, name, format, subtype):
     assert loudness_at_440(samples_of(tmp_path / name)) == pytest.approx(0.5, abs=0.05)
 
 
+def test_sphere_compressed_with_shorten(tmp_path):
+    def rice(value, bits):
+        return "0" * (value >> bits) + "1" + format(value % (1 << bits), f"0{bits}b")
+
+    pcm = np.round(tone(16000, 0.512) * 32767).astype(int)
+    # The sample type, channels, block size, predictor order, number of means and bytes to skip.
+    bits = "".join(rice(9, 2) + rice(value, 9) for value in (5, 1, 256, 0, 0, 0))
+    for block in pcm.reshape(-1, 256).tolist():  # Each has no prediction, and 14 bits of energy.
+        bits += rice(0, 2) + rice(14, 3) + "".join(rice(2 * x if x >= 0 else -2 * x - 1, 15) for x in block)
+    bits += rice(4, 2)
+    bits += "0" * (-len(bits) % 32)
+    fields = (
+        "sample_count -i 8192,sample_rate -i 16000,channel_count -i 1,sample_n_bytes -i 2,sample_byte_format -s2 01"
+    )
+    header = "\n".join(["NIST_1A", "   1024", *fields.split(","), "sample_coding -s26 pcm,embedded-shorten-v2.00"])
+    data = b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8, "big")
+    (tmp_path / "a.sph").write_bytes(f"{header}\nend_head\n".encode().ljust(1024) + data)
+    np.testing.assert_array_equal(samples_of(tmp_path / "a.sph") * 32768, pcm)
+
+
 def test_amr(tmp_path):
     (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + (b"\x3c" + bytes(31)) * 50)  # Fifty frames of 20 ms.
     assert len(samples_of(tmp_path / "a.amr")) == 16000

@@ -90,10 +90,7 @@ CHANGES = {
 def test_a_changed_cut_is_computed_again(change, version):
     cut = stored(recorded("a").truncate(duration=1.2), version)
     np.testing.assert_allclose(reused(cut.truncate(offset=0.4)), computed(cut.truncate(offset=0.4)))
-    with pytest.MonkeyPatch.context() as patch:  # Lhotse would only warn that the array is shorter than the cut.
-        patch.setattr("warnings.warn", lambda *arguments, **options: None)
-        changed = CHANGES[change](cut)
-    assert reused(changed) is None
+    assert reused(CHANGES[change](cut)) is None
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -130,6 +127,19 @@ def test_what_cannot_be_computed_again_is_refused():
         (replace(cut, recording=None), Meter("b"), "other weights"),
     ]:
         assert cause in read(as_input(item, 0), model).error.cause
+
+
+def test_a_line_that_version_0_2_0_wrote_opens_in_a_folder_that_has_moved():
+    Path("moved/posteriors/b7").mkdir(parents=True)
+    np.save("moved/posteriors/b7/be91511af8f649c83f886a1b57893d.npy", np.log(np.full((100, 4), 0.25, np.float32)))
+    Path("moved/cuts.jsonl").write_text(
+        '{"id": "a", "start": 0, "duration": 2.0, "channel": 0, "supervisions": [], "type": "MonoCut", "custom": '
+        '{"posteriors": {"array": {"storage_type": "numpy_files", "storage_path": "/old/posteriors", "storage_key": '
+        '"b7/be91511af8f649c83f886a1b57893d.npy", "shape": [100, 4]}, "temporal_dim": 0, "frame_shift": 0.02, '
+        '"start": 0}, "posteriors_model": "meter", "posteriors_version": 1}}'
+    )
+    (item,) = read_inputs(["moved/cuts.jsonl"])
+    assert item.stored(Meter()).shape == (100, 4)
 
 
 def test_copying_version_1_claims_no_fingerprint():

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from k2garb.cli.options import together
-from k2garb.cli.output import printable
 from k2garb.errors import K2garbError, Place
+from k2garb.terminal import printable
 
 if TYPE_CHECKING:
     from k2garb.corpus.describe import GrammarOf

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from k2garb.cli.output import printable, with_progress
+from k2garb.cli.output import with_progress
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike, check_output
 from k2garb.jobs.shards import Shard
 from k2garb.live.defaults import LONGEST, PAUSE
 from k2garb.manifests.jsonl import Entry
+from k2garb.terminal import printable
 
 if TYPE_CHECKING:
     from k2garb.jobs.tasks import Decode, Task

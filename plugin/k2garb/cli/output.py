@@ -1,7 +1,6 @@
 """Showing results and progress."""
 
 import json
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from k2garb.result import Result
+from k2garb.terminal import printable
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -18,16 +18,6 @@ T = TypeVar("T")
 _LOG_EVERY = 30.0  # Seconds.
 _COLUMNS = ("id", "time", "status", "confidence", "words", "meaning")
 _COLOURS = {"accepted": "green", "rejected": "yellow", "no_speech": "dim", "error": "red"}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    r"""Return text in which control codes, which a terminal would obey, are written as JSON's escapes.
-
-    >>> print(printable("a\x1b[2Jb"))
-    a\u001b[2Jb
-    """
-    return _CONTROL.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
 
 
 def with_progress(items: Iterable[T]) -> Iterator[T]:

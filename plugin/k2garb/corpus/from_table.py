@@ -169,7 +169,7 @@ class _TableReader:
             **{name: value for name, value in fields.items() if value is not None},
             "custom": turn_fields(gestures, (start, duration), **self._labels(row), silent=silent),
         }
-        return Turn(row.place, supervision, recording if span else None)
+        return Turn(row.place, supervision, recording if span else None, gestures)
 
     def _names(self, row: Row, *columns: str) -> dict[str, str | None]:
         return {column: self._try(name_in, row, column) for column in columns if column in row.cells}

@@ -9,7 +9,7 @@ from k2garb.corpus.recordings import converted
 from k2garb.corpus.turns import Corpus, manifest_corpus
 from k2garb.corpus.validate import find_problems, refuse
 from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike
+from k2garb.files import Pathlike, check_output
 from k2garb.manifests.jsonl import Entry, Row, read_manifest, write_manifest
 from k2garb.shielding import unshielded
 
@@ -24,7 +24,10 @@ def prepare_table(
     allow_overlap: bool = False,
 ) -> Corpus:
     """Write ``recordings``, ``supervisions`` and ``cuts.jsonl.gz``, or raise an error that lists every problem."""
-    corpus = table_corpus(table, options or TableOptions())
+    options = options or TableOptions()
+    for kind in _KINDS:
+        check_output(Path(out_dir, f"{kind}.jsonl.gz"), [table, options.gestures])
+    corpus = table_corpus(table, options)
     refuse(find_problems(corpus, states, allow_overlap), "Nothing was written")
     if not corpus.turns:
         raise K2garbError("The table has no turns", Place(str(table)), "Write a turn a row, below the header")
@@ -44,7 +47,8 @@ def prepare_named(name: str, corpus_dir: Pathlike, out_dir: Pathlike) -> list[Co
         for turn in corpus.turns:
             custom = {key: unshielded(value) for key, value in (turn.get("custom") or {}).items()}
             custom |= {"part": part or None, "silent": None if turn.get("text") is None else turn.silent}
-            turn.supervision = {**turn.supervision, "custom": turn_fields(**custom | {"gestures": turn.gestures})}
+            custom |= {"gestures": turn.gestures, "gesture_span": (turn.start, turn.get("duration"))}
+            turn.supervision = {**turn.supervision, "custom": turn_fields(**custom)}
         _write(corpus, Path(out_dir, part))
     return corpora
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from k2garb.corpus.dialogue import context
+from k2garb.corpus.dialogue import context, turn_gestures
 from k2garb.errors import K2garbError, Place
-from k2garb.gestures import Gesture, read_gestures
+from k2garb.gestures import Gesture
 from k2garb.manifests.jsonl import Entry, Row
 from k2garb.manifests.supervisions import channels, check_entry, plain_cuts, segments
 from k2garb.result import GARB, Seconds
@@ -22,11 +22,13 @@ class Turn:
     """A supervision, timed from the start of its recording.
 
     :param recording: None if the corpus has no audio, or this turn's is missing.
+    :param gestures: timed from the start of the turn.
     """
 
     place: Place
     supervision: Entry
     recording: Entry | None = None
+    gestures: list[Gesture] = field(default_factory=list)
 
     @property
     def start(self) -> Seconds:
@@ -39,11 +41,6 @@ class Turn:
     @property
     def channels(self) -> list[int]:
         return channels(self.supervision)
-
-    @property
-    def gestures(self) -> list[Gesture]:
-        """Timed from the start of the turn."""
-        return read_gestures(self.get("gestures"), self.place)
 
     @property
     def is_in_place(self) -> bool:
@@ -133,7 +130,7 @@ def _checked_turns(row: Row, recordings: dict[str, Entry] | None) -> Iterator[Tu
             if id not in recordings:
                 raise K2garbError(f"There is no recording {id!r}", remedy="Add it to the recording manifest")
             recording = recordings[id]
-        turn = Turn(row.place, supervision, recording)
+        turn = Turn(row.place, supervision, recording, turn_gestures(segment))
         _check_types(turn)
         yield turn
 

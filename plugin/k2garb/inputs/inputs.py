@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from k2garb.acoustic import AcousticModel
 from k2garb.arrays import Array, to_numpy
-from k2garb.audio.cuts import cut_samples, recording_cut, used_sources
+from k2garb.audio.cuts import cut_samples, recording_cut
 from k2garb.audio.files import file_recording, read_audio
 from k2garb.audio.samples import MAX_CHANNELS, array_samples
 from k2garb.corpus.dialogue import context
@@ -70,7 +70,7 @@ class Input(ABC):
         return {}
 
     def named_files(self) -> list[str]:
-        """Return the files that its manifest names and that it may read."""
+        """Return the audio files and arrays that its manifest names."""
         return []
 
 
@@ -119,7 +119,9 @@ class ManifestCut(Input):
 
     def named_files(self) -> list[str]:
         with suppress(*_MALFORMED):
-            sources = (source for cut, _ in plain_cuts(self.line) for source in used_sources(cut))
+            sources = (
+                each for cut, _ in plain_cuts(self.line) for each in (cut.get("recording") or {}).get("sources", ())
+            )
             files = [str(source["source"]) for source in sources if source["type"] == "file"]
             if stored := (self.line.get("custom") or {}).get("posteriors"):
                 files.append(os.path.join(stored["array"]["storage_path"], str(stored["array"]["storage_key"])))
@@ -187,6 +189,6 @@ def as_input(item: Recognizable, index: int, sampling_rate: int | None = None, i
     if hasattr(item, "shape"):
         return InMemory(id or str(index), item, sampling_rate)
     if hasattr(item, "load_audio"):  # Its caller answers for what it names.
-        cut = item.to_cut() if hasattr(item, "to_cut") else item
+        cut: Cut = item.to_cut() if hasattr(item, "to_cut") else item
         return ManifestCut(id or cut.id, cut.to_dict(), trusted=True)
     raise K2garbError(f"Cannot recognise a {type(item).__name__}", remedy="Give a path, a cut or an array")
