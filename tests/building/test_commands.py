@@ -42,7 +42,7 @@ def test_pauses_and_words_outside_the_vocabulary_train_garbages_contexts(k2garb,
     write("talk.txt", "to um er rome\nto blah rome\nrome\n")
     write("vocab.txt", "to\nrome\nparis\num\ner\n")
     k2garb("build -o lang --text talk.txt --vocab vocab.txt --garbage-from-text --lm ngram --order 2 --smoothing wb")
-    ngram = Language.load("lang").model.parts[0].ngram
+    ngram = Language.load("lang").kind.model.parts[0].ngram
     assert "blah" not in ngram.words and ngram.log10("paris") > -3
     assert ngram.log10("GARB", ["to"]) > -0.3 > -0.8 > ngram.log10("GARB", ["GARB"])
 
@@ -61,7 +61,7 @@ def test_a_configuration_says_what_the_options_do_and_they_override_it(k2garb, w
     write("conf/drinks.txt", "tea\nChai\n")
     k2garb("build conf/c.yaml -o lang --order 2 --word-bonus 1")
     language = Language.load("lang")
-    assert language.report["parts"][0]["order"] == 2 and set(language.model.classes) == {"<drink>", "<size>"}
+    assert language.report["parts"][0]["order"] == 2 and set(language.kind.model.classes) == {"<drink>", "<size>"}
     assert (language.settings.garbage, language.settings.lm_scale, language.settings.word_bonus) == (
         False,
         0.5,

@@ -48,7 +48,7 @@ def test_the_score_in_the_graph_is_the_models(built):
     text = "bring a iced mocha large"
     log_probs = speak(MODEL, text)
     score = recognizer.recognize(log_probs).alternatives[0]["score"] - log_probs.max(axis=1).sum()
-    assert score == pytest.approx(recognizer.language.model.score(Sentences.of([text]))[0][0], abs=0.05)
+    assert score == pytest.approx(recognizer.language.kind.model.score(Sentences.of([text]))[0][0], abs=0.05)
 
 
 def test_a_mixture_understands_sentences_inside_and_outside_the_grammar(built):
@@ -128,7 +128,7 @@ def test_a_built_in_rule_is_a_class_with_typed_values(built, write, line, option
 
 def test_a_word_is_known_if_any_reading_has_it_in_a_member(built, write):
     write("k.yaml", "thing: [right one]\nangle: [one hundred]")
-    model = built(f"--text {write('t.txt', 'turn right <angle> <thing>')} --classes k.yaml").language.model
+    model = built(f"--text {write('t.txt', 'turn right <angle> <thing>')} --classes k.yaml").language.kind.model
     scores, unknown = model.score(text := Sentences.of(["turn right one hundred", "turn hundred"]))
     assert np.isfinite(scores).all() and text.sentence_of[unknown].tolist() == [1]
 

@@ -133,3 +133,18 @@ def test_words_beside_a_command_are_harmless_unless_another_label_says_otherwise
     ]
     k2garb(f"build -o lang --grammar cafe.jsgf --text {write('t.jsonl', jsonl(turns))} {options}")
     assert Language.load("lang").harmless == (("cheers",), ("listen", "mate"))
+
+
+def test_the_stored_parser_tells_roles_apart_and_takes_lists_at_run_time(k2garb, write):
+    write("cities.txt", "Leeds\nYork\nHull\nMilton Keynes")
+    k2garb(f"build -o lang --text {write('t.jsonl', jsonl(TRIPS))} --classes city=cities.txt --extra-words book=any")
+    language = Language.load("lang").with_lists({"city": {"Bath": "BTH", "York": "YRK"}})
+    ((*_, match),) = language.parse(["a", "train", "from", "bath", "to", "york"], []).commands
+    assert (match.intent, match.slots) == ("book", {"origin": "BTH", "destination": "YRK"})
+
+
+def test_a_parser_is_left_out_on_request_and_an_unknown_one_is_refused(k2garb):
+    for options, has_parser in (("", True), ("--parser none", False), ("--lm grammar", False)):
+        k2garb(f"build -o lang --grammar cafe.jsgf {options}")
+        assert bool(Language.load("lang").parser) == has_parser
+    assert "There is no parser 'bert'" in k2garb("build -o lang --grammar cafe.jsgf --parser bert", fails=True)

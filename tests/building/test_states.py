@@ -143,3 +143,16 @@ def test_one_ngram_has_states_only_if_asked_and_writes_each_as_arpa(k2garb, writ
 )
 def test_a_bad_state_is_named(built, k2garb, write, config, message):
     assert message in k2garb(f"build {write('c.yaml', config)} -o lang", fails=True)
+
+
+def test_hassils_files_share_their_rules_in_every_state_and_take_entities(k2garb, write):
+    write("_common.yaml", "language: en\nexpansion_rules: {turn: (turn|switch)}")
+    for way in ("on", "off"):
+        data = f'[{{sentences: ["<turn> {way} {{name}}"], requires_context: {{domain: light}}}}]'
+        write(f"{way}.yaml", f"language: en\nintents: {{Turn_{way}: {{data: {data}}}}}")
+    lists = "lists: {name: [{name: Lamp, domain: light}, {name: Door, domain: lock}]}"
+    write("c.yaml", f"lm: grammar\n{lists}\nstates: {{dark: [_common.yaml, on.yaml], lit: [_common.yaml, off.yaml]}}")
+    k2garb("build c.yaml -o lang")
+    dark = Language.load("lang").for_state("dark").grammar
+    said = ("switch on lamp", "switch off lamp", "switch on door")
+    assert [bool(dark.match(text.split())) for text in said] == [True, False, False]

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from k2garb.building.config import Config, Scope
+from k2garb.building.config import NO_PARSER, Config, Scope
 from k2garb.building.harmless import harmless_phrases
 from k2garb.building.labels import LabelledText, labelled_text
 from k2garb.building.material import read_material
 from k2garb.building.sources import read_text_file
 from k2garb.building.states import Roots, read_grammars
 from k2garb.building.unused import refuse_unused
+from k2garb.errors import K2garbError
 from k2garb.grammar import Grammar
 from k2garb.graph.import_g import import_g
 from k2garb.language import defaults
@@ -19,6 +20,7 @@ from k2garb.language.language import Language
 from k2garb.lm.classes import Classes
 from k2garb.lm.states import PEN, State
 from k2garb.lm.training.train import train
+from k2garb.nlu.parsers import parser_names, train_parser
 from k2garb.tokens.lexicon import read_lexicon
 
 
@@ -30,6 +32,10 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
     :param grammar: one that is already loaded, beside any that the configuration names.
     """
     options, settings = config.resolved()
+    if config.parser not in (None, NO_PARSER) and config.parser not in (names := parser_names()):
+        raise K2garbError(
+            f"There is no parser {config.parser!r}", remedy=f"Use one of: {', '.join(names)}, {NO_PARSER}"
+        )
     grammar, roots = read_grammars(config, grammar)
     roots = {} if options.by_state is False else roots
     refuse_unused(config, options, grammar)
@@ -68,7 +74,13 @@ def _ngram_language(config: Config, grammar: Grammar | None, roots: Roots) -> La
     options = config.resolved()[0]
     material = read_material(config, grammar, roots)
     model, first_pass, report, dialogue = train(material.data, options)
-    mixture = NgramMixture(model, first_pass, options.rescore or NgramMixture.rescored, grammar, config.intent)
+    rescored, turns = options.rescore or NgramMixture.rescored, material.labelled.turns
+    mixture = NgramMixture(model, first_pass, rescored, grammar, config.intent, locale=config.locale_with(grammar))
+    if (grammar or any(turn.intent or turn.spans for turn in turns)) and config.parser != NO_PARSER:
+        parser = train_parser(turns, mixture.domain(material.derived), config.parser or "auto")
+        mixture = replace(
+            mixture, parser=parser, labelled_intents=sorted({turn.intent for turn in turns if turn.intent})
+        )
     language = Language.of(
         mixture.within_budget(),
         subword=_unless_set(defaults.NGRAM_SUBWORD, config),

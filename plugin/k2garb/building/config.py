@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from itertools import starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from k2garb.building.list_files import Members, bare_name, from_yaml, read_list
 from k2garb.config.schema import ChoiceByIntent, Kind, Phrases, locale_code, schema, suggestion
@@ -13,7 +14,7 @@ from k2garb.config.yaml import Yaml
 from k2garb.decimals import is_number, read_number
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
-from k2garb.grammar import Grammar
+from k2garb.grammar import Grammar, ListEntry, list_entries, read_entries
 from k2garb.language import defaults
 from k2garb.lm.training.options import Options
 from k2garb.settings import Settings
@@ -27,7 +28,17 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 """The four systems of ten Bosch's paper."""
 
+NO_PARSER = "none"
+
 _FIELD_NAMES = {"global": "global_"}
+
+
+class RuleList(NamedTuple):
+    """The entries that replace a rule of the grammar, and where they were given."""
+
+    name: str
+    entries: tuple[ListEntry, ...]
+    place: Place | None = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +68,7 @@ class Config:
     heldout: tuple[Pathlike, ...] = ()
     classes: tuple[Pathlike | Members, ...] = ()
     class_rules: Mapping[str, Place | None] = field(default_factory=dict)
-    lists: tuple[Members, ...] = ()
+    lists: tuple[RuleList, ...] = ()
     arpa: Pathlike | None = None
     g: Pathlike | None = None
     words: Pathlike | None = None
@@ -76,9 +87,10 @@ class Config:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def overridden(self, other: "Config") -> "Config":
-        """Return this with all that ``other`` gives. Its files replace those of the same kind."""
+        """Return this with all that ``other`` gives. Its files replace those of the same kind, and its lists those of their names."""
         given = {name: value for name, value in vars(other).items() if value not in (None, (), {})}
         merged = {
+            "lists": tuple({each.name: each for each in (*self.lists, *other.lists)}.values()),
             "options": {**self.options, **other.options},
             "settings": {**self.settings, **other.settings},
         }
@@ -160,30 +172,26 @@ def _scope(value: Yaml, keys: tuple[str, ...]) -> Scope:
 def _field(name: str, value: Yaml) -> Any:
     if value.is_scalar and value.value() is None:
         return getattr(Config(), name)
-    if name == "states":
-        keys = tuple(each.name for each in fields(Scope))
-        return {state: _scope(each, keys) for state, each in value.members().items()}
-    if name == "global_":
-        return _scope(value, ("grammar", "rules"))
-    items = [value] if value.is_scalar or value.is_mapping else value.items()
-    if name in ("grammar", "text", "heldout"):
-        return tuple(map(existing_path, items))
-    if name == "classes":
-        return tuple(each for item in items for each in (_lists(item) if item.is_mapping else [existing_path(item)]))
-    if name == "lists":
-        return _lists(value)
-    if name == "class_rules":
-        return {bare_name(item.text()): item.place for item in items}
-    if name in ("arpa", "vocab", "lexicon", "g", "words"):
-        return existing_path(value)
-    if name in ("garbage_from_text", "labels"):
-        if not isinstance(value.value(), bool):
-            raise K2garbError(f"{name} cannot be {value.text()!r}", value.place, "Give true or false")
-        return value.value()
-    if name == "locale":
-        return locale_code(value.text(), value.place)
-    if name == "preset":
-        preset_options(value.text(), value.place)
+    return _READERS[name](value) if name in _READERS else value.text()
+
+
+def _items(value: Yaml) -> list[Yaml]:
+    return [value] if value.is_scalar or value.is_mapping else value.items()
+
+
+def _states(value: Yaml) -> dict[str, Scope]:
+    keys = tuple(each.name for each in fields(Scope))
+    return {state: _scope(each, keys) for state, each in value.members().items()}
+
+
+def _flag(value: Yaml) -> bool:
+    if not isinstance(flag := value.value(), bool):
+        raise K2garbError(f"{value.text()!r} is neither true nor false", value.place, "Give one of those")
+    return flag
+
+
+def _preset(value: Yaml) -> str:
+    preset_options(value.text(), value.place)
     return value.text()
 
 
@@ -207,9 +215,39 @@ def existing_path(value: Yaml) -> Path:
     return path
 
 
-def _lists(value: Yaml) -> tuple[Members, ...]:
-    """Read ``name: file`` and ``name: [members]``."""
-    return tuple(
-        read_list(name, existing_path(members)) if members.is_scalar and members.text() else from_yaml(name, members)
-        for name, members in value.members().items()
-    )
+def _members(name: str, value: Yaml) -> Members:
+    """Read ``name: file`` or ``name: [members]``."""
+    return read_list(name, existing_path(value)) if value.is_scalar and value.text() else from_yaml(name, value)
+
+
+def _classes(value: Yaml) -> tuple[Pathlike | Members, ...]:
+    sources: list[Pathlike | Members] = []
+    for item in _items(value):
+        sources += starmap(_members, item.members().items()) if item.is_mapping else [existing_path(item)]
+    return tuple(sources)
+
+
+def _rule_list(name: str, value: Yaml) -> RuleList:
+    """Entries with a context, such as Home Assistant's entities, are mappings."""
+    entries = None
+    if value.is_scalar and value.text():
+        entries = read_entries(name, existing_path(value))
+    elif not value.is_mapping and any(item.is_mapping for item in value.items()):
+        entries = list_entries([item.value() if item.is_mapping else item.text() for item in value.items()], name)
+    if entries is None:
+        entries = list_entries(list(_members(name, value).weights))
+    return RuleList(bare_name(name), entries, value.place)
+
+
+_READERS: dict[str, Callable[[Yaml], Any]] = {
+    **dict.fromkeys(("grammar", "text", "heldout"), lambda value: tuple(map(existing_path, _items(value)))),
+    **dict.fromkeys(("arpa", "vocab", "lexicon", "g", "words"), existing_path),
+    **dict.fromkeys(("garbage_from_text", "labels"), _flag),
+    "classes": _classes,
+    "class_rules": lambda value: {bare_name(item.text()): item.place for item in _items(value)},
+    "lists": lambda value: tuple(starmap(_rule_list, value.members().items())),
+    "states": _states,
+    "global_": lambda value: _scope(value, ("grammar", "rules")),
+    "locale": lambda value: locale_code(value.text(), value.place),
+    "preset": _preset,
+}

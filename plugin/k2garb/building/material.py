@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from k2garb.building.class_files import read_classes
-from k2garb.building.config import Config, Scope
+from k2garb.building.config import NO_PARSER, Config, Scope
 from k2garb.building.labels import LabelledText, labelled_text
 from k2garb.building.slot_classes import slot_classes
 from k2garb.building.states import Roots, with_labels
@@ -54,7 +54,7 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> Mate
 
     labelled = labelled_text(() if config.labels is False else trained.labels, grammar, classes, locale, config.intent)
     derived = []
-    if labelled.turns and options.lm != "ngram":
+    if labelled.turns and options.lm != "ngram" and config.parser != NO_PARSER:
         lists = Classes([*(list_classes(grammar) if grammar else ()), *classes.values()])
         derived = slot_classes(labelled.turns, lists, names)
         classes = Classes([*classes.values(), *derived])

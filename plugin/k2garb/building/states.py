@@ -39,11 +39,14 @@ def read_grammars(config: Config, loaded: Grammar | None) -> tuple[Grammar | Non
     if grammar:
         every = dict.fromkeys([*grammar.tree.roots, *(key for keys in own.values() for key in keys), *always])
         grammar = grammar.with_roots(every) if len(every) > len(grammar.tree.roots) else grammar
-    for name, weights, place in config.lists:
-        if grammar is None or name not in grammar.rule_names:
+    for name, entries, place in config.lists:
+        if grammar is None or not (name in grammar.rule_names or grammar.ignores_list(name)):
             remedy = "Name one of its rules, or put the list under 'classes'"
             raise K2garbError(f"No grammar has a rule or list named {name!r}", place, remedy)
-        grammar = grammar.with_lists({name: list(weights)})
+        try:
+            grammar = grammar.with_lists({name: entries})
+        except K2garbError as error:
+            raise error.placed(place) from None
     return grammar, {name: tuple(dict.fromkeys([*keys, *always])) if keys else () for name, keys in own.items()}
 
 

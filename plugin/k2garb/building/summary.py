@@ -18,7 +18,7 @@ def summary(language: Language) -> str:
         lines.append(f"{report['sentences']:,} sentences; chosen {how}: perplexity {report['heldout_perplexity']:.4g}")
     lines += (_state(name, report.get("states", {}).get(name, {"grammar": True})) for name in language.states)
     if "labelled" in report:
-        lines.append(f"{report['labelled']:,} labelled turns")
+        lines.append(f"{report['labelled']:,} labelled turns; {len(language.intents):,} intents")
     if language.harmless:
         shown = ", ".join(repr(" ".join(phrase)) for phrase in language.harmless[:_MOST_SHOWN])
         lines.append(f"harmless beside a command ({len(language.harmless):,}): {shown}")

@@ -1,10 +1,12 @@
 """``k2garb build``."""
 
 import json
+from itertools import starmap
 from typing import Any
 
 import click
 
+from k2garb.cli.lists import chosen_lists, context_option
 from k2garb.cli.options import field_options, locale_option, settings_options
 from k2garb.config.schema import schema
 from k2garb.lm.training.options import Options
@@ -14,11 +16,13 @@ from k2garb.settings import Settings
 @click.command()
 @click.argument("config_file", metavar="[CONFIG.yaml]", required=False)
 @click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the language.")
-@click.option("--grammar", metavar="FILE", multiple=True, help="A grammar, in any format.")
+@click.option("--grammar", metavar="PATH", multiple=True, help="A grammar, in any format.")
 @click.option("--text", metavar="FILE", multiple=True, help="Sentences, or labelled turns, in any format.")
 @click.option("--heldout", metavar="FILE", multiple=True, help="Text to choose on, instead of cross-validating.")
 @click.option("--group", metavar="STATE", help="Take only the supervisions of this dialogue state.")
 @click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
+@click.option("--list", "lists", metavar="NAME=FILE", multiple=True, help="Replace a rule by a file's members.")
+@context_option
 @click.option("--class-rule", metavar="RULE", multiple=True, help="A rule of the grammar to make a class.")
 @click.option("--arpa", metavar="FILE", help="An n-gram trained elsewhere.")
 @click.option("--g", metavar="FILE", help="A finished word automaton, G, from OpenFst or k2.")
@@ -45,7 +49,7 @@ def build(
     --multiple-commands: see docs/building.md.
     """
     from k2garb.building.build import build_language
-    from k2garb.building.config import Config, read_config
+    from k2garb.building.config import Config, RuleList, read_config
     from k2garb.building.earlier_tuning import with_earlier_tuning
     from k2garb.building.summary import shortened, summary
 
@@ -53,7 +57,8 @@ def build(
         {name: value for name in schema(record) if (value := given.pop(name)) is not None}
         for record in (Options, Settings)
     )
-    config = Config(**given, class_rules=dict.fromkeys(class_rule), options=options, settings=settings)
+    lists = tuple(starmap(RuleList, chosen_lists(given.pop("lists"), given.pop("context")).items()))
+    config = Config(**given, lists=lists, class_rules=dict.fromkeys(class_rule), options=options, settings=settings)
     language = build_language(read_config(config_file).overridden(config) if config_file else config)
     language, notes = (language, []) if forget_tuning else with_earlier_tuning(language, output)
     language.save(output)

@@ -1,17 +1,20 @@
 """The three kinds of language. Each knows where its sentences come from, and what they mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from k2garb.fsa import Fsa, optimize
 from k2garb.grammar import Grammar
-from k2garb.grammar.lists import Entries
+from k2garb.grammar.lists import Entries, list_entries
 from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.classes import class_token
 from k2garb.lm.mixture import GrammarModel, LanguageModel
 from k2garb.lm.states import State
 from k2garb.lm.training.from_grammar import renewed_classes
-from k2garb.nlu.robust_parser import Interpreter, Parse, best_parse
+from k2garb.locales import find_locale
+from k2garb.nlu.parser import Domain, Parse, Parser
+from k2garb.nlu.robust_parser import Interpreter, best_parse
 
 Lists = Mapping[str, Entries]
 """For the name of each rule or class, its members; or a mapping from each member to its value."""
@@ -39,7 +42,7 @@ class StrictGrammar:
     def in_state(self, state: State) -> "StrictGrammar":
         return StrictGrammar(self.grammar.with_roots(state.roots)) if state.roots else self
 
-    def with_lists(self, lists: Lists, locale: str) -> "StrictGrammar":
+    def with_lists(self, lists: Lists) -> "StrictGrammar":
         return StrictGrammar(self.grammar.with_lists(lists))
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
@@ -55,6 +58,8 @@ class NgramMixture:
     :param rescored: how many hypotheses it then rescores.
     :param intent: the intent of every command, where there is no grammar.
     :param roots: in a state's model, the grammar's rules that have the first claim to a sentence.
+    :param parser: finds the meaning of words that are no sentence of the grammar.
+    :param labelled_intents: those of the turns that it learnt from.
     """
 
     model: LanguageModel
@@ -63,6 +68,14 @@ class NgramMixture:
     grammar: Grammar | None = None
     intent: str | None = None
     roots: Sequence[str] = ()
+    locale: str = "en"
+    parser: Parser | None = None
+    labelled_intents: Sequence[str] = ()
+
+    def domain(self, derived: Collection[str] = ()) -> Domain:
+        """Return what a parser is trained on, beside labelled turns."""
+        lists = [each for each in self.model.classes.values() if each.values is not None]
+        return Domain(self.grammar, lists, find_locale(self.locale), derived)
 
     def within_budget(self) -> "NgramMixture":
         """Return the mixture with a smaller first pass, if its graph would copy a long class too often."""
@@ -77,11 +90,17 @@ class NgramMixture:
         model = state.model(self.model, self.grammar)
         return replace(self, model=model, first_pass=first_pass, roots=state.roots).within_budget()
 
-    def with_lists(self, lists: Lists, locale: str) -> "NgramMixture":
+    def with_lists(self, lists: Lists) -> "NgramMixture":
+        is_ignored = self.grammar.ignores_list if self.grammar else lambda name: False
+        lists = {
+            name: list_entries(values, name)
+            for name, values in lists.items()
+            if class_token(name) in self.model.classes or not is_ignored(name)
+        }
         rules = {name: values for name, values in lists.items() if self.grammar and name in self.grammar.rule_names}
         changed = self.grammar.with_lists(rules) if self.grammar and rules else None
         mixed = any(isinstance(part, GrammarModel) for part in self.model.parts)
-        classes = renewed_classes(self.model.classes, lists, changed, mixed, locale)
+        classes = renewed_classes(self.model.classes, lists, changed, mixed, self.locale)
         return replace(
             self,
             model=self.model.with_parts(classes, changed),
@@ -94,10 +113,10 @@ class NgramMixture:
 
     @cached_property
     def _interpreters(self) -> list[Interpreter]:
-        main = self.model.parts[0]
+        main, locale = self.model.parts[0], find_locale(self.locale)
         own = [self.grammar.with_roots(self.roots)] if self.grammar and self.roots else []
         ngram = main if isinstance(main, ClassNgram) else None
-        return [Interpreter(grammar, ngram, self.intent) for grammar in (*own, self.grammar)]
+        return [Interpreter(grammar, ngram, self.intent, self.parser, locale) for grammar in (*own, self.grammar)]
 
 
 Kind = ImportedG | StrictGrammar | NgramMixture

@@ -16,7 +16,7 @@ from k2garb.language.storage import read_language, write_language
 from k2garb.lm.mixture import LanguageModel
 from k2garb.lm.rescoring import Rescorer
 from k2garb.lm.states import PEN, known_state, state_name
-from k2garb.nlu.robust_parser import Parse
+from k2garb.nlu.parser import Parse, Parser
 from k2garb.settings import Settings
 from k2garb.tokens.lexicon import Lexicon
 
@@ -59,6 +59,11 @@ class Language(Contents):
         return self.kind.model if isinstance(self.kind, NgramMixture) else None
 
     @property
+    def parser(self) -> Parser | None:
+        """The learnt parser of sentences outside the grammar, if there is one."""
+        return self.kind.parser if isinstance(self.kind, NgramMixture) else None
+
+    @property
     def roots(self) -> Sequence[str]:
         """In a state's n-gram, the grammar's rules that have the first claim to a sentence."""
         return self.kind.roots if isinstance(self.kind, NgramMixture) else ()
@@ -73,7 +78,7 @@ class Language(Contents):
         """The intents that a command may have."""
         intents: list[str | None] = [*self.grammar.intents] if self.grammar else []
         if isinstance(self.kind, NgramMixture):
-            intents.append(self.kind.intent)
+            intents += [self.kind.intent, *self.kind.labelled_intents]
         return [intent for intent in dict.fromkeys(intents) if intent]
 
     def settings_for(self, model: str | None, subword: bool, changes: Mapping[str, Any] | None = None) -> Settings:
@@ -138,7 +143,7 @@ class Language(Contents):
         """Return a copy in which the rules and classes of these names hold these values, in every state."""
         if isinstance(self.kind, ImportedG):
             raise K2garbError("This language has no lists to replace", remedy="Build it with a grammar")
-        kind = self.kind.with_lists(lists, self.locale)
+        kind = self.kind.with_lists(lists)
         return replace(self, fsa=kind.to_fsa(), kind=kind)
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:

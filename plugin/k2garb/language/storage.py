@@ -8,6 +8,7 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from k2garb.language.contents import Contents
 from k2garb.language.kinds import ImportedG, Kind, NgramMixture, StrictGrammar
 from k2garb.lm import stored
 from k2garb.lm.stored import Get, Json, Put
+from k2garb.nlu.parsers import parser_from_json, parser_to_json, train_parser
 from k2garb.settings import Settings
 
 FORMAT_VERSION = 2
@@ -54,9 +56,13 @@ def write_language(contents: Contents, folder: Pathlike) -> None:
 def read_language(folder: Pathlike) -> Contents:
     """Read what this release or an earlier one wrote."""
     with _opened(folder) as (header, get, place):
-        kind = _kind_from_json(header, get)
-        if header["version"] == 1:
-            header |= _added_since_version_1(header, kind)
+        grammar = header["grammar"] and Grammar.from_dict(header["grammar"])
+        is_version_1 = header["version"] == 1
+        if is_version_1:
+            header |= _added_since_version_1(header, grammar)
+        kind = _kind_from_json(header, grammar, get)
+        if is_version_1 and isinstance(kind, NgramMixture) and grammar:  # Rules did the parser's work then.
+            kind = replace(kind, parser=train_parser([], kind.domain()))
         return Contents(
             stored.fsa_from_json(header["fsa"], get),
             kind,
@@ -83,11 +89,16 @@ def _opened(folder: Pathlike) -> Iterator[tuple[Json, Get, Place]]:
         raise K2garbError("Cannot read a language: the file is damaged", place, "Make one with k2garb build") from error
 
 
-def _added_since_version_1(header: Json, kind: Kind) -> Json:
+def _added_since_version_1(header: Json, grammar: Grammar | None) -> Json:
     """A state of an n-gram that has no grammar of its own is taken to have come from the text."""
-    learnt = isinstance(kind, NgramMixture) and any(not state["roots"] for state in header["dialogue"].values())
-    locale = kind.grammar.main_rule.language if kind.grammar else "en"
-    return {"locale": locale, "harmless": [], "learnt_states": learnt, "state": None}
+    return {
+        "locale": grammar.main_rule.language if grammar else "en",
+        "harmless": [],
+        "learnt_states": bool(header["model"]) and any(not state["roots"] for state in header["dialogue"].values()),
+        "state": None,
+        "parser": None,
+        "labelled_intents": [],
+    }
 
 
 def _kind_to_json(kind: Kind, put: Put) -> Json:
@@ -95,12 +106,12 @@ def _kind_to_json(kind: Kind, put: Put) -> Json:
     if isinstance(kind, NgramMixture):
         header["model"] = stored.model_to_json(kind.model, put)
         header["first_pass"] = kind.first_pass and stored.model_to_json(kind.first_pass, put)
-        header |= {"rescored": kind.rescored, "intent": kind.intent, "roots": kind.roots}
+        header["parser"] = parser_to_json(kind.parser, put) if kind.parser else None
+        header |= {name: getattr(kind, name) for name in ("rescored", "intent", "roots", "labelled_intents")}
     return header
 
 
-def _kind_from_json(header: Json, get: Get) -> Kind:
-    grammar = header["grammar"] and Grammar.from_dict(header["grammar"])
+def _kind_from_json(header: Json, grammar: Grammar | None, get: Get) -> Kind:
     if not header["model"]:
         return StrictGrammar(grammar) if grammar else ImportedG()
     return NgramMixture(
@@ -110,4 +121,7 @@ def _kind_from_json(header: Json, get: Get) -> Kind:
         grammar,
         header["intent"],
         tuple(header["roots"]),
+        header["locale"],
+        header["parser"] and parser_from_json(header["parser"], get),
+        tuple(header["labelled_intents"]),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from k2garb.errors import K2garbError
 from k2garb.fsa import Fsa
 from k2garb.grammar import Grammar
-from k2garb.grammar.lists import Entries
+from k2garb.grammar.lists import Entries, list_entries
 from k2garb.grammar.tree import Choice, Node, Ref, Rule, Series, Slot, Token, Tree, rewrite
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.lm.training.garbage import BOUNDARY
@@ -76,18 +76,19 @@ def renewed_classes(
             renewed += [rule_class(grammar, name)] if used else []
             reached |= used
         elif name in lists:
-            given = lists[name]
-            members = {" ".join(str(member).split()): member for member in given if spoken_words(str(member), locale)}
-            each = WordClass.of(name, members.keys(), language=locale)
-            if isinstance(given, Mapping):
-                values = {said: given[members[written]] for said, written in (each.values or {}).items()}
-                each = replace(each, values=values)
-            renewed.append(each)
+            renewed.append(_class_of_entries(name, lists[name], locale))
             reached.add(name)
     for name in lists.keys() - reached - (rules.keys() if mixed else set()):
         remedy = f"Name one of its classes ({', '.join(names) or 'it has none'}), or build with --class-rule"
         raise K2garbError(f"The language has no class {name!r} to replace", remedy=remedy)
     return Classes(renewed)
+
+
+def _class_of_entries(name: str, entries: Entries, locale: str) -> WordClass:
+    values = {" ".join(entry.name.split()): entry.value for entry in list_entries(entries, name)}
+    each = WordClass.of(name, [member for member in values if spoken_words(member, locale)], language=locale)
+    written = each.values or {}
+    return replace(each, values={said: m if values[m] is None else values[m] for said, m in written.items()})
 
 
 def fsa_with_boundaries(grammar: Grammar, classes: Sequence[str]) -> Fsa:
