@@ -87,7 +87,7 @@ class Config:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def overridden(self, other: "Config") -> "Config":
-        """Return this with all that ``other`` gives. Its files replace those of the same kind, and its lists those of their names."""
+        """Return this with all that ``other`` gives. Its files replace those of the same kind or list."""
         given = {name: value for name, value in vars(other).items() if value not in (None, (), {})}
         merged = {
             "lists": tuple({each.name: each for each in (*self.lists, *other.lists)}.values()),
