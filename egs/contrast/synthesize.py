@@ -12,7 +12,7 @@ import numpy as np
 import onnxruntime
 import soundfile
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 from scipy.signal import resample_poly
 from sentences import read_sentences
 
@@ -53,7 +53,7 @@ def speak(text: str, voice: PiperVoice, speed: float) -> np.ndarray:
 
 @click.command()
 @click.argument("part", type=click.Choice(["fit", "report"]))
-@click.option("--noise", type=Path, required=True, help="A long recording of noise, such as the coffee corpus's kitchen.")
+@click.option("--noise", type=Path, required=True, help="A long noise, such as the coffee corpus's kitchen.")
 @click.option("--work", type=Path, default=Path(__file__).parent)
 def main(part: str, noise: Path, work: Path) -> None:
     folder, noise_cut, cuts = work / "data" / part, labelled_cut(noise), []

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 
 from k2garb.audio.samples import array_samples
 

@@ -17,13 +17,18 @@ _Timed = TypeVar("_Timed", "Word", "Command", "PairedGesture")
 
 @dataclass(slots=True)
 class Word:
-    """A recognised word. ``heard`` is what the model heard under a ``GARB``."""
+    """A recognised word.
+
+    :param heard: the greedy words under a ``GARB``.
+    :param said: False for a word of an aligned transcript that was not said. It has no duration.
+    """
 
     word: str
     start: Seconds
     end: Seconds
     confidence: float
     heard: str | None = None
+    said: bool = True
 
     def to_dict(self) -> dict[str, Any]:
         heard = {} if self.heard is None else {"heard": self.heard}
@@ -33,12 +38,16 @@ class Word:
             "start": self.start,
             "end": self.end,
             "confidence": self.confidence,
+            **({} if self.said else {"said": False}),
         }
 
 
 @dataclass(slots=True)
 class Command:
-    """One sentence of the grammar within a turn. A slot that it fills several times holds a list."""
+    """One sentence of the grammar within a turn. A slot that it fills several times holds a list.
+
+    :param response: the key of the answer, where a Home Assistant grammar gives one.
+    """
 
     intent: str | None
     slots: dict[str, Any]
@@ -46,9 +55,11 @@ class Command:
     start: Seconds
     end: Seconds
     confidence: float = 1.0
+    response: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        names = [name for name in self.__dataclass_fields__ if name != "response" or self.response is not None]
+        return {name: getattr(self, name) for name in names}
 
 
 class _Record(Mapping[str, Any]):

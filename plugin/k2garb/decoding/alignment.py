@@ -1,246 +1,129 @@
-"""A best path's words, set beside what the model hears with no language: its greedy output."""
+"""From a CTC search's best path to a hypothesis: the path's words and the greedy words, with their times."""
 
-from functools import partial
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from k2garb.arrays import Array
+from k2garb.decoding.ctc_scorer import CtcScorer
+from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, PathWord
 from k2garb.graph.arcs import Role
 from k2garb.graph.compile import Graph
+from k2garb.jit import jit
+from k2garb.result import Seconds
 from k2garb.search import Frames
+from k2garb.tokens.lexicon import Lexicon
 from k2garb.tokens.phones import Phones
 
 _GAP, _WORD, _WILDCARD = int(Role.GAP), int(Role.WORD), int(Role.WILDCARD)
-_LIKELIEST = np.log(0.5)
-_UNSUPPORTED = 8.0  # A token this far below the frame's best counts as not heard at all.
+_LOG_HALF = np.log(0.5)
 
 
-class PathWord(NamedTuple):
-    """A word of the path.
+class Aligner:
+    """Reads the paths of one graph."""
 
-    :param cost: how much worse it scores than the greedy output, with any part of a heard word that it leaves
-        over. For garbage it is 0, and ``letters`` counts frames.
-    :param missing: how many of its letters the model did not hear.
-    :param haze: the greedy output's own cost, from the word before to this one's end. Noise raises it.
-    """
-
-    symbol: int
-    role: int
-    start: int
-    end: int
-    letters: float
-    cost: float
-    missing: float
-    haze: float
-
-
-class HeardWord(NamedTuple):
-    """A word of the greedy output.
-
-    :param owner: the index of the first spoken word of the path that overlaps it; -1 for a *stray* word.
-    """
-
-    start: int
-    end: int
-    owner: int
-
-
-_PATH_WORD, _HEARD_WORD = (np.dtype(list(row.__annotations__.items())) for row in (PathWord, HeardWord))
-
-
-class Trace(NamedTuple):
-    """One utterance. Times are frames, and an ``end`` is the frame after the last.
-
-    :param words: the path's words. Boundary garbage in a row is one word.
-    :param heard: the greedy output's words.
-    :param greedy: at each frame, the token that the greedy output starts there, or blank.
-    """
-
-    words: list[PathWord]
-    heard: list[HeardWord]
-    greedy: Array
-
-
-class Tracer:
-    """Traces the paths of one graph."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, lexicon: Lexicon, frame_shift: Seconds) -> None:
+        self._graph, self._lexicon, self._frame_shift = graph, lexicon, frame_shift
         texts = graph.tokens.texts
-        self._letters = np.array([len(text.strip()) for text in texts], np.int32)
-        # Without separators or word starts, as in Chinese, all that is heard is one word.
-        self._breaks = np.array([text.startswith(" ") for text in texts])
+        self._is_written = np.array([bool(text.strip()) for text in texts])
+        self._starts_word = np.array([text.startswith(" ") for text in texts])
+        if not self._starts_word.any():  # A script with no spaces, such as Chinese.
+            self._starts_word[:] = True
 
-    def __call__(self, frames: Frames, path: Array) -> list[Trace]:
-        """Trace a batch. ``path`` is a row of ``Paths.arcs``."""
-        graph, size = self._graph, len(path)
-        words, heard = np.empty(size, _PATH_WORD), np.empty(size, _HEARD_WORD)
-        greedy = np.full(size, graph.tokens.blank, np.int32)
-        starts = np.zeros(size, bool)
-        trace = partial(
-            _trace,
-            frames.array,
-            frames.offsets,
-            path,
-            (graph.fsa.label, graph.fsa.aux, graph.role),
-            (self._letters, self._breaks, graph.tokens.blank),
-            words,
-            heard,
-            greedy,
-            starts,
-        )
-        counts = trace().tolist()
-        if isinstance(graph.tokens, Phones):  # Only a lexicon can tell where heard words start, so go again.
-            for begin, end in pairwise(frames.offsets):
-                said = begin + np.flatnonzero(greedy[begin:end] != graph.tokens.blank)
-                starts[said[graph.tokens.word_starts(greedy[said].tolist())]] = True
-            counts = trace().tolist()
-        all_words = list(map(PathWord._make, words[: counts[-1][0]].tolist()))
-        all_heard = list(map(HeardWord._make, heard[: counts[-1][1]].tolist()))
-        offsets = frames.offsets.tolist()
-        return [
-            Trace(all_words[first[0] : last[0]], all_heard[first[1] : last[1]], greedy[begin:end])
-            for first, last, begin, end in zip(counts, counts[1:], offsets, offsets[1:], strict=False)
+    def hypotheses(self, frames: Frames, path: Array) -> list[Hypothesis]:
+        """Return a hypothesis for each utterance. ``path`` is a row of ``Paths.arcs``."""
+        bounds = pairwise(frames.offsets.tolist())
+        return [self._hypothesis(frames.array[begin:end], path[begin:end]) for begin, end in bounds]
+
+    def path_words(self, path: Array) -> list[PathWord]:
+        """Return the words of one utterance's path."""
+        fsa, shift = self._graph.fsa, self._frame_shift
+        assert fsa.aux is not None
+        rows = _segment(path, fsa.label, fsa.aux, self._graph.role).tolist()
+        return [PathWord(fsa.symbols[symbol], start * shift, end * shift, role) for symbol, start, end, role in rows]
+
+    def _hypothesis(self, log_probs: Array, path: Array) -> Hypothesis:
+        tokens, shift = self._graph.tokens, self._frame_shift
+        emitted, running = _greedy_tokens(log_probs, len(tokens), tokens.blank)
+        firsts, stops = self._word_bounds(emitted[:, 0])
+        columns = emitted[:, 0].tolist()
+        spellings = [columns[first:stop] for first, stop in zip(firsts, stops, strict=True)]
+        starts, ends = emitted[firsts, 1], emitted[stops - 1, 2]
+        spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
+        own = np.diff(running[ends], prepend=0).tolist()
+        greedy = [
+            GreedyWord(tokens.text(spelling), start * shift, end * shift, log_prob)
+            for spelling, (start, end), log_prob in zip(spellings, spans, own, strict=True)
         ]
+        scorer = CtcScorer(log_probs, tokens, self._lexicon, spellings, spans)
+        return Hypothesis(self.path_words(path), greedy, scorer, tokens.subword)
+
+    def _word_bounds(self, columns: Array) -> tuple[Array, Array]:
+        """Return where in the greedy tokens each word begins, and where it stops."""
+        tokens = self._graph.tokens
+        starts: Sequence[int] | Array = self._starts_word[columns]
+        if isinstance(tokens, Phones):  # Only a lexicon can tell where their words start.
+            starts = np.isin(np.arange(len(columns)), tokens.word_starts(columns.tolist()))
+        bounds = _words(np.asarray(starts), self._is_written[columns], tokens.subword)
+        return bounds[:, 0], bounds[:, 1]
 
 
-@njit(cache=True, nogil=True)
-def _trace(
-    scores: Array,
-    offsets: Array,
-    path: Array,
-    arcs: tuple[Array, Array, Array],
-    tokens: tuple[Array, Array, int],
-    words: Array,
-    heard: Array,
-    greedy: Array,
-    starts: Array,
-) -> Array:
-    """Fill the three arrays, and return where each utterance's rows of ``words`` and ``heard`` begin."""
-    counts = np.zeros((len(offsets), 2), np.int64)
-    for index in range(len(offsets) - 1):
-        begin, end = offsets[index], offsets[index + 1]
-        own_words, own_heard = words[counts[index, 0] :], heard[counts[index, 1] :]
-        best, num_heard = _listen(scores[begin:end], tokens, own_heard, greedy[begin:end], starts[begin:end])
-        num_words = _segment(scores[begin:end], best, path[begin:end], arcs, tokens, own_words)
-        _charge(
-            scores[begin:end],
-            best,
-            path[begin:end],
-            arcs,
-            tokens,
-            own_words[:num_words],
-            own_heard[:num_heard],
-        )
-        counts[index + 1, 0] = counts[index, 0] + num_words
-        counts[index + 1, 1] = counts[index, 1] + num_heard
-    return counts
+@jit
+def _greedy_tokens(log_probs: Array, num_tokens: int, blank: int) -> tuple[Array, Array]:
+    """Return a row of column, first frame and end for each greedy token, and the log-prob up to each frame."""
+    emitted = np.empty((len(log_probs), 3), np.int64)
+    running = np.zeros(len(log_probs) + 1)
+    count, previous = 0, blank
+    for frame in range(len(log_probs)):
+        best = previous if log_probs[frame, previous] > _LOG_HALF else blank
+        if log_probs[frame, best] <= _LOG_HALF:
+            best = int(np.argmax(log_probs[frame, :num_tokens]))
+        running[frame + 1] = running[frame] + log_probs[frame, best]
+        if best != blank:
+            if best != previous:
+                emitted[count, 0], emitted[count, 1] = best, frame
+                count += 1
+            emitted[count - 1, 2] = frame + 1
+        previous = best
+    return emitted[:count], running
 
 
-@njit(cache=True, nogil=True)
-def _listen(
-    scores: Array, tokens: tuple[Array, Array, int], heard: Array, greedy: Array, starts: Array
-) -> tuple[Array, int]:
-    """Decode greedily. Return each frame's best token, and the number of words."""
-    letters, breaks, blank = tokens
-    best = np.empty(len(scores), np.int32)
-    count, previous, in_word = 0, blank, False
-    for frame in range(len(scores)):
-        token = previous if scores[frame, previous] > _LIKELIEST else blank
-        if scores[frame, token] <= _LIKELIEST:
-            for column in range(len(letters)):
-                if scores[frame, column] > scores[frame, token]:
-                    token = column
-        best[frame] = token
-        if token != blank and token != previous:
-            greedy[frame] = token
-            in_word = in_word and not (breaks[token] or starts[frame])
-            if letters[token] and not in_word:
-                heard[count].start, heard[count].owner = frame, -1
+@jit
+def _words(starts: Array, is_written: Array, subword: bool) -> Array:
+    """Return the first token of each word, and the token after its last. A lone subword marker is in its word."""
+    bounds = np.empty((len(starts), 2), np.int64)
+    count, in_word = 0, False
+    for index in range(len(starts)):
+        in_word = in_word and not starts[index]
+        if is_written[index]:
+            if not in_word:
+                is_marked = subword and index > 0 and not starts[index] and starts[index - 1]
+                bounds[count, 0] = index - 1 if is_marked else index
                 count, in_word = count + 1, True
-        if letters[token]:
-            heard[count - 1].end = frame + 1
-        previous = token
-    return best, count
+            bounds[count - 1, 1] = index + 1
+    return bounds[:count]
 
 
-@njit(cache=True, nogil=True)
-def _segment(
-    scores: Array,
-    best: Array,
-    path: Array,
-    arcs: tuple[Array, Array, Array],
-    tokens: tuple[Array, Array, int],
-    words: Array,
-) -> int:
-    """Cut the path into words, and count the letters that each lacks. Return the number of words."""
-    label, aux, role = arcs
-    letters = tokens[0]
-    count, previous, lack, haze = 0, -1, 0.0, 0.0
+@jit
+def _segment(path: Array, label: Array, aux: Array, role: Array) -> Array:
+    """Return a row of symbol, first frame, end and role for each word. Boundary garbage in a row is one word."""
+    words = np.zeros((len(path), 4), np.int64)
+    count, previous = 0, -1
     for frame, arc in enumerate(path):
-        haze -= scores[frame, best[frame]]
-        if arc < 0 or role[arc] == _GAP:
+        if arc < 0:  # A skipped frame, across which a token can be held.
+            continue
+        if role[arc] == _GAP:
             previous = -1
             continue
-        token, spoken = label[arc], role[arc] == _WORD
-        starts = not count or words[count - 1].role != role[arc]
-        repeat, previous = token == previous and not starts, token
-        if spoken:
-            starts = starts or (words[count - 1].symbol != 0 and not repeat)
+        starts = count == 0 or words[count - 1, 3] != role[arc]
+        is_held, previous = label[arc] == previous and not starts, label[arc]
+        if role[arc] == _WORD:  # A word's symbol comes with its last token.
+            starts = starts or (words[count - 1, 0] != 0 and not is_held)
         elif role[arc] == _WILDCARD:
             starts = starts or aux[arc] != 0
         if starts:
-            word = words[count]
-            word.symbol, word.role, word.start = 0, role[arc], frame
-            word.letters, word.cost, word.missing, word.haze = 0, 0, 0, 0
+            words[count, 1], words[count, 3] = frame, role[arc]
             count += 1
-        word = words[count - 1]
-        word.symbol, word.end = max(word.symbol, aux[arc]), frame + 1
-        word.haze, haze = word.haze + haze, 0.0
-        if spoken:
-            if not repeat:
-                word.letters += letters[token]
-                word.missing += letters[token]
-                lack = 1.0
-            lacking = min(lack, (scores[frame, best[frame]] - scores[frame, token]) / _UNSUPPORTED)
-            word.missing -= letters[token] * (lack - lacking)
-            lack = lacking
-        else:
-            word.letters += 1
-    return count
-
-
-@njit(cache=True, nogil=True)
-def _charge(
-    scores: Array,
-    best: Array,
-    path: Array,
-    arcs: tuple[Array, Array, Array],
-    tokens: tuple[Array, Array, int],
-    words: Array,
-    heard: Array,
-) -> None:
-    """Give each spoken word its cost over the greedy output, and each heard word its owner."""
-    label, _, role = arcs
-    letters, _, blank = tokens
-    inside = np.full(len(path), -1, np.int32)
-    for index, word in enumerate(words):
-        if word.role == _WORD:
-            inside[word.start : word.end] = index
-    for word in heard:
-        for frame in range(word.end - 1, word.start - 1, -1):
-            if inside[frame] >= 0:
-                word.owner = inside[frame]
-        owner = word.owner
-        for frame in range(word.start, word.end):
-            if inside[frame] >= 0:
-                owner = inside[frame]
-            elif letters[best[frame]]:
-                inside[frame] = owner
-    for frame, arc in enumerate(path):
-        if inside[frame] >= 0 and arc >= 0:
-            token = label[arc] if role[arc] <= _WORD else blank
-            words[inside[frame]].cost += min(scores[frame, best[frame]] - scores[frame, token], 100.0)
+        words[count - 1, 0], words[count - 1, 2] = max(words[count - 1, 0], aux[arc]), frame + 1
+    return words[:count]

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from k2garb.decoding.hypothesis import Hypothesis
+from k2garb.decoding.commands import parse_path
+from k2garb.decoding.hypothesis import PathWord, texts
+from k2garb.decoding.turn import TurnContext
 from k2garb.graph.arcs import Role
 from k2garb.graph.compile import Graph
 from k2garb.language.language import Language
@@ -25,8 +27,9 @@ def rescore(paths: Paths, frames: Frames, graph: Graph, language: Language, sett
         costs[:], paths.arcs[:, begin:end] = costs[order], paths.arcs[order, begin:end]
 
 
-def alternative(turn: Hypothesis, cost: float) -> Alternative:
-    """Return one entry of ``Result.alternatives``. It is not judged; a higher score is better."""
-    match = turn.candidates[0].match if turn.candidates else None
+def alternative(words: list[PathWord], cost: float, turn: TurnContext) -> Alternative:
+    """Return one entry of ``Result.alternatives``."""
+    commands, _ = parse_path(words, turn.greedy, turn.phrases, turn.language)
+    match = commands[0].match if commands else None
     intent, slots = (match.intent, match.slots) if match else (None, {})
-    return Alternative(" ".join(turn.texts), round(-float(cost), 2), intent, slots)
+    return Alternative(" ".join(texts(words)), round(-float(cost), 2), intent, slots)

@@ -28,8 +28,9 @@ def test_an_unclear_word_is_mended_even_outside_the_grammar():
     assert hear(speak(MODEL, "the wall two feet at forwerd", margin=5)).transcript == "the wall two feet at forward"
 
 
-def test_a_sentence_of_the_grammar_keeps_its_words():
-    assert hear(speak(MODEL, "look at the well")).transcript == "look at the wall"
+def test_a_clear_word_is_not_altered_to_make_a_sentence_of_the_grammar():
+    result = hear(speak(MODEL, "look at the well"))
+    assert (result.status, result.text, result.transcript) == ("rejected", "look at the GARB", "look at the well")
 
 
 @pytest.mark.parametrize("model", [MODEL, subword_model()])
@@ -37,7 +38,7 @@ def test_a_word_passed_over_as_blank_is_garbage(model):
     logits = speak(model, "move forward maybe two feet")
     before, after = len(speak(model, "move forward")), len(speak(model, "move forward maybe"))
     blank = logits[before:after, model.tokens.blank]
-    blank[:] = np.maximum(blank, -0.5)
+    blank[:] = np.maximum(blank, -2)
     log_probs = log_softmax(logits)
     result = Recognizer.from_grammar(GRAMMAR, model, blank_penalty=0).recognize(log_probs)
     assert (result.text, result.transcript) == ("move forward GARB two feet", "move forward maybe two feet")

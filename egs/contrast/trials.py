@@ -1,0 +1,137 @@
+"""Each trial is a clip's stored posteriors, a grammar, and the commands that must come out, if any.
+
+Real speech gives negatives for nothing: the grammar loses a word of the value that was said, or its code has
+another length.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from sentences import DOMAINS, read_sentences
+
+from k2garb import Grammar
+from k2garb.inputs.inputs import Input
+from k2garb.inputs.listing import read_inputs
+
+EGS = Path(__file__).parents[1]
+MODELS = {"parakeet": "nvidia/parakeet-ctc-0.6b", "wav2vec2": "facebook/wav2vec2-base-960h"}
+DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+FIT_SPEAKER = "jackson"  # Of the spoken digits.
+
+Meaning = list[tuple[str | None, dict]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """:param grammar: its text.
+
+    :param domain: what is held out together in cross-validation.
+    :param said: the text, where it is known.
+    """
+
+    set: str
+    kind: str
+    domain: str
+    grammar: str
+    cut: Input
+    meaning: Meaning
+    said: str | None = None
+
+
+@cache
+def grammar_of(text: str) -> Grammar:
+    return Grammar.from_text(text)
+
+
+def meaning_of(sentence: str | None, grammar: str) -> Meaning:
+    match = sentence and grammar_of(grammar).match_text(sentence.rstrip(".!?").replace(",", ""))
+    return [(match.intent, match.slots)] if match else []
+
+
+def labels(cut: Input) -> dict:
+    supervision = cut.entry()["supervisions"][0]
+    return {"text": supervision.get("text"), **supervision["custom"]}
+
+
+def stored(folder: Path, part: str | None = None) -> list[Input]:
+    manifest = folder / "cuts.jsonl.gz"
+    cuts = list(read_inputs([manifest])) if manifest.exists() else []
+    return [cut for cut in cuts if part is None or labels(cut)["part"] == {"fit": "tune"}.get(part, part)]
+
+
+def without_a_value(trial: Trial, slots: list[str], set: str, kind: str) -> Iterator[Trial]:
+    """Yield the trial with one word of one of these slots' values taken out of the grammar, if it is written there."""
+    head, _, rules = trial.grammar.partition("public")
+    values = [value.lower() for name in slots if isinstance(value := trial.meaning[0][1][name], str)]
+    patterns = [rf"(?<![<{{\w'.]){word}(?![>}}\w'])" for value in values for word in value.split() if len(word) > 2]
+    if patterns := [pattern for pattern in patterns if re.search(pattern, rules, re.IGNORECASE)]:
+        pattern = patterns[zlib.crc32(trial.cut.id.encode()) % len(patterns)]
+        grammar = f"{head}public{re.sub(pattern, '<VOID>', rules, flags=re.IGNORECASE)}"
+        if not meaning_of(trial.said, grammar):
+            yield replace(trial, set=set, kind=kind, grammar=grammar, meaning=[])
+
+
+def synthetic(folder: Path, part: str) -> Iterator[Trial]:
+    sentences = {sentence.id: sentence for sentence in read_sentences(part)}
+    grammars = {path.stem: path.read_text() for path in (DOMAINS / part).glob("*.jsgf")}
+    for cut in stored(folder / part):
+        _, domain, kind, said, meant = sentences[labels(cut)["sentence"]]
+        trial = Trial("contrast", kind, domain, grammars[domain], cut, meaning_of(meant, grammars[domain]), said)
+        yield trial
+        if kind == "plain" and part == "fit":
+            yield from without_a_value(trial, list(trial.meaning[0][1]), "contrast, value removed", "value removed")
+
+
+def coffee(folder: Path, part: str) -> Iterator[Trial]:
+    grammar = (EGS / "coffee/coffee.jsgf").read_text()
+    for condition in ("clean", "kitchen6", "side_talk"):
+        for cut in stored(folder / condition, part):
+            slots = labels(cut)["slots"]
+            trial = Trial(f"coffee, {condition}", "plain", "coffee", grammar, cut, [("orderDrink", slots)])
+            yield trial
+            if condition == "clean" or (part == "fit" and condition == "kitchen6"):
+                set = "real negatives" if condition == "clean" else "noisy negatives"
+                yield from without_a_value(trial, ["coffeeDrink"], set, "required value removed")
+                optional = [name for name in slots if name != "coffeeDrink"]
+                yield from without_a_value(trial, optional, set, "optional value removed")
+
+
+def an4(folder: Path, part: str) -> Iterator[Trial]:
+    census = (EGS / "an4/census.jsgf").read_text()
+    for cut in stored(folder / "an4", part):
+        text = labels(cut)["text"]
+        yield Trial("AN4", "plain", "AN4", census, cut, meaning_of(text, census), text)
+        if len(words := text.split()) > 2 and {*words} <= {*DIGITS, "oh"}:
+            for length in (len(words) - 1, len(words), len(words) + 1):
+                code = f"#JSGF V1.0; grammar code; public <code> = <builtin.digits.{length}..{length}> {{code}};"
+                set, kind = ("AN4 codes", "plain") if length == len(words) else ("real negatives", "wrong length")
+                yield Trial(set, kind, "AN4", code, cut, meaning_of(text, code), text)
+
+
+def one_word(folder: Path, part: str) -> Iterator[Trial]:
+    grammar = (EGS / "coffee/one_word.jsgf").read_text()
+    for name, domain in (("offtopic", "off-topic"), ("an4", "AN4"), ("clean", "coffee")):
+        for cut in stored(folder / name, part):
+            meaning = meaning_of(labels(cut)["text"], grammar)
+            yield Trial("one word", "plain" if meaning else "noise and talk", domain, grammar, cut, meaning)
+
+
+def digits(folder: Path, part: str) -> Iterator[Trial]:
+    grammar = f"#JSGF V1.0; grammar digits; public <digit> = ({' | '.join(DIGITS)}) {{digit}};"
+    for cut in stored(folder / "digits"):
+        digit, speaker, _ = cut.id.split("_")
+        if (speaker == FIT_SPEAKER) == (part == "fit"):
+            word = DIGITS[int(digit)]
+            trial = Trial("digits", "plain", "digits", grammar, cut, meaning_of(word, grammar), word)
+            yield trial
+            yield from without_a_value(trial, ["digit"], "real negatives", "digit removed")
+
+
+def trials(work: Path, coffee_work: Path, model: str, part: str) -> list[Trial]:
+    """Return the trials of the part ``fit`` or ``report`` for which a model's posteriors are stored."""
+    own, real = work / "exp" / model, coffee_work / "exp" / model
+    return [*synthetic(own, part), *coffee(real, part), *an4(real, part), *one_word(real, part), *digits(own, part)]

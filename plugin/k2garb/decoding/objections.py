@@ -1,0 +1,68 @@
+"""What a phrase's structure says against its commands, however well their words were recognised."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from k2garb.decoding.commands import ParsedCommand
+from k2garb.decoding.hypothesis import texts
+from k2garb.decoding.phrases import silence_before
+from k2garb.decoding.turn import TurnContext
+from k2garb.decoding.verification import Verification
+from k2garb.graph.arcs import Role
+
+
+def is_discourse(command: ParsedCommand, turn: TurnContext) -> bool:
+    """Whether, beside another command, this one is only a manner of speaking, as "okay" is in "okay, picked two"."""
+    words = texts(command.words)
+    return turn.harmless.between.cover(words) and not turn.locale.affirmations.cover(words)
+
+
+def raise_objections(verifications: Sequence[Verification], turn: TurnContext) -> None:
+    """Set the objection of each of a phrase's commands that has one."""
+    for each in verifications:
+        certainty = each.command.certainty
+        if certainty.missing:
+            each.objection = f"missing slot: nothing was heard for {certainty.missing[0]!r}"
+        elif word := _swallowed_negation(each.command, turn):
+            each.objection = f"negation: {word!r} was heard with the command"
+    for earlier, later in pairwise(verifications):
+        said = texts(later.command.words)
+        if turn.locale.retractions.ends(said) and not turn.locale.joiners.occur_in(_between(earlier, later, turn)):
+            earlier.objection = later.objection = f"negation: {' '.join(said)!r} may take back the command before it"
+        elif not _has_pause(earlier, later, turn) and (_is_bare_value(later, turn) or _is_bare_value(earlier, turn)):
+            reason = "extra words: a value on its own may be a part of the command beside it"
+            earlier.objection = later.objection = reason
+
+
+def _swallowed_negation(command: ParsedCommand, turn: TurnContext) -> str | None:
+    """Return a negation that a wildcard outside the slots has taken."""
+    grammar, slot_words = turn.language.grammar, command.slot_words
+    if grammar is None or turn.settings.extra_words_for(command.intent) == "any":
+        return None
+    for word in command.words:
+        is_exact = command.certainty.probability == 1
+        is_foreign = word.role == Role.WILDCARD or (is_exact and word.text not in grammar.words)
+        if is_foreign and word.text in turn.locale.negations and word not in slot_words:
+            return word.text
+    return None
+
+
+def _between(earlier: Verification, later: Verification, turn: TurnContext) -> list[str]:
+    return turn.greedy_texts[earlier.span.stop : later.span.start]
+
+
+def _has_pause(earlier: Verification, later: Verification, turn: TurnContext) -> bool:
+    gaps = range(max(1, earlier.span.stop), min(later.span.start + 1, len(turn.greedy)))
+    is_linked = turn.locale.links.occur_in(_between(earlier, later, turn))
+    return not is_linked and any(silence_before(index, turn.greedy) > turn.settings.phrase_pause for index in gaps)
+
+
+def _is_bare_value(each: Verification, turn: TurnContext) -> bool:
+    """Whether a command has no word of its own, as the second has none in "turn off the lamp and the heater"."""
+    command, locale = each.command, turn.locale
+    said = texts(command.words)
+    if turn.settings.extra_words_for(command.intent) == "any" or not command.slots:
+        return False
+    if locale.affirmations.cover(said) or locale.negations.cover(said):
+        return False
+    return all(word in command.slot_words or word.text in locale.articles for word in command.words)

@@ -1,0 +1,60 @@
+"""Understanding typed text, or another recogniser's output, by the same decision as speech."""
+
+import re
+from itertools import pairwise
+
+from k2garb.decoding.decision import decide
+from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, PathWord
+from k2garb.decoding.turn import TurnContext
+from k2garb.errors import K2garbError
+from k2garb.grammar import Grammar
+from k2garb.language.language import Language
+from k2garb.result import Command, Result, Word
+from k2garb.settings import Settings
+from k2garb.text.spoken import spoken_words
+
+MAX_CHARACTERS = 10_000
+
+_SENTENCE_END = re.compile(r"(?<=[.!?…。])\s+|\n")
+_MAX_EDGE_TOKENS = 12  # Of a request's carrier or a courtesy, around a sentence of the grammar.
+_WORD_TIME, _STOP_TIME = 1.0, 2.0  # Words and full stops stand in for times and pauses.
+
+
+def parse_text(language: Language, text: str, settings: Settings, id: str = "0") -> Result:
+    """Return the result of one turn's text. The end of a sentence counts as a pause, and all times are 0."""
+    if len(text) > MAX_CHARACTERS:
+        raise K2garbError(f"The text has over {MAX_CHARACTERS:,} characters", remedy="Give one turn at a time")
+    greedy: list[GreedyWord] = []
+    clock = 0.0
+    for sentence in _sentences(text, language):
+        for word in sentence:
+            greedy.append(GreedyWord(word, clock, clock + _WORD_TIME))
+            clock += _WORD_TIME
+        clock += _STOP_TIME
+    hypothesis = Hypothesis([PathWord(word.text, word.start, word.end) for word in greedy], greedy)
+    result = decide(id, TurnContext(hypothesis, language, settings.updated({"phrase_pause": _WORD_TIME})))
+    timed: list[Word | Command] = [*result.words, *(result.candidate or result).commands]
+    for word_or_command in timed:
+        word_or_command.start = word_or_command.end = 0.0
+    return result
+
+
+def _sentences(text: str, language: Language) -> list[list[str]]:
+    """A full stop may also end an abbreviation, so text that the grammar's own words match is one sentence."""
+    grammar = language.grammar
+    if grammar and grammar.match_text(text) and all(word in grammar.words for word in grammar.reading(text)):
+        return [grammar.reading(text)]
+    return [_reading(sentence, grammar, language.locale) for sentence in _SENTENCE_END.split(text)]
+
+
+def _reading(sentence: str, grammar: Grammar | None, locale: str) -> list[str]:
+    """Say written forms such as "415" in the way that makes the longest stretch a sentence of the grammar."""
+    tokens = sentence.split()
+    if grammar is None or all(token.strip(",.!?;:").replace("'", "").isalpha() for token in tokens):
+        return spoken_words(sentence, locale)
+    starts, stops = range(min(len(tokens), _MAX_EDGE_TOKENS)), range(len(tokens), 0, -1)[:_MAX_EDGE_TOKENS]
+    for start, stop in sorted(((a, b) for a in starts for b in stops if a < b), key=lambda span: span[0] - span[1]):
+        before, core, after = (" ".join(tokens[a:b]) for a, b in pairwise([0, start, stop, len(tokens)]))
+        if grammar.match_text(core):
+            return [*spoken_words(before, locale), *grammar.reading(core), *spoken_words(after, locale)]
+    return spoken_words(sentence, locale)

@@ -1,0 +1,129 @@
+"""The model of whether a command is right. ``egs/contrast/fit.py`` fits its weights.
+
+A command is right if each of several *factors* holds: each word that the greedy reading also has was really said, each
+difference from the greedy reading is only the acoustic model's error, and no rival value or meaning was said instead.
+Each kind of factor has a small network from its features to its probability, and the probabilities multiply.
+"""
+
+import json
+import math
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from k2garb.arrays import Array
+from k2garb.settings import Settings
+
+WEIGHTS_FILE = "verifier.json"
+_MAX_LOGIT = 30.0
+
+
+class WordFeatures(NamedTuple):
+    """Of a word that the greedy reading has too.
+
+    :param doubt: the root of the word's negative log-prob.
+    :param noise: the same for each letter of the words around it, which says how unclear the audio is.
+    """
+
+    doubt: float
+    noise: float
+    in_slot: bool
+    shortness: float
+
+
+class DifferenceFeatures(NamedTuple):
+    """Of a stretch where the greedy reading has other words than the expected ones.
+
+    :param ratio: the log of one more than the log-likelihood ratio of the greedy words to the expected ones.
+    :param sound_edits: the log of one more than the edits between their pronunciations.
+    :param sound_distance: the same edits, for each sound.
+    :param plausibility: how common the least common greedy word is, from 0 for no word to 1.
+    :param familiarity: the same for the expected words. Models misspell rare ones.
+    :param is_known: whether the greedy words are all in the language, so that the speaker may well have said them.
+    :param is_affix: whether one side is the other with more letters, as "unlock" is "lock".
+    :param is_marked: whether the greedy words add a negation, a restrictor or a number.
+    """
+
+    ratio: float
+    doubt: float
+    noise: float
+    sound_edits: float
+    sound_distance: float
+    letter_distance: float
+    plausibility: float
+    familiarity: float
+    length: float
+    is_insertion: bool
+    is_deletion: bool
+    in_slot: bool
+    is_harmless: bool
+    is_known: bool
+    is_affix: bool
+    is_marked: bool
+
+
+class RivalFeatures(NamedTuple):
+    """Of a slot's value, or of a command's intent and set of slots.
+
+    :param posterior: the share of the n-best list's probability that goes to other values.
+    :param closeness: how near the best of those came, from 0 to 1.
+    """
+
+    posterior: float
+    closeness: float
+    noise: float
+    in_slot: bool
+
+
+class CommandFeatures(NamedTuple):
+    """Of a command as a whole. Chance finds a short one in other talk and in noise.
+
+    :param support: the share of its letters that are in words which the greedy reading has too.
+    """
+
+    shortness: float
+    noise: float
+    support: float
+    short_amid_talk: float
+    short_in_noise: float
+
+
+Features = WordFeatures | DifferenceFeatures | RivalFeatures | CommandFeatures
+
+
+class Verifier:
+    """The networks for one kind of acoustic model, by the name of their features' type."""
+
+    def __init__(self, layers: dict[str, list[tuple[Array, Array]]]) -> None:
+        self._layers = layers
+
+    def probability(self, features: Features) -> float:
+        *hidden, (weights, bias) = self._layers[type(features).__name__]
+        values = np.array(features)
+        for hidden_weights, hidden_bias in hidden:
+            values = np.tanh(hidden_weights @ values + hidden_bias)
+        return _sigmoid(float(weights[0] @ values + bias[0]))
+
+    def joint(self, factors: Iterable[Features]) -> float:
+        return math.prod(map(self.probability, factors))
+
+
+@cache
+def load_verifier(subword: bool) -> Verifier:
+    """Return the verifier for models with subword tokens, or for those with letters or phones."""
+    stored = json.loads((files(__package__) / WEIGHTS_FILE).read_text("utf-8"))["subwords" if subword else "letters"]
+    return Verifier({name: [(np.array(w), np.array(b)) for w, b in own["layers"]] for name, own in stored.items()})
+
+
+def recalibrated(probability: float, settings: Settings) -> float:
+    """Apply the Platt scaling that ``k2garb tune`` chose. What is certain stays so."""
+    if not 0 < probability < 1:
+        return probability
+    return _sigmoid(settings.confidence_scale * math.log(probability / (1 - probability)) + settings.confidence_shift)
+
+
+def _sigmoid(logit: float) -> float:
+    return 1 / (1 + math.exp(min(-logit, _MAX_LOGIT)))
