@@ -1,50 +1,85 @@
 """Write all that run.sh needs and a bare GPU host cannot make."""
 
 import shutil
-from collections.abc import Iterable
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
 import click
+import host
 import numpy as np
-import webencodings
 
-from k2garb import K2garbError, Language, Tokens, load_grammar
-from k2garb.acoustic import load_model
-from k2garb.inputs.listing import read_inputs
+from k2garb import K2garbError, Language, load_grammar
+from k2garb.acoustic import DEFAULT_MODEL
+from k2garb.hub import Checkpoint
 
 GRAMMAR = Path(__file__).parents[1] / "coffee/coffee.jsgf"
-MODEL = "facebook/wav2vec2-base-960h"
-MOST = 1000  # Orders, at about 30 kB each.
+ORDERS = 48  # Of each condition, at about 0.4 MB each.
+PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux_2_17_x86_64", "manylinux2014_x86_64")
 
 
-def prepare(tokens: Tokens, matrices: Iterable[np.ndarray], out: Path) -> None:
-    kept = [matrix.astype(np.float16) for matrix in islice(filter(len, matrices), MOST)]
-    Language.from_grammar(load_grammar(GRAMMAR)).save(out)
-    shutil.copytree(Path(webencodings.__file__).parent, out / "site/webencodings", dirs_exist_ok=True)
-    np.savez(
-        out / "coffee.npz",
-        log_probs=np.concatenate(kept),
-        lengths=[len(matrix) for matrix in kept],
-        symbols=tokens.symbols,
-        blank=tokens.blank,
-    )
+def write_model(folder: Path, out: Path) -> None:
+    """Write the language, and the model's files without its weights."""
+    Language.from_grammar(load_grammar(GRAMMAR)).save(out / "lang")
+    (out / "model").mkdir(exist_ok=True)
+    for file in folder.glob("*.json"):
+        shutil.copyfile(file, out / "model" / file.name)
+
+
+def write_orders(orders: Iterable[tuple[Path, np.ndarray]], out: Path) -> None:
+    """Write each order's audio file, and the posteriors that the real model gave it."""
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
+    posteriors = {}
+    for number, (audio, log_probs) in enumerate(islice(orders, ORDERS)):
+        shutil.copyfile(audio, out / (name := f"{number:02d}{audio.suffix}"))
+        posteriors[name] = log_probs.astype(np.float16)
+    np.savez_compressed(out / "posteriors.npz", **posteriors)
+
+
+def read_orders(manifest: Path) -> Iterator[tuple[Path, np.ndarray]]:
+    from lhotse import load_manifest_lazy
+
+    for cut in load_manifest_lazy(manifest):
+        if not cut.has_custom("posteriors"):
+            raise K2garbError(f"The cuts of {manifest} have no posteriors", remedy="Run k2garb posteriors on them")
+        yield Path(cut.recording.sources[0].source), cut.load_posteriors()
+
+
+def write_libraries(target: Path, python: str) -> None:
+    """Download the carried libraries' wheels for the host's Python, and join them in one archive."""
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:", "-d", folder]
+        download += [f"--python-version={python}", *(f"--platform={name}" for name in PLATFORMS)]
+        subprocess.run([*download, *(f"{name}=={version(name)}" for name in host.CARRIED)], check=True)
+        for name, left_behind in host.CARRIED.items():
+            (path,) = Path(folder).glob(f"{name.replace('-', '_')}-*.whl")
+            with zipfile.ZipFile(path) as wheel:
+                for member in wheel.namelist():
+                    if not any(fnmatch(member, pattern) for pattern in left_behind):
+                        archive.writestr(member, wheel.read(member))
 
 
 @click.command()
-@click.argument("orders", nargs=-1, required=True, type=click.Path(exists=True))
+@click.argument("clean", type=click.Path(exists=True, path_type=Path))
+@click.argument("noisy", type=click.Path(exists=True, path_type=Path))
+@click.option("--python", default=host.PYTHON, show_default=True, help="The version of Python on the GPU host.")
 @click.option("--out", type=Path, default=Path(__file__).parent / "data")
-def main(orders: list[str], out: Path) -> None:
-    """ORDERS are coffee orders: audio, or a manifest or .npz with wav2vec2-base-960h's posteriors."""
+def main(clean: Path, noisy: Path, python: str, out: Path) -> None:
+    """CLEAN and NOISY are cut manifests of coffee orders, with the default model's posteriors."""
     try:
-        model = load_model(MODEL, "cpu")
-        matrices = (
-            model.log_probs(item.samples(model.sampling_rate)) if (stored := item.stored(model)) is None else stored
-            for item in read_inputs(orders)
-        )
-        prepare(model.tokens, matrices, out)
+        write_model(Checkpoint.find(DEFAULT_MODEL).folder, out)
+        write_orders(read_orders(clean), out / "clean")
+        write_orders(read_orders(noisy), out / "noisy")
     except K2garbError as error:
         raise click.ClickException(str(error)) from error
+    write_libraries(out / "libraries.zip", python)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,53 @@
 #!/usr/bin/env bash
-# Test and time the cuda engine on a GPU host, from the inputs that prepare.py wrote. See docs/gpu.md.
-# Usage: run.sh [DATA]. With NUMBA_ENABLE_CUDASIM=1, it runs at toy size in the simulator.
-set -euo pipefail
+# Test and time k2garb on a GPU host, from the inputs that prepare.py wrote. See docs/gpu.md.
+# Usage: [DATA=folder] run.sh [PART...]. The report goes to standard output, and the log to standard error.
+# With NUMBA_ENABLE_CUDASIM=1, it runs on the CPU at toy size.
+set -uo pipefail
 root=$(realpath "$(dirname "$0")/../..")
-data=$(realpath -m "${1:-$root/egs/gpu/data}")
-if [ ! -f "$data/coffee.npz" ]; then
-  echo "$data has no inputs. Make them with egs/gpu/prepare.py, where k2garb is installed." >&2
+DATA=$(realpath -m "${DATA:-$root/egs/gpu/data}")
+if [ ! -d "$DATA/lang" ]; then
+  echo "$DATA has no inputs. Make them with egs/gpu/prepare.py, where k2garb is installed." >&2
   exit 1
 fi
 
-cd "$root"
-export NUMBA_ENABLE_CUDASIM=${NUMBA_ENABLE_CUDASIM:-0} PYTHONUNBUFFERED=1
-export PYTHONPATH=$root/plugin:$root/egs/speed:$data/site${PYTHONPATH:+:$PYTHONPATH}
-timeout 240 python3 -m pytest -q -x -m "not k2" tests/search >&2
-timeout 330 python3 egs/gpu/bench.py "$data"
+SCRATCH=$(mktemp -d) || exit
+trap 'rm -rf "$SCRATCH"' EXIT
+cd "$root" || exit
+export DATA SCRATCH NUMBA_ENABLE_CUDASIM=${NUMBA_ENABLE_CUDASIM:-0} PYTHONUNBUFFERED=1 HF_HUB_OFFLINE=1
+export PYTHONPATH=$root/plugin:$root/egs/gpu:$root/egs/speed:$SCRATCH/site${PYTHONPATH:+:$PYTHONPATH}
+
+# The checkout stands in for an installed k2garb, with the model of replayed.py as a plugin.
+installed=$SCRATCH/site/k2garb-0.dist-info
+mkdir -p "$installed"
+printf 'Metadata-Version: 2.1\nName: k2garb\nVersion: 0\n' > "$installed/METADATA"
+printf '[k2garb.models]\nreplayed = replayed:load\n' > "$installed/entry_points.txt"
+if [ "$NUMBA_ENABLE_CUDASIM" = 0 ]; then
+  python3 -m zipfile -e "$DATA/libraries.zip" "$SCRATCH/site"
+fi
+
+part() {  # The limits, in seconds, add up to under ten minutes.
+  case $1 in
+    launch) timeout -k 2 60 python3 egs/gpu/launch.py ;;
+    job) timeout -k 2 190 python3 egs/gpu/bench_job.py ;;
+    peer) timeout -k 2 100 python3 egs/gpu/bench_peer.py ;;
+    engines) timeout -k 2 100 python3 egs/gpu/bench_engines.py ;;
+    tests)
+      timeout -k 2 120 python3 -m pytest -q -p no:cacheprovider -m cuda tests/search > "$SCRATCH/tests"
+      local status=$?
+      cat "$SCRATCH/tests" >&2
+      printf '## Tests\n\nThe tests marked `cuda`: %s.\n\n' "$(tail -n 1 "$SCRATCH/tests")"
+      return $status ;;
+    *) echo "There is no part '$1'. The parts are: ${parts[*]}." >&2; return 2 ;;
+  esac
+}
+
+parts=(launch job peer engines tests)
+[ $# = 0 ] && set -- "${parts[@]}"
+printf '# Results on a GPU\n\n'
+failed=0
+for name in "$@"; do
+  start=$SECONDS
+  part "$name" || { printf '**The part `%s` failed, with the exit status %s.**\n\n' "$name" $?; failed=1; }
+  echo "$name took $((SECONDS - start)) s." >&2
+done
+exit $failed

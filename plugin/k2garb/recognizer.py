@@ -8,9 +8,8 @@ from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, cast, overload
 
-import numpy as np
-
 from k2garb.acoustic import AcousticModel, load_model
+from k2garb.batching import InContext, map_batches, run_model
 from k2garb.decoding.cache import DecoderCache, FrozenLists
 from k2garb.decoding.context import Context
 from k2garb.decoding.decoder import Decoder
@@ -21,7 +20,7 @@ from k2garb.gestures import Gesture, read_gestures
 from k2garb.grammar import Grammar, load_grammar
 from k2garb.graph.compile import Graph
 from k2garb.inputs.inputs import Input, as_input
-from k2garb.inputs.log_probs import Loaded, read, run_model
+from k2garb.inputs.log_probs import Loaded, read
 from k2garb.jit import available_cores
 from k2garb.language.kinds import Lists
 from k2garb.language.language import Language
@@ -34,9 +33,6 @@ if TYPE_CHECKING:
     import k2
 
     from k2garb.live import Stream, TurnResult
-
-_BATCH_VALUES = 2_000_000  # Log-probs searched together: enough to fill the threads, and still in the cache.
-_BATCH_SIZE = 256
 
 _T = TypeVar("_T")
 
@@ -72,7 +68,7 @@ class Recognizer:
 
     :param model: a Hugging Face name or folder, or an :class:`AcousticModel`. Weights load at the first audio.
     :param device: where the model runs; ``auto`` takes a GPU if there is one.
-    :param threads: utterances searched at once; by default, one for each core.
+    :param threads: utterances searched at once, and worker processes beside a GPU; by default, one for each core.
     :param garbage_model: a :class:`GarbageModel`, or the name of one.
     :param state: the dialogue state of all inputs, in place of their own.
     :param settings: fields of :class:`Settings`, to override the language's and those tuned for this model.
@@ -102,6 +98,8 @@ class Recognizer:
             else find_garbage_model(self.settings.garbage_model)
         )
         self._engine, self._threads = engine_class(engine), threads
+        self.workers = threads if engine in ("auto", "cpu") else 0
+        """The most worker processes of a long run on a GPU. Engines that search on the GPU need this process."""
         self._compile()
 
     @classmethod
@@ -136,7 +134,7 @@ class Recognizer:
 
     @property
     def graph(self) -> Graph:
-        return self.in_context().decoder().graph
+        return self.graph_for()
 
     @overload
     def recognize(  # type: ignore[overload-overlap]  # A path and an array are iterable too.
@@ -188,13 +186,14 @@ class Recognizer:
         for name in set(states):
             self.language.resolve_state(name, required=True)
         events = [None if own is None else read_gestures(own) for own in _for_each(items, "gestures", gestures)]
-        context, own = self._context(None, lists), zip(cycle(states), cycle(events))
-        for batch in self._batches(_inputs(items, sampling_rate)):
-            yield from context.decode([_with_own(one, *next(own)) for one in batch], nbest)
+        inputs = map(InContext, _inputs(items, sampling_rate), cycle(states), cycle(events))
+        work = partial(_decode, self._context(None, lists), nbest)
+        for results in map_batches(work, inputs, self.model, self.workers, read_ahead=False):
+            yield from results
 
     def recognize_loaded(self, batch: Sequence[Loaded]) -> list[Result]:
         """Decode inputs that the caller has read and passed through the model."""
-        return self._context(None, None).decode([_with_own(one, self.state, None) for one in batch])
+        return self._context(None, None).decode([replace(one, state=self.state or one.state) for one in batch])
 
     def in_context(self, state: str | None = None, lists: Lists | None = None) -> Context:
         """Compile a dialogue state with run-time lists. Its graph is kept as long as the returned object is."""
@@ -219,16 +218,33 @@ class Recognizer:
         """Return the language that is searched in this context, once its graph is compiled."""
         return self.in_context(state, lists).language(pen)
 
+    def graph_for(self, state: str | None = None, lists: Lists | None = None, pen: bool = False) -> Graph:
+        """Return the graph that is searched in this context."""
+        return self.in_context(state, lists).decoder(pen).graph
+
     def lattices(
-        self, audio: Utterance | Utterances, *, sampling_rate: int | None = None, output_beam: float = 8.0
+        self,
+        audio: Utterance | Utterances,
+        *,
+        sampling_rate: int | None = None,
+        state: str | None = None,
+        lists: Lists | None = None,
+        output_beam: float = 8.0,
     ) -> "k2.Fsa":
         """Return a ``k2.Fsa`` vector with the lattice of each input. It needs ``engine="k2"``.
 
-        Its labels are those of :meth:`Graph.to_k2`, and its ``aux_labels`` index ``graph.fsa.symbols``.
+        Its labels are those of :meth:`Graph.to_k2`, and its ``aux_labels`` index the ``fsa.symbols`` of
+        :meth:`graph_for`. It has ``lm_scores``. Given log-probs as tensors, its scores keep their gradients.
         """
         inputs = _inputs(cast(Utterances, audio if _is_many(audio) else [audio]), sampling_rate)
-        batch = [run_model(read(item, self.model), self.model) for item in inputs]
-        return self.in_context().decoder().lattices(batch, self.settings, output_beam)
+        batch = [run_model(read(item, self.model, keep_gradients=True), self.model) for item in inputs]
+        if not (state or self.state):
+            states = {self.language.resolve_state(one.state) for one in batch if not one.error}
+            if len(states) > 1:
+                cause = "The inputs are in different dialogue states, and their lattices would number words differently"
+                raise K2garbError(cause, remedy="Give the inputs of one state at a time, or give state=")
+            state = next(iter(states), None)
+        return self.in_context(state, lists).decoder().lattices(batch, self.settings, output_beam)
 
     def _compile(self) -> None:
         """Start with no decoders but that of the recognizer's own state, so that a bad language fails at once."""
@@ -238,21 +254,6 @@ class Recognizer:
 
     def _context(self, state: str | None, lists: Lists | None) -> Context:
         return Context(self.language, self._decoders, self.settings, state or self.state, FrozenLists(lists))
-
-    def _batches(self, inputs: Iterable[Input]) -> Iterator[list[Loaded]]:
-        """Group log-probs. A model on the CPU is so much slower than the search that its output never waits."""
-        batch: list[Loaded] = []
-        size = 0
-        for item in inputs:
-            loaded = read(item, self.model)
-            batch.append(run_model(loaded, self.model))
-            log_probs = batch[-1].log_probs
-            size += 0 if log_probs is None else len(log_probs) * len(self.model.tokens)
-            was_slow = loaded.samples is not None and isinstance(log_probs, np.ndarray)
-            if was_slow or size >= _BATCH_VALUES or len(batch) >= _BATCH_SIZE:
-                yield batch
-                batch, size = [], 0
-        yield batch
 
 
 def _decoder(
@@ -264,6 +265,10 @@ def _decoder(
     language: Language,
 ) -> Decoder:
     return Decoder(language, model, garbage, settings, engine, threads or available_cores())
+
+
+def _decode(context: Context, nbest: int | None, batch: list[Loaded]) -> list[Result]:
+    return context.decode(batch, nbest)
 
 
 def _is_many(audio: object) -> bool:
@@ -282,9 +287,3 @@ def _for_each(items: Utterances, name: str, given: str | Sequence[_T] | None) ->
     if not (isinstance(given, list | tuple) and isinstance(items, Sized) and len(given) == len(items)):
         raise K2garbError(f"{name} does not match the inputs", remedy="Give a list with one entry for each input")
     return given
-
-
-def _with_own(one: Loaded, state: str | None, gestures: list[Gesture] | None) -> Loaded:
-    if state is None and gestures is None:
-        return one
-    return replace(one, state=state or one.state, gestures=one.gestures if gestures is None else gestures)

@@ -16,7 +16,6 @@ from filelock import FileLock, Timeout
 
 from k2garb import K2garbError, Recognizer
 from k2garb.cli.main import main
-from k2garb.jobs.pipeline import ahead
 from k2garb.jobs.run import run_job
 from k2garb.jobs.shards import Shard
 from k2garb.jobs.tasks import Decode
@@ -194,27 +193,6 @@ def test_a_dask_cluster_survives_a_killed_worker(large_corpus):
             os.kill(victim, 9)
             output = first + process.stdout.read()
     assert (process.returncode, output) == (0, cli(*large_corpus.decode).stdout)
-
-
-def test_work_ahead_is_bounded_and_its_errors_arrive():
-    taken = []
-
-    def items():
-        for item in range(100):
-            taken.append(item)
-            yield item
-        raise K2garbError("Broken")
-
-    received = []
-    with pytest.raises(K2garbError, match="Broken"):
-        for batch in ahead(items(), 4):
-            received += batch
-            assert len(taken) <= len(received) + 5
-    assert received == list(range(100))
-
-
-def test_large_items_are_taken_one_at_a_time():
-    assert list(ahead(range(3), 100, size=lambda item: 1 << 30)) == [[0], [1], [2]]
 
 
 def test_another_model_is_another_job(corpus):

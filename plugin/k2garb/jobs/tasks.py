@@ -11,10 +11,11 @@ from typing import Any
 
 from k2garb.acoustic import AcousticModel
 from k2garb.arrays import to_numpy
+from k2garb.batching import map_batches
 from k2garb.errors import K2garbError
 from k2garb.inputs.inputs import Input
+from k2garb.inputs.log_probs import Loaded
 from k2garb.inputs.posteriors import store_posteriors
-from k2garb.jobs.pipeline import heard_batches
 from k2garb.live.recordings import turns_of
 from k2garb.manifests.jsonl import Entry
 from k2garb.recognizer import Recognizer
@@ -81,11 +82,13 @@ class Decode(Task):
         return self.make_recognizer()
 
     def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
-        for batch in heard_batches(inputs, self._recognizer.model):
-            yield [
-                result.to_supervision_dict(**loaded.item.location()) if self.supervisions else result.to_dict()
-                for loaded, result in zip(batch, self._recognizer.recognize_loaded(batch), strict=True)
-            ]
+        return map_batches(self._entries, inputs, self._recognizer.model, self._recognizer.workers)
+
+    def _entries(self, batch: list[Loaded]) -> list[Entry]:
+        return [
+            result.to_supervision_dict(**loaded.item.location()) if self.supervisions else result.to_dict()
+            for loaded, result in zip(batch, self._recognizer.recognize_loaded(batch), strict=True)
+        ]
 
     def identity(self) -> object:
         recognizer = self._recognizer
@@ -122,15 +125,19 @@ class Turns(Task):
     def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
         recognizer = self.decode._recognizer
         recognizer.stream(**self.timing)  # Refuses bad timing before the model has run for an hour.
-        for batch in heard_batches(inputs, recognizer.model):
-            for loaded in batch:
-                where = loaded.item.location()
-                where["recording_id"] = where.get("recording_id") or loaded.item.id
-                turns = [
-                    turn.to_supervision_dict(**where) if self.decode.supervisions else turn.to_dict()
-                    for turn in turns_of(recognizer, loaded, **self.timing)
-                ]
-                yield [{"id": loaded.item.id, "turns": turns}]
+        return map_batches(self._entries, inputs, recognizer.model, recognizer.workers)
+
+    def _entries(self, batch: list[Loaded]) -> list[Entry]:
+        recognizer, entries = self.decode._recognizer, []
+        for loaded in batch:
+            where = loaded.item.location()
+            where["recording_id"] = where.get("recording_id") or loaded.item.id
+            turns = [
+                turn.to_supervision_dict(**where) if self.decode.supervisions else turn.to_dict()
+                for turn in turns_of(recognizer, loaded, **self.timing)
+            ]
+            entries.append({"id": loaded.item.id, "turns": turns})
+        return entries
 
     def identity(self) -> object:
         return [self.decode.identity(), self.timing]
@@ -157,17 +164,19 @@ class Posteriors(Task):
         return self.make_model()
 
     def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
-        for batch in heard_batches(inputs, self._model):
-            entries = []
-            for loaded in batch:
-                try:
-                    if loaded.error:
-                        raise loaded.error
-                    cut = loaded.item.entry()
-                    entries.append(store_posteriors(cut, to_numpy(loaded.log_probs), self._model, self.folder))
-                except K2garbError as error:
-                    entries.append(Result(loaded.item.id, "error", str(error)).to_dict())
-            yield entries
+        return map_batches(self._entries, inputs, self._model)
+
+    def _entries(self, batch: list[Loaded]) -> list[Entry]:
+        entries = []
+        for loaded in batch:
+            try:
+                if loaded.error:
+                    raise loaded.error
+                cut = loaded.item.entry()
+                entries.append(store_posteriors(cut, to_numpy(loaded.log_probs), self._model, self.folder))
+            except K2garbError as error:
+                entries.append(Result(loaded.item.id, "error", str(error)).to_dict())
+        return entries
 
     def identity(self) -> object:
         return [self._model.fingerprint or _unnamed(self._model), str(self.folder)]

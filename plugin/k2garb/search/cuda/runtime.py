@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from k2garb.acoustic.network import torch_device
+from k2garb.acoustic.devices import torch_device
 from k2garb.errors import K2garbError
 from k2garb.search.frames import Frames
 

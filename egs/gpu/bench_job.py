@@ -1,0 +1,67 @@
+"""The ``decode`` command, from audio files to results. It fails if a result differs from that of the order alone."""
+
+import json
+import subprocess
+import sys
+import time
+from itertools import cycle
+
+from timing import print_section
+from workload import CONDITIONS, DATA, DEVICE, FILES, audio_folder, durations, posteriors, random_model
+
+from k2garb import Recognizer
+
+
+def row(condition: str) -> list[object]:
+    folder = audio_folder(condition)
+    command = ["k2garb", "decode", folder, "--lang", DATA / "lang", "--model", "replayed", "--device", DEVICE]
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", *command], stdout=subprocess.PIPE) as job:
+        lines = [(time.perf_counter() - start, line) for line in job.stdout]
+    elapsed, times = time.perf_counter() - start, [time for time, _ in lines]
+    if job.returncode or len(lines) != FILES:
+        sys.exit(f"The job gave {len(lines)} results for {FILES} files, and the exit status {job.returncode}.")
+
+    recognizer = Recognizer.load(DATA / "lang", DATA / "model")
+    alone = [recognizer.recognize(log_probs) for log_probs in posteriors(condition).values()]
+    results = [json.loads(line) for _, line in lines]
+    for result, expected in zip(results, cycle(alone)):
+        if (result["status"], result["text"]) != (expected.status, expected.text):
+            sys.exit(f"The job's result {result} is not that of the order alone, {expected}.")
+
+    seconds, half = durations(sorted(folder.iterdir())), FILES // 2
+    print(f"{condition}: each tenth ended after {[round(t, 1) for t in times[:: -(-FILES // 10)]]} s.", file=sys.stderr)
+    return [
+        condition,
+        f"{sum(seconds) / 3600:.1f}",
+        f"{sum(result['status'] == 'accepted' for result in results) / FILES:.0%}",
+        f"{times[0]:.1f}",
+        f"{elapsed:.1f}",
+        f"{sum(seconds) / elapsed:,.0f}",
+        f"{sum(seconds[half:]) / (times[-1] - times[half - 1]):,.0f}",
+    ]
+
+
+def main() -> None:
+    random_model()
+    print_section(
+        "A whole job",
+        f"`k2garb decode` with the coffee grammar and default settings, on a folder of {FILES:,} FLAC files in the "
+        f"page cache, which repeat {len(posteriors('clean'))} real orders. The noisy ones have kitchen noise at 6 dB. "
+        "The model is parakeet-ctc-0.6b's architecture with **random weights**. It does all of its work, and then each "
+        "order's real posteriors take the place of its output, so that the search and the verifier have real input.",
+        [
+            "audio",
+            "hours",
+            "accepted",
+            "first result, s",
+            "whole command, s",
+            "times real time, whole command",
+            "times real time, second half",
+        ],
+        [row(condition) for condition in CONDITIONS],
+    )
+
+
+if __name__ == "__main__":
+    main()
