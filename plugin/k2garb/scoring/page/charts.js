@@ -32,7 +32,8 @@ function confidenceAxis(name, low, high) {
 /** Return those of an axis's ticks, earlier ones first, that stand at least `gap` apart. */
 function spaced(axis, gap) {
   const kept = [];
-  for (const tick of axis.ticks) if (kept.every((other) => Math.abs(axis.share(tick) - axis.share(other)) >= gap)) kept.push(tick);
+  for (const tick of axis.ticks)
+    if (kept.every((other) => Math.abs(axis.share(tick) - axis.share(other)) >= gap)) kept.push(tick);
   return kept;
 }
 

@@ -43,7 +43,10 @@ function drawCharts(points, decoded, decodedAt) {
   const [left, right] = [byId("by-threshold"), byId("trade-off")];
   const confidences = confidenceAxis("threshold", first.until - (points.length > 1 ? 0 : 0.01), last.until);
   const a = chart(left, confidences, countAxis("utterances", Math.max(first.wrong, last.rejected)));
-  for (const [name, colour] of [["wrong", "red"], ["rejected", "blue dashed"]]) {
+  for (const [name, colour] of [
+    ["wrong", "red"],
+    ["rejected", "blue dashed"],
+  ]) {
     const stairs = points.map((point) => `V${a.y(point[name])}H${a.x(point.until)}`).join("");
     draw(left, "path", { class: `curve ${colour}`, d: `M${PLOT.left},${a.y(first[name])}${stairs}` });
   }
@@ -52,8 +55,14 @@ function drawCharts(points, decoded, decodedAt) {
   const knob = draw(left, "circle", { class: "chosen", cy: PLOT.top, r: 4 });
 
   const b = chart(right, countAxis("wrong accepts", first.wrong), countAxis("commands rejected", last.rejected));
-  draw(right, "path", { class: "curve blue", d: `M${points.map((point) => `${b.x(point.wrong)},${b.y(point.rejected)}`).join("L")}` });
-  draw(right, "path", { class: "decoded", d: diamond(b.x(decoded(ANY_WRONG_ACCEPT)), b.y(decoded(OUTCOME.FALSE_REJECT))) });
+  draw(right, "path", {
+    class: "curve blue",
+    d: `M${points.map((point) => `${b.x(point.wrong)},${b.y(point.rejected)}`).join("L")}`,
+  });
+  draw(right, "path", {
+    class: "decoded",
+    d: diamond(b.x(decoded(ANY_WRONG_ACCEPT)), b.y(decoded(OUTCOME.FALSE_REJECT))),
+  });
   const dot = draw(right, "circle", { class: "chosen", r: 4 });
   return (threshold, counts) => {
     place(rule, { x1: a.x(threshold), x2: a.x(threshold) });
@@ -64,8 +73,16 @@ function drawCharts(points, decoded, decodedAt) {
 
 /** Fill the table of effects, and return a function that updates its last column. */
 function drawEffects(decoded) {
-  const link = (cell, parameters) => Object.assign(add(cell, "a", "view"), { href: `#${new URLSearchParams(parameters)}` });
-  const names = [ANY_WRONG_ACCEPT, OUTCOME.WRONG_COMMAND, OUTCOME.FALSE_ACCEPT, OUTCOME.FALSE_REJECT, OUTCOME.RIGHT_COMMAND, CHANGED];
+  const link = (cell, parameters) =>
+    Object.assign(add(cell, "a", "view"), { href: `#${new URLSearchParams(parameters)}` });
+  const names = [
+    ANY_WRONG_ACCEPT,
+    OUTCOME.WRONG_COMMAND,
+    OUTCOME.FALSE_ACCEPT,
+    OUTCOME.FALSE_REJECT,
+    OUTCOME.RIGHT_COMMAND,
+    CHANGED,
+  ];
   const links = names.map((name) => {
     const row = add(byId("effects"), "tr");
     add(row, "td", isWrongAccept(name) ? "name part" : "name", name);
@@ -102,7 +119,10 @@ function setUpThreshold() {
     const counts = tally(threshold);
     if (field.valueAsNumber !== threshold) field.value = threshold;
     slider.value = pointAt(threshold);
-    slider.setAttribute("aria-valuetext", `${threshold}: ${counts(ANY_WRONG_ACCEPT)} wrong accepts, ${counts(OUTCOME.FALSE_REJECT)} commands rejected`);
+    slider.setAttribute(
+      "aria-valuetext",
+      `${threshold}: ${counts(ANY_WRONG_ACCEPT)} wrong accepts, ${counts(OUTCOME.FALSE_REJECT)} commands rejected`,
+    );
     byId("option").textContent = `--threshold ${threshold}`;
     markEffects(counts);
     markCharts(threshold, counts);

@@ -1,7 +1,11 @@
 // The list of utterances, and its filters.
 const PAGE_SIZE = 50;
 const EDITS = { C: "correct", S: "substituted", D: "left out", I: "added" };
-const ALIGNMENTS = { garb: "garb: GARB fits the words it covers", nist: "nist: GARB is one word", transcript: "transcript: GARB filled in" };
+const ALIGNMENTS = {
+  garb: "garb: GARB fits the words it covers",
+  nist: "nist: GARB is one word",
+  transcript: "transcript: GARB filled in",
+};
 const LINES = {
   recognised: "recognised",
   transcript: "GARB filled in",
@@ -29,7 +33,10 @@ function steps(index) {
 
 function hasGarbage(index) {
   const { hyp, starts } = data.alignments.garb;
-  return hyp.slice(starts[index], starts[index + 1]).includes(data.garbage) || /\bGARB\b/.test(data.utterances[index].recognised);
+  return (
+    hyp.slice(starts[index], starts[index + 1]).includes(data.garbage) ||
+    /\bGARB\b/.test(data.utterances[index].recognised)
+  );
 }
 
 /** The threshold at which the list is judged. It is null, for the results as decoded, unless a link beside the threshold asked. */
@@ -41,11 +48,16 @@ if (data.utterances.some((utterance) => utterance.label && utterance.outcome)) {
   SHOWS.set(ANY_WRONG_ACCEPT, (index) => isWrongAccept(outcomeOf(index)));
 }
 for (const outcome of Object.values(OUTCOME)) {
-  const possible = outcome.endsWith("not labelled") ? data.utterances.some((each) => each.outcome === outcome) : SHOWS.has(ANY_WRONG_ACCEPT);
+  const possible = outcome.endsWith("not labelled")
+    ? data.utterances.some((each) => each.outcome === outcome)
+    : SHOWS.has(ANY_WRONG_ACCEPT);
   if (possible) SHOWS.set(outcome, (index) => outcomeOf(index) === outcome);
 }
 if (byId("thresholds")) {
-  SHOWS.set(CHANGED, (index) => outcomeAt(data.utterances[index], chosenThreshold()) !== data.utterances[index].outcome);
+  SHOWS.set(
+    CHANGED,
+    (index) => outcomeAt(data.utterances[index], chosenThreshold()) !== data.utterances[index].outcome,
+  );
 }
 SHOWS.set("word errors", (index) => steps(index).some((step) => step.edit !== "C"));
 SHOWS.set("with GARB", hasGarbage);
@@ -123,8 +135,16 @@ function showUtterance(index) {
   const utterance = data.utterances[index];
   for (const [name, title] of Object.entries(LINES)) {
     if (!utterance[name]) continue;
-    const other = { label: utterance.accepted ?? utterance.candidate, accepted: utterance.label, candidate: utterance.label }[name];
-    showText(row(title), utterance[name], utterance.guess !== "right" && utterance.outcome !== OUTCOME.RIGHT_COMMAND && other);
+    const other = {
+      label: utterance.accepted ?? utterance.candidate,
+      accepted: utterance.label,
+      candidate: utterance.label,
+    }[name];
+    showText(
+      row(title),
+      utterance[name],
+      utterance.guess !== "right" && utterance.outcome !== OUTCOME.RIGHT_COMMAND && other,
+    );
   }
   return card;
 }
@@ -158,9 +178,15 @@ function paintList() {
   const tests = activeTests();
   const order = filters.elements.order.value ? [...data.utterances.keys()] : data.worstFirst;
   listed = order.filter((index) => tests.every((test) => test(index)));
-  const scopes = [data.findings[view.get("finding")]?.name, listThreshold() !== null && `Judged at the threshold ${listThreshold()}`];
+  const scopes = [
+    data.findings[view.get("finding")]?.name,
+    listThreshold() !== null && `Judged at the threshold ${listThreshold()}`,
+  ];
   byId("count").textContent = `${counted(listed.length)} of ${counted(order.length)} utterances`;
-  byId("scope").textContent = scopes.filter(Boolean).map((scope) => `· ${scope}`).join(" ");
+  byId("scope").textContent = scopes
+    .filter(Boolean)
+    .map((scope) => `· ${scope}`)
+    .join(" ");
   byId("clear").hidden = !tests.length && listThreshold() === null;
   playersInSight.disconnect();
   byId("list").replaceChildren();
@@ -168,7 +194,8 @@ function paintList() {
 }
 
 for (const name of SHOWS.keys()) filters.elements.show.add(new Option(name || "all utterances", name));
-for (const name in data.alignments) filters.elements.alignment.add(new Option(ALIGNMENTS[name], name === "garb" ? "" : name));
+for (const name in data.alignments)
+  filters.elements.alignment.add(new Option(ALIGNMENTS[name], name === "garb" ? "" : name));
 filters.elements.alignment.parentElement.hidden = !data.alignments.nist || !data.alignments.garb.edits.length;
 data.facets.forEach(({ name, values }, number) => {
   const label = filters.insertBefore(add(filters, "label", "", `${name} `), filters.elements.order.parentElement);
@@ -177,12 +204,19 @@ data.facets.forEach(({ name, values }, number) => {
   values.forEach((value, place) => menu.add(new Option(value, place)));
 });
 for (const kind of ["input", "change"]) {
-  filters.addEventListener(kind, ({ target }) => target.value === (view.get(target.name) ?? "") || setView(target.name, target.value));
+  filters.addEventListener(
+    kind,
+    ({ target }) => target.value === (view.get(target.name) ?? "") || setView(target.name, target.value),
+  );
 }
 filters.addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", () => showMore().focus());
-byId("list").addEventListener("play", (event) => {
-  for (const player of byId("list").querySelectorAll("audio")) if (player !== event.target) player.pause();
-}, true);
+byId("list").addEventListener(
+  "play",
+  (event) => {
+    for (const player of byId("list").querySelectorAll("audio")) if (player !== event.target) player.pause();
+  },
+  true,
+);
 onView(paintList);
 if (view.has("show") || view.has("finding")) goTo(byId("utterances"));

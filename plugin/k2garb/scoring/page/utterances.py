@@ -23,7 +23,7 @@ def worst_first(report: Report, outcomes: list[Outcome | None], word_errors: Arr
         each.result.get("confidence") or 0 if outcomes[each.index] in wrong else 0 for each in report.comparison
     ]
     rank = [ranks.get(outcome, 3) if outcome else 3 for outcome in outcomes]
-    return list(np.lexsort((-word_errors, -np.array(confidences, float), rank)).tolist())
+    return list(np.lexsort((-word_errors, -np.array(confidences, float), np.array(rank))).tolist())
 
 
 def describe(utterance: Utterance, outcome: Outcome | None, guess: Guess | None) -> dict[str, Json]:
