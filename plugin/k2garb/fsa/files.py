@@ -9,16 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, decode_text, read_bytes
 from k2garb.fsa.fsa import Fsa
 from k2garb.fsa.k2 import from_k2_dict
 from k2garb.fsa.openfst import from_openfst
+from k2garb.fsa.text import parse_fsa
 
 _OPENFST_HEADER = re.compile(rb"\xd6\xfd\xb2\x7e.\0\0\0(\w+).\0\0\0(\w+)", re.DOTALL)
-_LINES = "Write arcs as: from to word word cost, and final states as: state cost"
 
 
 def read_fsa(path: Pathlike) -> Fsa:
@@ -31,7 +29,7 @@ def read_fsa(path: Pathlike) -> Fsa:
         return _openfst(data, header[1].decode(), header[2].decode(), place)
     if data.startswith((b"PK\x03\x04", b"\x80\x02")):
         return k2_fsa(_tensors(data, place), place)
-    return _text(decode_text(data, path), place)
+    return parse_fsa(decode_text(data, path), place)
 
 
 def k2_fsa(stored: Any, place: Place | None = None) -> Fsa:
@@ -90,41 +88,3 @@ def symbol_list(symbols: dict[int, str], place: Place | None) -> list[str]:
     if size > 20_000_000:
         raise K2garbError("A word's id is over 20,000,000", place, "Number the words from 0")
     return [symbols.get(number, "") for number in range(size)]
-
-
-def _text(text: str, place: Place) -> Fsa:
-    """Labels are all ids or all words. A label of -1 marks k2's format, whose weights are scores."""
-    rows = [(number, fields) for number, line in enumerate(text.split("\n"), 1) if (fields := line.split())]
-    arcs = [fields for _, fields in rows if len(fields) > 2]
-    is_k2 = any(fields[2] == "-1" for fields in arcs)
-    widths = set(map(len, arcs))
-    # Four fields are an acceptor's label and weight, unless the last is a label too.
-    has_outputs = 5 in widths or (3 not in widths and 2 * sum(f[2] == f[3] for f in arcs) >= len(arcs))
-    has_outputs = has_outputs or any(len(f) == 4 and f[3][0].isalpha() and f[3] != "Infinity" for f in arcs)
-    width, states = 4 if has_outputs else 3, {}  # type: ignore[var-annotated]
-    src, dst, costs, finals = [], [], [], {}
-    for number, fields in rows:
-        is_arc = len(fields) > 2
-        weight = fields[width if is_arc else 1 :]
-        try:
-            if len(weight) > 1 or (is_arc and len(fields) < width):
-                raise ValueError
-            cost = float(weight[0]) * (-1 if is_k2 else 1) if weight else 0.0
-            ends = [states.setdefault(int(state), len(states)) for state in fields[: 1 + is_arc]]
-        except ValueError:
-            raise K2garbError("This is neither an arc nor a final state", Place(place.path, number), _LINES) from None
-        if is_arc:
-            src.append(ends[0])
-            dst.append(ends[1])
-            costs.append(cost)
-        else:
-            finals[ends[0]] = cost
-    final = np.full(max(1, len(states)), np.inf)
-    final[list(finals)] = list(finals.values())
-    labels = [fields[column] for column in (2, width - 1) for fields in arcs]
-    ids = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-    numbered = all(label == "-1" or (label.isdecimal() and len(label) < 10) for label in ids)
-    if numbered:
-        ids = {label: max(0, int(label)) for label in ids}
-    label, aux = np.array([ids[label] for label in labels], np.int32).reshape(2, -1)
-    return Fsa.from_arrays(src, dst, label, costs, final, () if numbered else list(ids), aux)
