@@ -2,12 +2,18 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    import torch
+
 Array = NDArray[Any]
+
+Scores = TypeVar("Scores", Array, "torch.Tensor")
+"""A NumPy array, or a torch tensor on any device. A function that takes one kind returns the same kind."""
 
 
 def spread(begin: Array, end: Array) -> tuple[Array, Array]:
@@ -53,6 +59,13 @@ def array_library(array: Any) -> Any:
 def to_numpy(array: Any) -> Array:
     """Return an array as it is, and a tensor as an array in host memory."""
     return np.asarray(array.detach().cpu() if hasattr(array, "detach") else array)
+
+
+def like(model: Scores, values: "Array | torch.Tensor") -> Scores:
+    """Return ``values`` as the kind of array that ``model`` is, with its type and device. Tensors keep gradients."""
+    if isinstance(model, np.ndarray):
+        return to_numpy(values).astype(model.dtype, copy=False)
+    return array_library(model).as_tensor(values).to(model)
 
 
 def ids_in(known: Sequence[str], words: Sequence[str]) -> Array:

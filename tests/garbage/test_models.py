@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from k2garb import GarbageModel, Grammar, K2garbError, Recognizer
+from k2garb import GarbageModel, Grammar, K2garbError, Recognizer, Tokens
 from k2garb.fsa import Fsa
-from k2garb.garbage import BestToken, MeanToken
+from k2garb.garbage import BestToken, MeanToken, TokenBigram
 from tests.builders import character_model, log_softmax, speak
 
 MODEL = character_model()
@@ -64,3 +64,26 @@ def test_an_entry_point_adds_a_model(tmp_path, monkeypatch):
     assert isinstance(Recognizer.from_grammar(GRAMMAR, MODEL, garbage_model="mine").garbage_model, MeanToken)
     with pytest.raises(K2garbError, match="best, star, mine"):
         Recognizer.from_grammar(GRAMMAR, MODEL, garbage_model="other")
+
+
+TEXT = ["hang on a minute", "where did i put the other one", "so anyway we went over there"]
+
+
+def test_the_bigrams_classes_are_vowels_and_consonants_where_they_take_turns():
+    bigram = TokenBigram(Tokens(["<blk>", *"aobntmp"], 0), ["banana", "tomato", "potato", "nomato", "bonapa"])
+    classes = bigram(np.where(np.eye(8), 0, -99.0)[None, 1:], 0)[0].argmax(1)
+    assert (classes == classes[0]).tolist() == [True] * 2 + [False] * 5
+
+
+def test_the_bigram_covers_side_talk_and_prefers_text_like_its_own():
+    torch = pytest.importorskip("torch")
+    bigram = TokenBigram(MODEL.tokens, TEXT)
+    recognizer = Recognizer.from_grammar(GRAMMAR, MODEL, garbage_model=bigram, nbest=2)
+    assert recognizer.recognize(speak(MODEL, "hang on erase all this")).text == "GARB erase all this"
+    usual, odd = (recognizer.recognize(speak(MODEL, word)).alternatives[0].score for word in ("nowhere", "zxqvkjf"))
+    assert usual > odd + 10
+    assert recognizer.graph.fsa.num_arcs < 3 * Recognizer.from_grammar(GRAMMAR, MODEL).graph.fsa.num_arcs
+    scores = speak(MODEL, "so")[None]
+    np.testing.assert_allclose(bigram(torch.tensor(scores), 0), bigram(scores, 0))
+    with pytest.raises(K2garbError, match="too few tokens"):
+        TokenBigram(MODEL.tokens, ["日本"])

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import Any
 
 from k2garb.acoustic import AcousticModel
-from k2garb.arrays import array_library
+from k2garb.arrays import Scores, array_library
 from k2garb.errors import K2garbError, Place
 from k2garb.export.folder import read_description
 from k2garb.export.k2 import column_order
 from k2garb.files import Pathlike
+from k2garb.garbage.columns import garbage_columns
 from k2garb.garbage.models import GarbageModel, find_garbage_model
 from k2garb.tokens.tokens import Tokens
 
@@ -54,25 +54,18 @@ class GarbageColumns:
                 cause = f"The graph was made for the garbage model {about['garbage_class']}"
                 raise K2garbError(cause, self._place, "Pass an instance of it as garbage_model")
 
-    def __call__(self, log_probs: Any, lengths: Sequence[int] | None = None) -> Any:
+    def __call__(self, log_probs: Scores, lengths: Sequence[int] | None = None) -> Scores:
         """Map ``(batch, frames, columns)`` log-probs, as a tensor on any device or an array, to the graph's.
 
         :param lengths: each utterance's frames, for a garbage model that looks across frames.
         """
-        tokens, garbage, xp = self._tokens, self._garbage, array_library(log_probs)
+        tokens, garbage = self._tokens, self._garbage
         if log_probs.ndim != 3 or log_probs.shape[2] != len(tokens):
             cause = f"The log-probs have the shape {tuple(log_probs.shape)}, not (batch, frames, {len(tokens)})"
             raise K2garbError(cause, self._place, _EXPORT_AGAIN)
+        scores = log_probs[..., column_order(tokens)]
         if garbage is None:
-            return log_probs[..., column_order(tokens)]
-        scores = log_probs[..., column_order(tokens) + [tokens.blank] * garbage.num_columns]
-        if garbage.per_frame or (lengths is None and len(log_probs) == 1):
-            scores[..., len(tokens) :] = xp.asarray(garbage(log_probs, tokens.blank))
-        elif lengths is None:
-            cause = f"{type(garbage).__name__} looks across frames, and would read the padding"
-            raise K2garbError(cause, remedy="Pass each utterance's number of frames as lengths")
-        else:
-            for row, length in enumerate(map(int, lengths)):
-                own = log_probs[row : row + 1, :length]
-                scores[row, :length, len(tokens) :] = xp.asarray(garbage(own, tokens.blank)[0])
-        return scores
+            return scores
+        return array_library(scores).concatenate(
+            [scores, garbage_columns(garbage, log_probs, tokens.blank, lengths)], -1
+        )

@@ -2,11 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
-from k2garb.arrays import array_library
+from k2garb.arrays import Scores, array_library
 from k2garb.fsa.fsa import Fsa
 from k2garb.plugins import find_plugin
 from k2garb.tokens.tokens import Tokens
@@ -25,7 +24,7 @@ class GarbageModel(ABC):
     """Whether each frame's output depends on that frame alone, so that utterances can be joined in one call."""
 
     @abstractmethod
-    def __call__(self, log_probs: Any, blank: int) -> Any:
+    def __call__(self, log_probs: Scores, blank: int) -> Scores:
         """Map ``(batch, frames, columns)`` log-probs to ``(batch, frames, num_columns)`` log-scores.
 
         ``log_probs`` is a NumPy array or a torch tensor on any device, and has no padding.
@@ -54,7 +53,7 @@ class BestToken(GarbageModel):
 
     per_frame = True
 
-    def __call__(self, log_probs: Any, blank: int) -> Any:
+    def __call__(self, log_probs: Scores, blank: int) -> Scores:
         return array_library(log_probs).amax(_without(log_probs, blank), -1)[..., None]
 
 
@@ -63,7 +62,7 @@ class MeanToken(GarbageModel):
 
     per_frame = True
 
-    def __call__(self, log_probs: Any, blank: int) -> Any:
+    def __call__(self, log_probs: Scores, blank: int) -> Scores:
         xp, others = array_library(log_probs), _without(log_probs, blank)
         return xp.log(xp.exp(others).sum(-1) + 1e-30)[..., None] - math.log(others.shape[-1])
 
@@ -77,7 +76,7 @@ def find_garbage_model(name: str) -> GarbageModel:
     return model
 
 
-def _without(log_probs: Any, blank: int) -> Any:
+def _without(log_probs: Scores, blank: int) -> Scores:
     if blank == 0:
         return log_probs[..., 1:]
     if blank == log_probs.shape[-1] - 1:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from k2garb.arrays import Array, array_library, to_numpy
-from k2garb.errors import K2garbError
+from k2garb.garbage.columns import garbage_columns
 from k2garb.garbage.models import GarbageModel
 from k2garb.jit import jit
 
@@ -41,7 +41,7 @@ class Frames:
             bounds = offsets[[0, -1]].tolist() if garbage.per_frame else offsets.tolist()
             for begin, end in pairwise(bounds):
                 if end > begin:
-                    _fill(scores[begin:end, width:], garbage, scores[None, begin:end, :width], blank)
+                    scores[begin:end, width:] = garbage_columns(garbage, scores[None, begin:end, :width], blank)[0]
         return cls(scores, offsets)
 
     def __len__(self) -> int:
@@ -65,17 +65,6 @@ class Frames:
         limit = np.log1p(-blank_skip) if blank_skip else np.inf
         rows: tuple[Array, Array] = _select(to_numpy(self.scores[:, blank]), self.offsets, utterances, limit)
         return rows
-
-
-def _fill(columns: Any, garbage: GarbageModel, log_probs: Any, blank: int) -> None:
-    values = garbage(log_probs, blank)
-    if tuple(values.shape) != (1, *columns.shape):
-        raise K2garbError(
-            f"{type(garbage).__name__} returned the shape {tuple(values.shape)}",
-            remedy=f"Return (batch, frames, num_columns), here {(1, *columns.shape)}",
-        )
-    xp = array_library(columns)
-    columns[:] = to_numpy(values[0]) if xp is np else xp.as_tensor(values[0])
 
 
 @jit
