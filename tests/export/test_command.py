@@ -74,6 +74,14 @@ def test_other_files_are_never_replaced():
     assert contents() == before
 
 
+def test_an_input_is_never_replaced():
+    export("openfst")
+    before = contents()
+    again = run("export", "lang", "--format", "openfst", "--tokens", "out/tokens.txt", "-o", "out", "--no-garbage")
+    assert "would overwrite this input" in again.stderr
+    assert contents() == before
+
+
 def test_a_full_disk_leaves_the_earlier_export(monkeypatch):
     export("k2")
     before = contents()

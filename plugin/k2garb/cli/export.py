@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from k2garb.cli.options import chosen_model, settings_options
+from k2garb.files import files_read
 
 
 @click.command()
@@ -36,6 +37,7 @@ def export(
     A graph holds the weights and penalties. Slots, confidence, guards and a second pass stay with k2garb.
     """
     from k2garb.export import export_arpa, export_k2, export_openfst
+    from k2garb.export.folder import check_inputs
     from k2garb.language.language import Language
     from k2garb.recognizer import Recognizer
 
@@ -48,6 +50,8 @@ def export(
         if model and tokens:
             raise click.UsageError("--tokens stands in place of --model.")
         any_shift = 0.04 if tokens else None  # A graph does not depend on the frame rate.
-        recognizer = Recognizer(language, chosen_model(model, "cpu", tokens, blank, any_shift), **settings)
+        with files_read() as read:
+            recognizer = Recognizer(language, chosen_model(model, "cpu", tokens, blank, any_shift), **settings)
+        check_inputs(output, format, read)
         files = (export_k2 if format == "k2" else export_openfst)(recognizer, output, uppercase)
     click.echo("\n".join(map(str, files)))

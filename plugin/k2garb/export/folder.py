@@ -1,13 +1,13 @@
 """Writing an export's files together, and never over files that are not an earlier export's."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from k2garb.errors import K2garbError, Place
-from k2garb.files import Pathlike, write_text
+from k2garb.files import Pathlike, check_output, write_text
 from k2garb.hub import read_json
 
 FORMAT_VERSION = 1
@@ -35,6 +35,12 @@ def write_export(folder: Pathlike, format: str, write: Callable[[Path], object],
         description = {"version": FORMAT_VERSION, "files": names, **about}
         write_text(description_path(folder, format), json.dumps(description, ensure_ascii=False) + "\n")
         return [Path(scratch, name).replace(folder / name) for name in names]
+
+
+def check_inputs(folder: Pathlike, format: str, inputs: Collection[Pathlike]) -> None:
+    """Refuse to replace an earlier export if one of its files is an input of the new one."""
+    for name in read_description(folder, format).get("files", ()):
+        check_output(Path(folder, name), inputs)
 
 
 def description_path(folder: Pathlike, format: str) -> Path:
