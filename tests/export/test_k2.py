@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from k2garb import AcousticModel, GarbageModel, K2garbError, Recognizer, Tokens
+from k2garb import AcousticModel, GarbageModel, Grammar, K2garbError, Recognizer, Tokens
 from k2garb.export import GarbageColumns, export_k2
 from k2garb.fsa.k2 import from_k2_dict
+from k2garb.search import Frames
 from tests.builders import sentence_costs, speak
 from tests.export.cases import MODELS, best, recognizer, table, utterances
 
@@ -98,6 +99,33 @@ def test_a_lattice_is_empty_only_if_no_path_fits():
     first, *rest = texts(ours.lattices(batch), ours.graph.fsa.symbols)
     assert first[0] == "a"
     assert rest == [["a", "tea"], []]
+
+
+@pytest.mark.k2
+def test_lattices_keep_gradients_and_carry_lm_scores():
+    import k2
+
+    ours = recognizer(engine="k2", garbage_penalty=3.0, blank_penalty=0.5)
+    log_probs = torch.tensor(utterances(ours.model)[2], requires_grad=True)
+    lattices = ours.lattices([log_probs, log_probs.detach()[:9]])
+    lattices.get_tot_scores(True, True).sum().backward()
+    np.testing.assert_allclose(log_probs.grad.sum(1), 1, atol=1e-3)
+
+    path = k2.shortest_path(lattices, True)[0]
+    scores = Frames.of([log_probs], ours.model.tokens.blank, ours.graph.garbage).scores
+    labels = path.labels[:-1].long()
+    penalties = 3.0 * (labels == scores.shape[1] - 1).sum() + 0.5 * (labels == 0).sum()
+    acoustic = scores[torch.arange(len(labels)), labels].sum() - penalties
+    assert float((path.scores - path.lm_scores).sum()) == pytest.approx(float(acoustic), abs=0.01)
+    assert path.lm_scores.sum() < 0
+
+
+@pytest.mark.k2
+def test_lattices_take_lists():
+    grammar = Grammar.from_text("#JSGF V1.0; grammar g; public <call> = call <name>; <name> = ann;")
+    ours, lists = Recognizer.from_grammar(grammar, MODELS["blank first"](), engine="k2"), {"name": ["robert"]}
+    lattices = ours.lattices([speak(ours.model, "call robert")], lists=lists)
+    assert texts(lattices, ours.graph_for(lists=lists).fsa.symbols) == [["call", "robert"]]
 
 
 def test_only_the_k2_engine_has_lattices():

@@ -13,7 +13,6 @@ from k2garb.export.tables import BACKOFF, WordTable, token_names, write_table
 from k2garb.files import Pathlike, write_text
 from k2garb.fsa import Fsa
 from k2garb.fsa.k2 import to_k2_dict
-from k2garb.graph.arcs import Role
 from k2garb.graph.compile import Graph
 from k2garb.recognizer import Recognizer
 from k2garb.result import GARB
@@ -83,21 +82,16 @@ def column_order(tokens: Tokens) -> list[int]:
 
 
 def _hlg(graph: Graph, words: WordTable, ids: Array) -> dict[str, Any]:
-    """Add what icefall's rescoring reads: each token on its first frame, and the language's share of a score.
-
-    The penalty for a frame of garbage or of blank is no part of that share, so that rescoring keeps it.
-    """
+    """Add what icefall's rescoring reads: each token on its first frame, and the language's share of a score."""
     fsa = words.renumbered(graph.fsa)
     label, loops = ids[fsa.label], fsa.src == fsa.dst
     held = np.zeros(fsa.num_states, np.int32)
     held[fsa.src[loops]] = label[loops]
     starts = (label != held[fsa.src]) & (label < len(graph.tokens))
-    penalty = np.zeros((len(ids), len(Role)), np.float32)
-    penalty[label[loops], graph.role[loops]] = fsa.cost[loops]
     return to_k2_dict(
         replace(fsa, label=label),
         tokens=(np.where(starts, label, 0), -1),
-        lm_scores=(penalty[label, graph.role] - fsa.cost, -fsa.final),
+        lm_scores=graph.lm_scores(),
     )
 
 

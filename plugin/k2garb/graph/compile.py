@@ -13,18 +13,21 @@ from k2garb.graph.graphs import Graph, TokenGraph
 from k2garb.graph.spelling import spell
 from k2garb.graph.topology import apply_ctc
 from k2garb.result import GARB
-from k2garb.settings import Settings
+from k2garb.settings import GraphSettings
 from k2garb.tokens.lexicon import Lexicon, spell_words
 from k2garb.tokens.tokens import Tokens
 
-__all__ = ["Graph", "TokenGraph", "apply_ctc", "compile_graph", "compile_tokens"]
+FIRST_WORD_STATE = 3
+"""State ``s`` of the word automaton is state ``s + FIRST_WORD_STATE`` of both graphs."""
+
+__all__ = ["FIRST_WORD_STATE", "Graph", "TokenGraph", "apply_ctc", "compile_graph", "compile_tokens", "with_garbage"]
 
 
 def compile_graph(
     words: Fsa,
     tokens: Tokens,
     garbage: GarbageModel,
-    settings: Settings,
+    settings: GraphSettings,
     lexicon: Lexicon | None = None,
     places: Mapping[str, Place] | None = None,
 ) -> Graph:
@@ -36,7 +39,7 @@ def compile_tokens(
     words: Fsa,
     tokens: Tokens,
     garbage: GarbageModel,
-    settings: Settings,
+    settings: GraphSettings,
     lexicon: Lexicon | None = None,
     places: Mapping[str, Place] | None = None,
 ) -> TokenGraph:
@@ -53,7 +56,7 @@ def compile_tokens(
 
     draft = _with_word_gaps(draft, tokens, settings.separator_penalty)
     draft = spell(draft, [spellings.get(symbol, ()) for symbol in draft.symbols])
-    draft = _with_garbage(draft, garbage_subgraph(garbage, tokens))
+    draft = with_garbage(draft, garbage, tokens)
     draft = remove_epsilons_tropical(draft)
 
     arcs = draft.arcs.sorted()
@@ -61,8 +64,7 @@ def compile_tokens(
     return TokenGraph(fsa, arcs.role, tokens.expecting(used, lexicon or {}), garbage if reads_garbage else None)
 
 
-def garbage_subgraph(garbage: GarbageModel, tokens: Tokens) -> Fsa:
-    """Return a garbage model's sub-graph, after checking its labels."""
+def _checked_subgraph(garbage: GarbageModel, tokens: Tokens) -> Fsa:
     subgraph = garbage.subgraph(tokens)
     labels = subgraph.label
     if np.any((labels < 0) | (labels >= len(tokens) + garbage.num_columns) | (labels == tokens.blank)):
@@ -73,7 +75,7 @@ def garbage_subgraph(garbage: GarbageModel, tokens: Tokens) -> Fsa:
     return subgraph
 
 
-def _turn(words: Fsa, settings: Settings) -> Draft:
+def _turn(words: Fsa, settings: GraphSettings) -> Draft:
     """Return a whole turn at the level of words, with the settings' weights and the places for garbage.
 
     State 0 only starts. State 1 comes before a command and state 2 after it; the language's own follow.
@@ -85,18 +87,23 @@ def _turn(words: Fsa, settings: Settings) -> Draft:
     after = 1 if settings.garbage and settings.multiple_commands else 2
     arcs = Arcs.joined(
         [
-            Arcs.of([0, 1], [1, 3], cost=[0, settings.command_penalty if settings.garbage else 0]),
-            Arcs.of(words.src + 3, words.dst + 3, cost=words.cost * settings.lm_scale, word=words.label),
-            Arcs.of(ends + 3, after, cost=words.final[ends] * settings.lm_scale),
+            Arcs.of([0, 1], [1, FIRST_WORD_STATE], cost=[0, settings.command_penalty if settings.garbage else 0]),
+            Arcs.of(
+                words.src + FIRST_WORD_STATE,
+                words.dst + FIRST_WORD_STATE,
+                cost=words.cost * settings.lm_scale,
+                word=words.label,
+            ),
+            Arcs.of(ends + FIRST_WORD_STATE, after, cost=words.final[ends] * settings.lm_scale),
         ]
     )
-    final = np.full(words.num_states + 3, np.inf, np.float32)
+    final = np.full(words.num_states + FIRST_WORD_STATE, np.inf, np.float32)
     final[[after, 1 if settings.garbage else after]] = 0
 
     wild = arcs.take(arcs.word == garb)
     garbage = [Arcs.of(wild.src, wild.dst, 0, wild.cost, garb, Role.WILDCARD)]
     if settings.garbage:
-        inner, outer = np.intersect1d(words.dst[words.label != 0], words.src) + 3, np.unique([1, after])
+        inner, outer = np.intersect1d(words.dst[words.label != 0], words.src) + FIRST_WORD_STATE, np.unique([1, after])
         garbage += [
             Arcs.of(inner, inner, 0, settings.garbage_entry + settings.inner_garbage_entry, garb, Role.INNER),
             Arcs.of(outer, outer, 0, settings.garbage_entry, garb, Role.OUTER),
@@ -126,12 +133,12 @@ def _with_word_gaps(draft: Draft, tokens: Tokens, separator_penalty: float) -> D
     )
 
 
-def _with_garbage(draft: Draft, subgraph: Fsa) -> Draft:
-    """Replace each stretch of garbage by the sub-graph, of which at least one arc is read.
+def with_garbage(draft: Draft, garbage: GarbageModel, tokens: Tokens) -> Draft:
+    """Replace each stretch of garbage by the garbage model's sub-graph, of which at least one arc is read.
 
     Stretches with the same target and role share one copy.
     """
-    stretches = draft.garbage
+    stretches, subgraph = draft.garbage, _checked_subgraph(garbage, tokens)
     keys, copy = np.unique(stretches.dst.astype(np.int64) * len(Role) + stretches.role, return_inverse=True)
     check_size((len(keys) + len(copy)) * subgraph.num_arcs)
     target, role = np.divmod(keys[:, None], len(Role))

@@ -24,7 +24,7 @@ from k2garb.arrays import Array, join, spread
 from k2garb.fsa.fsa import Fsa
 from k2garb.graph.arcs import Arcs, Role, check_size
 from k2garb.graph.graphs import Graph, TokenGraph
-from k2garb.settings import Settings
+from k2garb.settings import GraphSettings
 
 _DENSE = 4096  # Past this many pairs of a token in and an arc out, a state's arcs are put in groups.
 
@@ -38,7 +38,7 @@ class _Held(NamedTuple):
     role: Array
 
 
-def apply_ctc(graph: TokenGraph, settings: Settings) -> Graph:
+def apply_ctc(graph: TokenGraph, settings: GraphSettings) -> Graph:
     """Return the frame graph, with the settings' costs of a frame of blank and of garbage."""
     fsa, blank = graph.fsa, graph.tokens.blank
     assert fsa.aux is not None
