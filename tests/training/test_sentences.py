@@ -1,0 +1,63 @@
+"""The sentences with a meaning, against matching every sentence of the grammar."""
+
+from pathlib import Path
+
+import pytest
+
+from k2garb import Grammar, K2garbError
+from k2garb.fsa import count_paths, optimize, sample
+from k2garb.fsa.operations import phrases_of
+from k2garb.grammar import load_grammar
+from k2garb.training.sentences import SentenceFinder
+
+JSGF = "#JSGF V1.0; grammar g; "
+ABNF = "#ABNF 1.0;\nlanguage en; root $main; tag-format <semantics/1.0>; "
+GRAMMARS = [
+    JSGF + "public <a> = [please] (get | make) <x> [<y>] | <y> <x>; <x> = (tea | hot milk) {drink}; "
+    "<y> = (small | 12 ounce) {size}; public <b> = stop [it];",
+    JSGF + "public <a> = add <x> [and <x>] [<y>]; <x> = (tea | milk) {item}; <y> = (to (ann | bo) {name}) {to};",
+    ABNF + '$main = [please] turn $s {out.on = rules.s} | quit {out.intent = "quit"}; '
+    "$s = (on | up) {out = true} | off {out = false};",
+    ABNF + "$main = wait $n minutes {out.seconds = rules.n * 60}; $n = one {out = 1} | (two | a couple) {out = 2};",
+    "language: en\nintents:\n  Light:\n    data:\n      - sentences: ['[please] dim [the] {name} to {level}']\n"
+    "        slots: {domain: light}\nlists:\n  level: {range: {from: 0, to: 30}}\n"
+    "  name: {values: [{in: (lamp|light), out: lamp}, fan]}\n",
+]
+
+
+def sentences(fsa):
+    return {" ".join(phrase) for phrase in phrases_of(fsa, 10**6)}
+
+
+@pytest.mark.parametrize("text", GRAMMARS)
+def test_every_meaning_has_just_its_sentences(text):
+    grammar, meanings = Grammar.from_text(text), {}
+    for sentence in sentences(grammar.to_fsa()):
+        match = grammar.match(sentence.split())
+        meanings.setdefault(repr((match.intent, sorted(match.slots.items()))), (match, set()))[1].add(sentence)
+    find = SentenceFinder(grammar)
+    assert len(meanings) > 1
+    for match, expected in meanings.values():
+        assert sentences(find(match.intent, match.slots)) == expected
+
+
+def test_carrier_phrases_do_not_multiply():
+    grammar = Grammar.from_text(JSGF + "public <a> = " + "(x | y | z) " * 30 + "(tea | milk) {drink} thanks*;")
+    fsa = optimize(SentenceFinder(grammar)("a", {"drink": "Tea"}))
+    assert fsa.num_states == 32
+    assert all(grammar.match(words).slots == {"drink": "tea"} for words in sample(fsa, 5))
+
+
+def test_numbers_and_wildcards_take_their_words_from_the_value():
+    grammar = Grammar.from_text(JSGF + "public <a> = note <GARBAGE> {text} for <builtin.number> {n} [days <GARBAGE>];")
+    found = sentences(SentenceFinder(grammar)("a", {"text": "buy milk", "n": "21"}))
+    assert found == {f"note buy milk for twenty one{end}" for end in ("", " days", " days GARB")}
+
+
+def test_a_coffee_order():
+    find = SentenceFinder(load_grammar(Path(__file__).parents[2] / "egs/coffee/coffee.jsgf"))
+    order = {"coffeeDrink": "iced coffee", "size": "medium", "roast": "medium roast", "milkAmount": "a bit of cream"}
+    assert count_paths(optimize(find("orderDrink", order))) == 9 * 2 * 2
+    for intent, slots in (("other", order), ("orderDrink", {}), ("orderDrink", {**order, "colour": "red"})):
+        with pytest.raises(K2garbError, match="No sentence"):
+            find(intent, slots)
