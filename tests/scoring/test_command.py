@@ -157,6 +157,6 @@ def test_escape_codes_reach_neither_the_terminal_nor_the_files():
         for field in ("speaker", "mood")
     ]
     for text in (*shown, *(Path(output).read_text("utf-8") for output in outputs)):
-        assert "x1b[2J" in text
+        assert "1b[2J" in text
         assert not {"\x1b", "\u202e"} & set(text)
     assert len(Path("recogs").read_text().splitlines()) == 4

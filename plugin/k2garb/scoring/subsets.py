@@ -12,7 +12,7 @@ from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.result import GARB
 from k2garb.scoring.comparison import Comparison, Utterance
-from k2garb.scoring.tables import printable
+from k2garb.scoring.tables import one_line
 from k2garb.text.marks import without_marks
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def by_field(name: str, comparison: Comparison) -> Divider:
             if name in fields:
                 return lambda utterance, side=side: getattr(utterance, side).get(name)  # type: ignore[misc]
             known.update(dict.fromkeys(key for key, value in fields.items() if isinstance(value, str | int)))
-    remedy = f"Choose one of: {printable(', '.join(known))}" if known else "Give Lhotse supervisions, which have fields"
+    remedy = f"Choose one of: {one_line(', '.join(known))}" if known else "Give Lhotse supervisions, which have fields"
     raise K2garbError(f"No utterance has the field {name!r}", comparison.ref.place(), remedy)
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from k2garb.terminal import printable
+
 _NAMES = {
     "wer": "WER",
     "oov_words": "OOV words",
@@ -10,7 +12,7 @@ _NAMES = {
     "wrong_accepts": "wrong commands accepted",
     "false_accepts": "off topic accepted",
 }
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_BREAK = re.compile(r"[^\S ]")
 _MARKUP = re.compile(r"[\\|<*`&]|(?<=])\(")
 
 
@@ -27,9 +29,9 @@ def label(name: str) -> str:
     return _NAMES.get(name, name.replace("_", " "))
 
 
-def printable(text: str) -> str:
-    """Return text on one line, with escapes for the characters that would control a terminal or cannot be written."""
-    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], text)
+def one_line(text: str) -> str:
+    """Return text without line breaks or tabs, and with escapes for the codes that would control a terminal."""
+    return printable(_BREAK.sub(" ", text))
 
 
 def percent(rate: float | None, sign: str = "") -> str:
@@ -51,7 +53,7 @@ def as_markdown(table: Table) -> str:
 
 def _aligned(table: Table, least: int = 0) -> list[list[str]]:
     """Return the header, a rule and the rows, with each column's cells padded to one width."""
-    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    rows = [[one_line(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(least, *map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     pads = [str.ljust if n < table.labels else str.rjust for n in range(len(widths))]

@@ -14,7 +14,7 @@ from k2garb.scoring.findings import word_pairs
 from k2garb.scoring.kernel import CORRECT, DELETION, INSERTION, SUBSTITUTION
 from k2garb.scoring.readers import Side
 from k2garb.scoring.records import words_of
-from k2garb.scoring.tables import printable
+from k2garb.scoring.tables import one_line
 from k2garb.scoring.transcripts import Record, name_ids
 
 
@@ -59,7 +59,7 @@ def to_recogs(comparison: Comparison) -> str:
     """Return icefall's ``recogs-*``."""
     return "".join(
         f"{name}:\tref={_side(steps, 'ref')}\n{name}:\thyp={_side(steps, 'hyp')}\n"
-        for name, steps in ((printable(comparison.ids[n]), comparison.nist[n]) for n in _sorted(comparison))
+        for name, steps in ((one_line(comparison.ids[n]), comparison.nist[n]) for n in _sorted(comparison))
     )
 
 
@@ -75,7 +75,7 @@ def to_errs(comparison: Comparison) -> str:
         f"over {words} reference words ({correct} correct)",
         "",
         "PER-UTT DETAILS: corr or (ref->hyp)",
-        *(f"{printable(comparison.ids[n])}:\t{' '.join(_merged(alignment[n]))}" for n in _sorted(comparison)),
+        *(f"{one_line(comparison.ids[n])}:\t{' '.join(_merged(alignment[n]))}" for n in _sorted(comparison)),
     ]
     pairs = word_pairs(alignment).most_common()
     lines += ["", "SUBSTITUTIONS: count ref -> hyp"]
@@ -102,7 +102,7 @@ def to_errs(comparison: Comparison) -> str:
 
 def _field(name: str) -> str:
     """Return an id without the spaces and brackets that NIST's formats cannot hold."""
-    return printable(re.sub(r"[\s()]", "_", name))
+    return one_line(re.sub(r"[\s()]", "_", name))
 
 
 def _is_timed(word: Record) -> bool:

@@ -23,7 +23,7 @@ from k2garb.scoring.page.audio import clips
 from k2garb.scoring.page.utterances import describe, facets, worst_first
 from k2garb.scoring.report import Report
 from k2garb.scoring.symbols import GARBAGE
-from k2garb.scoring.tables import Table, percent, printable
+from k2garb.scoring.tables import Table, one_line, percent
 from k2garb.scoring.understanding import applies, guesses
 
 MOST_FINDINGS = 30
@@ -112,7 +112,7 @@ def _resource(name: str) -> str:
 
 def _writable(value: object) -> object:
     """Escape what UTF-8 cannot hold in users' text. The page's own markup is a subclass of ``str``."""
-    return printable(value) if type(value) is str else value
+    return one_line(value) if type(value) is str else value
 
 
 def _command_headlines(counts: "Counter[Outcome | None]") -> Iterator[Headline]:
