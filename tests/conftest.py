@@ -25,12 +25,13 @@ def pytest_runtest_setup(item):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="a selected test that skips fails")
+    parser.addoption("--no-skips", action="store_true", help="a test that skips fails, unless there is no public data")
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.config.getoption("--no-skips"):
+    lacks_public_data = "shared" in item.fixturenames and not SHARED.exists()
+    if report.skipped and item.config.getoption("--no-skips") and not lacks_public_data:
         report.outcome = "failed"
     return report
