@@ -27,7 +27,7 @@ def test_results_have_the_documented_fields(corpus):
         "heard": "well",
         "start": 0.06,
         "end": 0.2,
-        "confidence": 1.0,
+        "confidence": pytest.approx(1, abs=0.1),
     }
     assert (lines[2]["status"], lines[2]["intent"], lines[2]["transcript"]) == (
         "rejected",

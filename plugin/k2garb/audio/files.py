@@ -50,8 +50,8 @@ def file_ids(paths: Iterable[Path]) -> dict[Path, str]:
 
     Files that differ only in their extension keep it.
 
-    >>> list(file_ids(map(Path, ["/data/ann/1.wav", "/data/bob/1.wav", "/data/bob/1.mp3"])).values())
-    ['ann-1', 'bob-1.wav', 'bob-1.mp3']
+    >>> list(file_ids(map(Path, ["/data/ann/1.wav", "/data/bob/1.wav", "/data/2.wav", "/data/2.mp3"])).values())
+    ['ann-1', 'bob-1', 'data-2.wav', 'data-2.mp3']
     """
     files = list(dict.fromkeys(paths))
     stems = [(*path.parent.parts[bool(path.anchor) :], path.stem) for path in files]

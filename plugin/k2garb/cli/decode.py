@@ -9,6 +9,7 @@ import click
 
 from k2garb.cli.job import in_turns, run_and_exit, turn_options
 from k2garb.cli.language import chosen_language, language_options
+from k2garb.cli.lists import context_option
 from k2garb.cli.options import (
     chosen_model,
     input_options,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 @input_options
 @language_options
 @locale_option
+@context_option
 @model_options
 @token_options
 @click.option("--engine", default="auto", help="The search: auto, cpu, cuda or k2.")
@@ -49,6 +51,7 @@ def decode(
     lists: tuple[str, ...],
     lexicon: str | None,
     locale: str | None,
+    context: tuple[str, ...],
     model: str | None,
     device: str,
     exact: bool,
@@ -70,7 +73,7 @@ def decode(
     from k2garb.language.storage import FILE_NAME
 
     with files_read() as read:
-        language = chosen_language(grammars, preset, lang, lists, lexicon, locale)
+        language = chosen_language(grammars, preset, lang, lists, lexicon, locale, context)
     task = Decode(
         partial(_recognizer, language, (model, device, tokens, blank, frame_shift, exact), options), supervisions
     )
