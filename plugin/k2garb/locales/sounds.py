@@ -1,13 +1,13 @@
 """How words sound, and how common they are. The dictionaries are read at their first use."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cache, lru_cache
 from itertools import islice, product
-from pathlib import Path
 
 from k2garb.locales.locale import Locale
 
-_MAX_PRONUNCIATIONS = 16  # Of one phrase.
+_MAX_PRONUNCIATIONS = 32  # Of one phrase.
 
 
 def phone_distance(first: Sequence[str], second: Sequence[str], locale: Locale) -> int | None:
@@ -18,15 +18,10 @@ def phone_distance(first: Sequence[str], second: Sequence[str], locale: Locale) 
     return min((Levenshtein.distance(*pair) for pair in pairs), default=None)
 
 
-@lru_cache(maxsize=100_000)
 def homophones(word: str, locale: Locale) -> list[str]:
     """Return the other words that have one of this word's pronunciations."""
-    found = []
-    for phones in _english_pronunciations(word) if locale.code == "en" else ():
-        dictionary, position = _cmu_dictionary(), 0
-        while (position := dictionary.find(b" " + phones + b"\n", position + 1)) >= 0:
-            entry = dictionary[dictionary.rindex(b"\n", 0, position) + 1 : position].decode()
-            found += [] if " " in entry else [entry.partition("(")[0]]
+    pronunciations, words = _dictionary(locale.code)
+    found = (other for phones in pronunciations.get(word, ()) for other in words[phones])
     return [other for other in dict.fromkeys(found) if other != word]
 
 
@@ -54,26 +49,25 @@ def _spaced_languages() -> set[str]:
     return set(wordfreq.available_languages()) - {"ja", "ko", "zh"}
 
 
-def _pronounced(words: Sequence[str], locale: Locale) -> list[list[bytes]]:
-    if locale.code != "en":
-        return []
-    ways = islice(product(*map(_english_pronunciations, words)), _MAX_PRONUNCIATIONS)
-    return [b" ".join(way).split() for way in ways]
-
-
-@lru_cache(maxsize=100_000)
-def _english_pronunciations(word: str) -> list[bytes]:
-    dictionary, found = _cmu_dictionary(), []
-    key, position = f"\n{word} ".encode(), 0
-    while (position := dictionary.find(key, position, position + 1000 if found else None)) >= 0:
-        found.append(dictionary[position + len(key) : dictionary.index(b"\n", position + 1)])
-        key = f"\n{word}({len(found) + 1}) ".encode()
-    return found
+def _pronounced(words: Sequence[str], locale: Locale) -> list[list[str]]:
+    pronunciations, _ = _dictionary(locale.code)
+    ways = islice(product(*(pronunciations.get(word, ()) for word in words)), _MAX_PRONUNCIATIONS)
+    return [" ".join(way).split() for way in ways]
 
 
 @cache
-def _cmu_dictionary() -> bytes:
-    """CMUdict, as CMU's own package has it. Searching its text for a few words is quicker than parsing it."""
-    from pocketsphinx import get_model_path
+def _dictionary(code: str) -> tuple[dict[str, tuple[str, ...]], dict[str, tuple[str, ...]]]:
+    """Return each word's pronunciations without their stress, and each pronunciation's words. English is CMUdict."""
+    pronunciations: dict[str, tuple[str, ...]] = {}
+    words: dict[str, tuple[str, ...]] = {}
+    if code == "en":
+        import sqlite3
 
-    return b"\n" + Path(get_model_path("en-us/cmudict-en-us.dict")).read_bytes() + b"\n"
+        from gruut_lang_en import get_lang_dir
+
+        query = "SELECT word, replace(replace(phonemes, 'ˈ', ''), 'ˌ', '') FROM word_phonemes"
+        with closing(sqlite3.connect(f"{(get_lang_dir() / 'lexicon.db').as_uri()}?immutable=1", uri=True)) as database:
+            for word, phones in database.execute(query):
+                pronunciations[word] = (*pronunciations.get(word, ()), phones)
+                words[phones] = (*words.get(phones, ()), word)
+    return pronunciations, words
