@@ -40,6 +40,7 @@ class FrontEnd:
     blank: int
     exact: bool = False
     reads_spectra: bool = True
+    denoises: bool = True
 
     def before(self, samples: Array, voice: Array | None = None) -> Prepared:
         """Return the network's inputs for mono float32 samples. Digital silence, where models find words, gives none.
@@ -84,7 +85,7 @@ class FrontEnd:
         if vad.is_noisy(energy) and self.sampling_rate == vad.SAMPLING_RATE:
             sound = self._voiced(samples, len(energy), voice)
             # With too little pause, speech would pass for the noise.
-            if self.reads_spectra and sound.any() and (~sound).sum() * self.frame_shift >= _MARGIN:
+            if self.denoises and self.reads_spectra and sound.any() and (~sound).sum() * self.frame_shift >= _MARGIN:
                 samples = denoised(samples, self.sampling_rate)
         elif self.reads_spectra:
             sound = energy > min(np.percentile(energy, 10) * _ABOVE_FLOOR, energy.max() / vad.QUIET)
