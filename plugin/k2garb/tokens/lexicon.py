@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
-from k2garb.tokens.tokens import Spelling, Tokens
+from k2garb.tokens.table import Spelling, TokenTable
 
 Lexicon = Mapping[str, Sequence[str]]
 """Extra spellings by word. Each is plain words (``lah tay``) or the model's tokens (``▁la t te``)."""
@@ -42,7 +42,7 @@ def read_lexicon(path: Pathlike, separators: str = ',;"') -> dict[str, list[str]
 
 
 def spell_words(
-    words: Sequence[str], tokens: Tokens, lexicon: Lexicon, places: Mapping[str, Place]
+    words: Sequence[str], tokens: TokenTable, lexicon: Lexicon, places: Mapping[str, Place]
 ) -> list[list[Spelling]]:
     """Return each word's spellings: the model's own, and the lexicon's.
 

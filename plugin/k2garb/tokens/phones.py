@@ -4,15 +4,16 @@ import string
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from typing import Self
 
 from k2garb.tokens.lexicon import Lexicon
-from k2garb.tokens.tokens import Spelling, Tokens
+from k2garb.tokens.table import Spelling, TokenTable
 
 _SILENCES = ("sil", "<sil>", "sp", "spn", "nsn")
 _LONGEST = 24  # Phones in a word that can be read back.
 _EXPECTED, _OTHER, _LEFT_OVER = 1.0, 2.5, 2.6  # The cost of reading such a word, and a phone that is in none.
 
-# What takes back a command has to be heard as such, even if the lexicon lacks it or has a homophone for it.
+# What takes back a command has to be read as such, even if the lexicon lacks it or has a homophone for it.
 _REFUSALS = {
     "no": "N OW",
     "not": "N AA T",
@@ -31,7 +32,7 @@ _REFUSALS = {
 }
 
 
-class Phones(Tokens):
+class Phones(TokenTable):
     """Phones, with the pronunciations of words. Silence and noise may stand between any two words.
 
     Each phone counts as one letter in confidence.
@@ -71,7 +72,7 @@ class Phones(Tokens):
         literal = self.literal(entry.split())
         return [literal] if literal else super().readings(entry)
 
-    def expecting(self, words: Iterable[str], lexicon: Mapping[str, Sequence[str]]) -> "Phones":
+    def expecting(self, words: Iterable[str], lexicon: Mapping[str, Sequence[str]]) -> Self:
         phones = copy(self)
         phones._expected = {}
         for word in (*_REFUSALS, *words):
