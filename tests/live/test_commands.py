@@ -87,8 +87,8 @@ def device(monkeypatch):
             library.opened, self.callback = [rate, device], callback
 
         def start(self):
-            for chunk in chunks(encoded("RAW", 48000), 1920):
-                self.callback(chunk, 960, None, None)
+            for number, chunk in enumerate(chunks(encoded("RAW", 48000), 1920)):
+                self.callback(chunk, 960, None, SimpleNamespace(input_overflow=number == library.overflow))
 
         def close(self):
             library.opened.append("closed")
@@ -96,6 +96,7 @@ def device(monkeypatch):
     library = SimpleNamespace(
         RawInputStream=RawInputStream, PortAudioError=OSError, query_devices=lambda *_: {"default_samplerate": 48000.0}
     )
+    library.overflow = None
     monkeypatch.setitem(sys.modules, "sounddevice", library)
     monkeypatch.setattr(sources, "_STALLED", 0.01)
     return library
@@ -105,6 +106,13 @@ def test_a_microphone_that_is_unplugged(device):
     result, lines = run("listen", "--microphone", 3)
     assert (turns(lines), device.opened) == (TURNS[:2], [48000, 3, "closed"])
     assert "The microphone has stopped" in result.stderr
+
+
+def test_a_turn_that_lost_audio_is_rejected(device):
+    device.overflow = 70  # Within the first sentence.
+    result, lines = run("listen", "--microphone", 3)
+    assert turns(lines) == [("rejected", "a large tea"), TURNS[1]]
+    assert lines[0]["reason"].startswith("dropout") and "overflowed at 1.4 s" in result.stderr
 
 
 def test_a_backlog_does_not_grow_for_ever(device, monkeypatch):

@@ -8,6 +8,7 @@ import pytest
 from k2garb import Grammar, K2garbError, Recognizer
 from k2garb.building.build import build_language
 from k2garb.building.config import read_config
+from k2garb.decoding.decoder import Decoder
 from tests.acoustic.tiny import GRAMMAR
 from tests.builders import character_model, log_softmax, speak, subword_model
 from tests.live.tones import chunks
@@ -184,3 +185,18 @@ def test_states_and_gestures_go_with_their_turns(tmp_path):
         stream.state = "size"
     assert [result.intent for result in results] == ["drink", None, "size"]
     assert [[(g["start"], g["words"]) for g in result.gestures] for result in results] == [[], [], [(5.4, ["large"])]]
+
+
+def test_a_dropout_spoils_only_its_own_turn(recognizer):
+    stream = recognizer.stream(partials=False)
+    results = stream.feed(frames(1))
+    stream.mark_dropout()  # "do not" may have been lost here.
+    results += stream.run([frames("stop", 2, "stop", 2)])
+    assert [(result.transcript, result.status) for result in results] == [("stop", "rejected"), ("stop", "accepted")]
+
+
+def test_many_streams_compile_their_lists_once_each(recognizer, monkeypatch):
+    streams = [recognizer.stream(lists={"drink": ["tea", "x" * n]}) for n in range(1, 21)]
+    monkeypatch.setattr(Decoder, "__init__", lambda *_, **__: pytest.fail("compiled again"))
+    results = [result for chunk in chunks(frames("a tea", 2), 10) for each in streams for result in each.feed(chunk)]
+    assert [result.slots for result in results if not result.partial] == [{"drink": "tea"}] * 20

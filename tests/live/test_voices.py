@@ -6,6 +6,7 @@ from scipy.signal import resample_poly
 
 from k2garb import Recognizer
 from k2garb.acoustic import load_model
+from k2garb.acoustic.frontend.vad import VoiceDetector
 from k2garb.acoustic.huggingface import HuggingFaceModel
 from tests.acoustic.test_front_end import ORDER, WAV2VEC2
 from tests.acoustic.tiny import GRAMMAR
@@ -51,3 +52,11 @@ def test_endless_clatter_spares_the_model(recognizer, heard):
     results = recognizer.stream().run(chunks(noise(25, clatter=True), 1600))
     assert [result.ended_by for result in results] == ["no_input"] * 2
     assert sum(heard) < 5
+
+
+def test_the_voice_detector_gets_each_sample_once(recognizer, monkeypatch):
+    given, detect = [], VoiceDetector.__call__
+    monkeypatch.setattr(VoiceDetector, "__call__", lambda self, x, peak: given.append(len(x)) or detect(self, x, peak))
+    samples = np.pad(ORDER, (0, RATE)) + noise(len(ORDER) / RATE + 1, 0.02)
+    (result,) = recognizer.stream(partials=False).run([samples])
+    assert result.slots["drink"] == "coffee" and sum(given) == pytest.approx(len(samples), abs=640)

@@ -1,19 +1,24 @@
 """``k2garb listen``."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from k2garb.cli.language import chosen_language, language_options
-from k2garb.cli.options import chosen_model, model_options, settings_options
+from k2garb.cli.options import chosen_model, locale_option, model_options, settings_options
 from k2garb.cli.output import print_lines, print_live
 from k2garb.live import defaults
+
+if TYPE_CHECKING:
+    from k2garb.live import Stream
 
 
 @click.command()
 @language_options
+@locale_option
 @model_options
 @click.option("--microphone", metavar="NAME", help="A device's number, or part of its name.")
 @click.option("--sampling-rate", type=click.IntRange(4000, 384000), help="[default: 16000, or the microphone's]")
@@ -30,6 +35,7 @@ def listen(
     lang: str | None,
     lists: tuple[str, ...],
     lexicon: str | None,
+    locale: str | None,
     model: str | None,
     device: str,
     exact: bool,
@@ -47,7 +53,7 @@ def listen(
     from k2garb.recognizer import Recognizer
 
     options = {name: settings.pop(name) for name in ("state", "pause", "complete_pause", "no_input", "longest")}
-    language = chosen_language(grammars, preset, lang, lists, lexicon)
+    language = chosen_language(grammars, preset, lang, lists, lexicon, locale)
     recognizer = Recognizer(language, chosen_model(model, device, exact=exact), **settings)
     recognizer.stream(**options).warm_up()
     source = (
@@ -60,4 +66,14 @@ def listen(
         partials = watched if partials is None else partials
         stream = recognizer.stream(sampling_rate=rate, channels=channels, partials=partials, **options)
         click.echo("Listening.", err=True)
-        (print_live if watched else print_lines)(result.to_dict() for result in stream.run(chunks))
+        (print_live if watched else print_lines)(result.to_dict() for result in stream.run(_marked(chunks, stream)))
+
+
+def _marked(chunks: Iterable[bytes | None], stream: "Stream") -> Iterator[bytes]:
+    """Yield the audio, and tell the stream and the user wherever some was lost."""
+    for chunk in chunks:
+        if chunk is None:
+            stream.mark_dropout()
+            click.echo(f"The microphone's buffer overflowed at {stream.time:.1f} s, and audio was lost.", err=True)
+        else:
+            yield chunk

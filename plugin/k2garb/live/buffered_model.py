@@ -1,8 +1,9 @@
 """Running a model that needs whole utterances on live audio.
 
-The model *glances* at the last two seconds once a second, to find speech and to give partial results. When the
-speaker seems to stop, it hears the whole turn, so that the result is ready before the pause is over. If the pause is
-not silent, one short glance then checks that nothing was said in it. All of this goes by the audio's own clock.
+This is buffered inference. Once a second the model *scans* the last two seconds, to find speech and to give partial
+results. When the speaker seems to stop, it runs on the whole turn, so that the result is ready before the pause is
+over. If the pause is not silent, one short scan then checks that nothing was said in it. All of this goes by the
+audio's own clock.
 """
 
 import math
@@ -12,8 +13,9 @@ import numpy as np
 
 from k2garb.acoustic import AcousticModel
 from k2garb.arrays import Array, to_numpy
-from k2garb.inputs.inputs import InMemory
-from k2garb.inputs.log_probs import read, run_model
+from k2garb.acoustic.frontend.ctc_frames import certain_blank
+from k2garb.audio.samples import array_samples
+from k2garb.batching import run_prepared
 from k2garb.live.endpointer import Endpointer
 from k2garb.live.levels import WINDOW, Meter
 from k2garb.live.ring_buffer import RingBuffer
@@ -21,15 +23,14 @@ from k2garb.live.voices import NoiseGate
 from k2garb.result import Seconds
 
 _TICK: Seconds = 0.04
-_HOP: Seconds = 1.0  # Between glances, and of earlier audio in one.
+_HOP: Seconds = 1.0  # Between scans, and of earlier audio in one.
 _EDGE: Seconds = 0.24  # The model may miss what is said in the last of its input.
-_AFTER: Seconds = 0.08  # A pass that ends so long after its last token has heard that word out.
+_AFTER: Seconds = 0.08  # A pass that ends so long after its last token has all of that word.
 _LULL: Seconds = 0.3  # A sign that the speaker has stopped: so long without loud sound...
 _NO_TOKENS: Seconds = 0.4  # ...or so long without a token.
 _MARGIN: Seconds = 0.4  # Of silence before a turn's first sound.
-_ALLOWANCE = 2  # For hearing turns before they end: seconds of the model's input for each second of audio...
+_ALLOWANCE = 2  # For passes over turns that have not ended: seconds of the model's input for each second of audio...
 _MOST_SAVED: Seconds = 12.0  # ...which can be saved up to this.
-_UNHEARD = -30.0  # Each token's log-prob in the background, which the model is spared.
 
 
 class BufferedModel:
@@ -41,11 +42,10 @@ class BufferedModel:
         self._meter = Meter(sampling_rate, self._tick * model.frame_shift)
         self._gate = None if model.exact else NoiseGate(sampling_rate, self._tick * model.frame_shift)
         self._samples, self._audible, self._loud = RingBuffer(np.float32), RingBuffer(bool), RingBuffer(bool)
-        self._silence = np.full(len(model.tokens), _UNHEARD, np.float32)
-        self._silence[model.tokens.blank] = 0
-        self._now = self._last_audible = self._last_loud = self._looked = 0
+        self._voice = RingBuffer(np.float32)
+        self._now = self._last_audible = self._last_loud = self._pass_end = 0
         self._allowance = turns.frames(_MOST_SAVED)
-        self.heard_whole = 0
+        self.whole_pass_end = 0
         """Where the model's last pass over a whole turn ended."""
 
     @property
@@ -62,51 +62,53 @@ class BufferedModel:
             self._samples.write(samples[:wanted])
             if len(samples) < wanted:
                 return
-            samples, before = samples[wanted:], (self._turns.speech.end, self._looked)
+            samples, before = samples[wanted:], (self._turns.speech.end, self._pass_end)
             self._measure(self._tick)
             self._decide(deadline())
-            if (self._turns.speech.end, self._looked) != before:
+            if (self._turns.speech.end, self._pass_end) != before:
                 yield
 
     def is_settled(self) -> bool:
         """Whether all of the turn's speech comes from one pass of the model."""
         span = self._turns.span()
-        return span is None or self.heard_whole >= min(span[1] + self._frames(_AFTER), self._now)
+        return span is None or self.whole_pass_end >= min(span[1] + self._frames(_AFTER), self._now)
 
     def settle(self) -> bool:
-        """Hear the whole turn, unless that is done. Return whether the frames have changed."""
+        """Run the model on the whole turn, unless that is done. Return whether the frames have changed."""
         if self.is_settled():
             return False
-        self._hear_whole()
+        self._run_whole_turn()
         return True
 
     def finish(self) -> None:
-        """Hear what is left of the audio."""
+        """Run the model on what is left of the audio."""
         if left := self._samples.end - self._sample(self._now):
             self._measure(math.ceil(left / self._rate / self._model.frame_shift))
-        if self._turns.speech.end < self._now or self._is_unheard():
-            self._hear_whole()
+        if self._turns.speech.end < self._now or self._has_new_sound():
+            self._run_whole_turn()
 
     def next_turn(self, end: int, overlap: int) -> None:
         """Let the next turn start up to ``overlap`` before ``end``, where its first sound may have passed for pause."""
         self._turns.forget(end - min(overlap, self._frames(_MARGIN)))
-        self.heard_whole = 0
+        self.whole_pass_end = 0
 
     def _measure(self, frames: int) -> None:
         self._now += frames
         window = self._samples[self._samples.end - round(WINDOW * self._rate) :]
         audible, loud = self._meter(window)
-        if self._gate and self._gate.is_noise(window):
+        voice, is_noise = self._gate(window) if self._gate else (0.0, False)
+        if is_noise:
             audible = loud = False
         audible = audible or self._now <= self._frames(_LULL)  # At first there is no background to compare with.
         self._audible.write([audible] * frames)
+        self._voice.write([voice] * frames)
         self._loud.write([loud] * frames)
         self._last_audible = self._now if audible else self._last_audible
         self._last_loud = self._now if loud else self._last_loud
         self._allowance = min(self._allowance + _ALLOWANCE * frames, self._frames(_MOST_SAVED))
         start = self._turns.speech.start
-        self._audible.forget(start)
-        self._loud.forget(start)
+        for track in (self._audible, self._loud, self._voice):
+            track.forget(start)
         self._samples.forget(self._sample(start - self._frames(WINDOW)))
 
     def _decide(self, deadline: float) -> None:
@@ -114,13 +116,13 @@ class BufferedModel:
         now, known, span, frames = self._now, self._turns.speech.end, self._turns.span(), self._frames
         is_quiet, lull = now - self._last_audible >= frames(_LULL), now - self._last_loud
         if span is None:
-            has_stopped = is_quiet and self._is_unheard()
+            has_stopped = is_quiet and self._has_new_sound()
         else:
             has_stopped = not self.is_settled() and (lull >= frames(_LULL) or known - span[1] >= frames(_NO_TOKENS))
-        if has_stopped and now - self.heard_whole >= frames(_LULL) and self._afford(now - self._turn_begin()):
-            self._hear_whole()
-        elif not self._is_unheard():
-            self._turns.write(np.tile(self._silence, (now - known, 1)), np.zeros(now - known, bool))
+        if has_stopped and now - self.whole_pass_end >= frames(_LULL) and self._afford(now - self._turn_begin()):
+            self._run_whole_turn()
+        elif not self._has_new_sound():
+            self._turns.write(self._blank(now - known), np.zeros(now - known, bool))
         elif now >= deadline:
             if lull or now >= deadline + frames(_EDGE):  # A word may just be starting.
                 self._scan(min(known - frames(WINDOW), now - frames(_HOP)))
@@ -129,8 +131,8 @@ class BufferedModel:
         elif now - known >= frames(_HOP) + (frames(_LULL) if span and lull else 0):
             self._scan(known - frames(_HOP))  # In a lull it waits, so as not to hold up the whole turn.
 
-    def _is_unheard(self) -> bool:
-        return self._last_audible > self._looked - self._frames(_EDGE)
+    def _has_new_sound(self) -> bool:
+        return self._last_audible > self._pass_end - self._frames(_EDGE)
 
     def _afford(self, frames: int) -> bool:
         if frames > self._allowance:
@@ -139,40 +141,41 @@ class BufferedModel:
         return True
 
     def _turn_begin(self) -> int:
-        """Return where the turn's audio starts. A glance may have missed its first word."""
+        """Return where the turn's audio starts. A scan may have missed its first word."""
         speech = self._turns.speech
         first = (self._turns.span() or (speech.end,))[0]
         begin = max(speech.start, first - self._frames(_HOP))
         onset = begin + int(np.argmax(np.append(self._audible[begin:first], True)))
         return max(begin, onset - self._frames(_MARGIN))
 
-    def _hear_whole(self) -> None:
+    def _run_whole_turn(self) -> None:
         begin = self._turn_begin()
-        self._look(self._model, begin, begin)
-        self.heard_whole = self._now
+        self._run(self._model, begin, begin, is_whole=True)
+        self.whole_pass_end = self._now
 
     def _scan(self, begin: int) -> None:
         begin = max(begin, self._turns.speech.start)
-        self._look(self._model.hurried(), begin, max(begin, self._turns.speech.end - self._frames(_EDGE)))
+        self._run(self._model.hurried(), begin, max(begin, self._turns.speech.end - self._frames(_EDGE)))
 
-    def _look(self, model: AcousticModel, begin: int, keep_from: int) -> None:
+    def _run(self, model: AcousticModel, begin: int, keep_from: int, is_whole: bool = False) -> None:
         """Run the model from ``begin`` until now, and keep its output from ``keep_from``.
 
         A token marks one instant of a word, so loud sound that runs on from it counts as speech too.
         """
-        audio = InMemory("", self._samples[self._sample(begin) :].copy(), self._rate)
-        heard = run_model(read(audio, model), model)
-        if heard.error:
-            raise heard.error
-        log_probs = np.tile(self._silence, (self._now - begin, 1))
-        output = to_numpy(heard.log_probs)[: len(log_probs)]
+        samples = array_samples(self._samples[self._sample(begin) :].copy(), self._rate, model.sampling_rate)
+        prepared = model.front_end.before(samples, self._voice[begin:] if self._gate else None, pads=is_whole)
+        log_probs = self._blank(self._now - begin)
+        output = to_numpy(run_prepared(prepared, model))[: len(log_probs)]
         log_probs[: len(output)] = output
         speech, loud = self._turns.has_letter(log_probs), self._loud[begin:]
         for _ in range(self._frames(_EDGE)):
             beside = np.pad(speech, 1)
             speech |= loud & (beside[:-2] | beside[2:])
         self._turns.write(log_probs[keep_from - begin :], speech[keep_from - begin :], keep_from)
-        self._looked = self._now
+        self._pass_end = self._now
+
+    def _blank(self, frames: int) -> Array:
+        return certain_blank(frames, len(self._model.tokens), self._model.tokens.blank)
 
     def _sample(self, frame: int) -> int:
         return round(frame * self._model.frame_shift * self._rate)

@@ -21,7 +21,9 @@ _CONVERT = "Convert it, as with: ffmpeg -i FILE -f s16le -ar 16000 -ac 1 -"
 
 
 class Source(NamedTuple):
-    chunks: Iterator[bytes]
+    """PCM with its format. A chunk of None stands where audio was lost."""
+
+    chunks: Iterator[bytes | None]
     sampling_rate: int
     channels: int
 
@@ -61,9 +63,11 @@ def microphone(name: str | None = None, sampling_rate: int | None = None, channe
     :param sampling_rate: by default, the device's own.
     """
     library = import_extra("sounddevice", "Install k2garb's extra 'listen', and on Linux the library PortAudio")
-    device, waiting = int(name) if name and name.isdecimal() else name, Queue[bytes]()
+    device, waiting = int(name) if name and name.isdecimal() else name, Queue[bytes | None]()
 
-    def record(data: Any, *_: Any) -> None:
+    def record(data: Any, _frames: int, _time: Any, status: Any) -> None:
+        if status and status.input_overflow:
+            waiting.put(None)
         waiting.put(bytes(data))
 
     try:
@@ -81,7 +85,7 @@ def microphone(name: str | None = None, sampling_rate: int | None = None, channe
         stream.close()
 
 
-def _recorded(waiting: Queue[bytes]) -> Iterator[bytes]:
+def _recorded(waiting: Queue[bytes | None]) -> Iterator[bytes | None]:
     while waiting.qsize() * _CHUNK < _MOST_BEHIND:
         try:
             yield waiting.get(timeout=_STALLED)

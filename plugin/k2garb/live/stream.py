@@ -2,24 +2,23 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from k2garb.acoustic.frontend.denoise import denoised
-from k2garb.arrays import Array
+from k2garb.arrays import Array, to_numpy
+from k2garb.batching import run_prepared
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture, read_gestures
 from k2garb.live.buffered_model import BufferedModel
-from k2garb.live.chunks import Chunks
+from k2garb.live.chunks import Chunk, Chunks
 from k2garb.live.continuation import is_complete
 from k2garb.live.defaults import COMPLETE_PAUSE, LONGEST, NO_INPUT, PAUSE
 from k2garb.live.endpointer import End, Endpointer
+from k2garb.live.protocol import Lists, Recognizes
 from k2garb.live.result import TurnResult
 from k2garb.result import Seconds
-
-if TYPE_CHECKING:
-    from k2garb.recognizer import Recognizer
 
 _BLOCK: Seconds = 4.0  # Of a large chunk of log-probs, so much is taken at a time.
 _BETWEEN_PARTIALS: Seconds = 0.2
@@ -41,12 +40,12 @@ class Stream:
 
     def __init__(
         self,
-        recognizer: "Recognizer",
+        recognizer: Recognizes,
         *,
         sampling_rate: int | None = None,
         channels: int = 1,
         state: str | None = None,
-        lists: Mapping[str, Sequence[str]] | None = None,
+        lists: Lists | None = None,
         nbest: int | None = None,
         pause: Seconds = PAUSE,
         complete_pause: Seconds | None = COMPLETE_PAUSE,
@@ -60,6 +59,7 @@ class Stream:
         self._turns = Endpointer(recognizer.model, pause, complete_pause, no_input, longest)
         self._buffered: BufferedModel | None = None
         self._gestures: list[Gesture] = []
+        self._dropout = -math.inf
         self._completes: dict[tuple[int, int], bool] = {}
         self._count, self._finished, self._began_abruptly = 0, False, False
         self._shown, self._shown_until = "", 0
@@ -75,11 +75,11 @@ class Stream:
         self._switch(state, self._lists)
 
     @property
-    def lists(self) -> Mapping[str, Sequence[str]] | None:
+    def lists(self) -> Lists | None:
         return self._lists
 
     @lists.setter
-    def lists(self, lists: Mapping[str, Sequence[str]] | None) -> None:
+    def lists(self, lists: Lists | None) -> None:
         self._switch(self._state, lists)
 
     @property
@@ -90,8 +90,8 @@ class Stream:
     def warm_up(self) -> None:
         """Load the model and run it once, so that the first turn is as quick as the others."""
         model = self._recognizer.model
-        noise = np.random.default_rng(0).normal(0, 0.01, model.sampling_rate)
-        self._recognizer.recognize(noise)
+        noise = np.random.default_rng(0).normal(0, 0.01, model.sampling_rate).astype(np.float32)
+        self._context.recognize(to_numpy(run_prepared(model.front_end.before(noise), model)))
         if not model.exact:  # Only a voice is denoised, and that imports much of SciPy.
             denoised(noise, model.sampling_rate)
 
@@ -100,7 +100,11 @@ class Stream:
         self._gestures += read_gestures(gestures)
         self._completes.clear()
 
-    def feed(self, chunk: Any) -> list[TurnResult]:
+    def mark_dropout(self) -> None:
+        """Say that audio was lost after what has been fed. A command in that turn is rejected, as it may lack words."""
+        self._dropout = self.time
+
+    def feed(self, chunk: Chunk) -> list[TurnResult]:
         """Take samples, bytes of 16-bit PCM or ``(frames, columns)`` log-probs. Return the results that they bring."""
         return list(self._feed(chunk))
 
@@ -108,18 +112,19 @@ class Stream:
         """End the input, and return its last results. A stream that has given none gives ``no_speech``."""
         return list(self._finish())
 
-    def run(self, chunks: Iterable[Any]) -> Iterator[TurnResult]:
+    def run(self, chunks: Iterable[Chunk]) -> Iterator[TurnResult]:
         """Feed all of the chunks and finish. A turn is not searched until the one before has been taken."""
         for chunk in chunks:
             yield from self._feed(chunk)
         yield from self._finish()
 
-    def _switch(self, state: str | None, lists: Mapping[str, Sequence[str]] | None) -> None:
-        self._recognizer.language_for(state, lists)  # A bad name fails here, and the graph is ready in time.
+    def _switch(self, state: str | None, lists: Lists | None) -> None:
+        # A bad name fails here. The context holds its graph, however many other streams have lists of their own.
+        self._context = self._recognizer.in_context(state, lists)
         self._state, self._lists = state, lists
         self._completes.clear()
 
-    def _feed(self, chunk: Any) -> Iterator[TurnResult]:
+    def _feed(self, chunk: Chunk) -> Iterator[TurnResult]:
         if self._finished:
             raise K2garbError("The stream has finished", remedy="Make another")
         data, turns = self._chunks(chunk), self._turns
@@ -170,8 +175,8 @@ class Stream:
         else:
             result = self._search(end.frame, self._nbest)
             result.ended_by = end.by
-            if self._is_cut_short(result, end):
-                result.withhold("cut short: the turn was too long, and the command may be part of more")
+            if result.commands and self._context.settings.reject and (reason := self._doubt(result, end)):
+                result.withhold(reason)
             self._gestures = [gesture for gesture in self._gestures if gesture.start >= self._seconds(end.frame)]
             if self._buffered:
                 self._buffered.next_turn(end.frame, (end.frame - (turns.span(end.frame) or (0, 0))[1]) // 2)
@@ -181,11 +186,14 @@ class Stream:
         self._shown, self._completes = "", {}
         return result
 
-    def _is_cut_short(self, result: TurnResult, end: End) -> bool:
-        if not (result.commands and self._recognizer.settings.reject):
-            return False
+    def _doubt(self, result: TurnResult, end: End) -> str | None:
+        """Return why the turn may be only a part of what was said, if it may."""
+        if self._dropout >= result.start - self._seconds(self._turns.pause):
+            return "dropout: some of the turn's audio was lost"
         at_start = self._began_abruptly and result.commands[0].start - result.start < _NEAR_A_CUT
-        return at_start or (end.abrupt and result.end - result.commands[-1].end < _NEAR_A_CUT)
+        if at_start or (end.abrupt and result.end - result.commands[-1].end < _NEAR_A_CUT):
+            return "cut short: the turn was too long, and the command may be part of more"
+        return None
 
     def _partial(self) -> Iterator[TurnResult]:
         turns, span = self._turns, self._turns.span()
@@ -204,11 +212,11 @@ class Stream:
     def _is_complete(self, stop: int) -> bool:
         if self._buffered and not self._buffered.is_settled():
             return False
-        key = stop, self._buffered.heard_whole if self._buffered else 0
+        key = stop, self._buffered.whole_pass_end if self._buffered else 0
         if key not in self._completes:
             end = stop + self._turns.complete_pause
-            language = self._recognizer.language_for(self._state, self._lists, bool(self._gestures_before(end)))
-            self._completes[key] = not language.model and is_complete(self._search(end), language)
+            language = self._context.language(pen=bool(self._gestures_before(end)))
+            self._completes[key] = not language.is_ngram and is_complete(self._search(end), language)
         return self._completes[key]
 
     def _search(self, end: int, nbest: int | None = None) -> TurnResult:
@@ -216,8 +224,7 @@ class Stream:
         begin, log_probs = self._turns.turn(end)
         offset, span = self._seconds(begin), self._turns.span(end) or (begin, end)
         gestures = [gesture.shifted(-offset) for gesture in self._gestures_before(end) if gesture.end >= offset]
-        given = {"state": self._state, "lists": self._lists, "gestures": gestures, "nbest": nbest}
-        result = self._recognizer.recognize(log_probs, **{name: value for name, value in given.items() if value})
+        result = self._context.recognize(log_probs, gestures, nbest)
         return TurnResult.of(result, offset, id=self._name(), start=self._seconds(span[0]), end=self._seconds(span[1]))
 
     def _gestures_before(self, end: int) -> list[Gesture]:

@@ -13,7 +13,7 @@ _RESAMPLED_BADLY = 160  # Samples at a window's end.
 
 
 class NoiseGate:
-    """Takes a window of the latest samples every ``step``."""
+    """Takes a window of the latest samples every ``step``. It is the only voice detector that a stream runs."""
 
     def __init__(self, sampling_rate: int, step: Seconds) -> None:
         self._rate, self._step = sampling_rate, step
@@ -21,8 +21,11 @@ class NoiseGate:
         self._recent = RingBuffer(np.float32, 2)
         self._since_sure = _MEMORY
 
-    def is_noise(self, window: Array) -> bool:
-        """Whether the sound is noisy and has no voice. A doubtful one counts beside a sure one, or if there is none."""
+    def __call__(self, window: Array) -> tuple[float, bool]:
+        """Return the probability of a voice, and whether the sound is noise without one.
+
+        A doubtful voice counts beside a sure one, or if there has been no sure one of late.
+        """
         window = window - window.mean()
         self._recent.write([(window.var(), np.abs(window).max())])
         self._recent.forget(self._recent.end - round(_MEMORY / self._step))
@@ -31,4 +34,4 @@ class NoiseGate:
         probability = self._detector(sound[-round(self._step * vad.SAMPLING_RATE) :], peaks.max()).max(initial=0)
         self._since_sure = 0 if probability > vad.SURE else self._since_sure + self._step
         is_voice = probability > vad.POSSIBLE and not vad.BESIDE < self._since_sure < _MEMORY
-        return not is_voice and vad.is_noisy(energies)
+        return float(probability), not is_voice and vad.is_noisy(energies)
