@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -5,11 +6,14 @@ import pytest
 import soundfile
 import torch
 
-from k2garb.acoustic import AcousticModel, load_model
+from k2garb.acoustic import AcousticModel, CallableModel, load_model
+from k2garb.acoustic.frontend.ctc_frames import restored
 from k2garb.acoustic.frontend.denoise import denoised
+from k2garb.acoustic.frontend.prepared import Window
 from k2garb.acoustic.frontend.steps import FrontEnd
 from k2garb.acoustic.frontend.vad import VoiceDetector
-from tests.builders import character_model
+from k2garb.audio.samples import array_samples
+from tests.builders import character_model, log_softmax
 from tests.live.tones import chunks, noise
 
 RATE, HOP = 16000, 320
@@ -82,6 +86,68 @@ def test_the_voice_detector_agrees_with_its_library_in_any_chunks():
         detector = VoiceDetector()
         found = np.concatenate([detector(chunk, peak=0.5) for chunk in chunks(samples, size)])
         assert found == pytest.approx(expected, abs=1e-4)
+
+
+def spikes(frames, *tokens):
+    """Log-probs of blank, but for each ``(frame, token)``."""
+    columns = np.zeros(frames, int)
+    for frame, token in tokens:
+        columns[frame] = token
+    return log_softmax(20 * np.eye(len(MODEL.tokens))[columns])
+
+
+@pytest.mark.parametrize("spectral", [False, True])
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (0.1, 0.5), (0.5, 0.06)])
+def test_a_tightly_cut_word_gets_margins_and_keeps_its_times(spectral, before, after):
+    samples = sound((before, 1e-4), (0.2, 0.2), (0.1, 1e-4), (0.2, 0.2), (after, 1e-4))
+    given, output = prepared(samples, spectral)
+    assert len(given) == len(samples) + 2 * 5120 and not given[:5120].any() and not given[-5120:].any()
+    assert output.argmax(-1).tolist() == loudness(samples).argmax(-1).tolist()
+
+
+@pytest.mark.parametrize("parts", [[(0.25, 1e-4), (0.5, 0.2), (0.25, 1e-4)], [(2, 0.2), (0.5, 1e-4), (2, 0.2)]])
+def test_a_word_between_silences_or_a_long_utterance_gets_no_margins(parts):
+    samples = sound(*parts)
+    assert np.array_equal(prepared(samples)[0], samples)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "expected"),
+    [
+        ([(3, 7), (5, 8)], [0, 7, 0, 8, 0]),
+        ([(0, 7), (8, 8)], [7, 0, 0, 0, 8]),
+        ([(5, 8), (7, 8)], [0, 0, 8, 0, 8]),
+        ([(frame, 3 + frame) for frame in range(1, 7)], [4, 5, 6, 7, 8, 9]),
+    ],
+)
+def test_a_token_in_the_margin_moves_into_the_recording(tokens, expected):
+    assert restored(spikes(9, *tokens), Window(5, padding=(2, 2)), 0).argmax(1).tolist() == expected
+
+
+def test_the_two_steps_travel_between_processes_and_take_arrays_or_tensors():
+    front_end = pickle.loads(pickle.dumps(FrontEnd(0.02, RATE, len(MODEL.tokens), 0)))
+    samples = sound(*[(3.3, 0.1), (1.7, 1e-3)] * 10)
+    ready = pickle.loads(pickle.dumps(front_end.before(samples)))
+    assert len(ready.pieces) == 2
+    outputs = [loudness(piece) for piece in ready.pieces]
+    joined = front_end.after(ready, [output.numpy() for output in outputs])
+    assert np.array_equal(joined, front_end.after(ready, outputs))
+    assert joined.argmax(1).tolist() == loudness(samples).argmax(-1).tolist()
+
+
+@pytest.mark.parametrize("rate", [8000, RATE])
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_function_gets_the_front_end_if_it_asks(rate, exact):
+    given = []
+
+    def network(samples):
+        given.append(len(samples) / rate)
+        return spikes(len(samples) * 50 // rate)
+
+    samples = array_samples(in_clatter(np.pad(ORDER, 3 * RATE), 0.03), RATE, rate)
+    output = CallableModel(network, MODEL.tokens, 0.02, sampling_rate=rate, exact=exact).log_probs(samples)
+    assert len(output) == len(samples) * 50 // rate
+    assert given[-1] == pytest.approx(len(ORDER) / RATE + (6 if exact else 0), abs=0.7)
 
 
 def test_denoising_lowers_the_noise_and_keeps_the_speech():

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from k2garb.acoustic import AcousticModel
-from k2garb.arrays import Array, to_numpy
 from k2garb.acoustic.frontend.ctc_frames import certain_blank
+from k2garb.arrays import Array, to_numpy
 from k2garb.audio.samples import array_samples
 from k2garb.batching import run_prepared
 from k2garb.live.endpointer import Endpointer

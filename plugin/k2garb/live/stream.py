@@ -1,7 +1,7 @@
 """Recognising turn after turn, as audio or log-probs arrive."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np

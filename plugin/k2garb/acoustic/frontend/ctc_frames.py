@@ -8,6 +8,7 @@ from k2garb.acoustic.frontend.prepared import Matrix, Window
 from k2garb.arrays import Array, to_numpy
 
 _SKIPPED = -30.0  # Each token's log-prob in a frame that the network did not get.
+_SURE_BLANK = 0.95
 
 
 def certain_blank(frames: int, columns: int, blank: int) -> Array:
@@ -29,16 +30,17 @@ def restored(output: Matrix, window: Window, blank: int) -> Matrix:
 def _rows_without_padding(log_probs: Array, padding: tuple[int, int], blank: int) -> Array:
     """Return the rows that are left when as many frames are dropped at each end as were added there.
 
-    A network may put a word's first or last token in the padding. So only frames of blank are dropped, from the
-    outside in, and such a token moves inside the recording. A blank that parts two equal tokens stays.
+    A network may put a word's first or last token in the padding. So only frames of sure blank are dropped, from
+    the outside in, and such a token moves inside the recording. A blank that parts two equal tokens stays.
     """
     best = log_probs.argmax(1)
+    is_blank = log_probs[:, blank] - np.logaddexp.reduce(log_probs, 1) > np.log(_SURE_BLANK)
     rows = list(range(len(best)))
     for count in padding:
         index = 0
         while count and index < len(rows):
             parts_equals = 0 < index < len(rows) - 1 and best[rows[index - 1]] == best[rows[index + 1]] != blank
-            if best[rows[index]] == blank and not parts_equals and len(rows) > 1:
+            if is_blank[rows[index]] and not parts_equals and len(rows) > 1:
                 del rows[index]
                 count -= 1
             else:
