@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from k2garb.cli.language import chosen_language, language_options
+from k2garb.cli.lists import context_option
 from k2garb.cli.options import chosen_model, locale_option, model_options, settings_options
 from k2garb.cli.output import print_lines, print_live
 from k2garb.live import defaults
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 @click.command()
 @language_options
 @locale_option
+@context_option
 @model_options
 @click.option("--microphone", metavar="NAME", help="A device's number, or part of its name.")
 @click.option("--sampling-rate", type=click.IntRange(4000, 384000), help="[default: 16000, or the microphone's]")
@@ -36,6 +38,7 @@ def listen(
     lists: tuple[str, ...],
     lexicon: str | None,
     locale: str | None,
+    context: tuple[str, ...],
     model: str | None,
     device: str,
     exact: bool,
@@ -53,7 +56,7 @@ def listen(
     from k2garb.recognizer import Recognizer
 
     options = {name: settings.pop(name) for name in ("state", "pause", "complete_pause", "no_input", "longest")}
-    language = chosen_language(grammars, preset, lang, lists, lexicon, locale)
+    language = chosen_language(grammars, preset, lang, lists, lexicon, locale, context)
     recognizer = Recognizer(language, chosen_model(model, device, exact=exact), **settings)
     recognizer.stream(**options).warm_up()
     source = (
