@@ -19,6 +19,7 @@ done
 
 stage() { ((stage <= $1 && $1 <= stop_stage)) && echo "Stage $1: $2" >&2; }
 has() { python -c "import $1" 2>/dev/null || { echo "Skipped: $1 cannot be imported." >&2 && false; }; }
+exists() { [[ -f $1 ]] || { echo "Skipped: there is no $1, which needs a torch with TorchScript." >&2 && false; }; }
 
 if [[ -z $model ]]; then
   model=$exp/model
@@ -41,7 +42,7 @@ if stage 3 "export the graphs"; then
   k2garb export "$exp/lang" --format openfst --model "$model" -o "$exp/lang_openfst" >&2
 fi
 
-if stage 4 "decode with k2, as icefall does" && has k2; then
+if stage 4 "decode with k2, as icefall does" && has k2 && exists "$model/jit_script.pt"; then
   python "$here/decode_k2.py" --model "$model/jit_script.pt" --tokens "$model/tokens.txt" \
     --lang-dir "$exp/lang_k2" "$@" | tee "$exp/k2.txt"
 fi

@@ -3,7 +3,6 @@
 Usage: bench_end_to_end.py COFFEE_WORK_DIR
 """
 
-import subprocess
 import sys
 from functools import partial
 from itertools import islice
@@ -62,15 +61,6 @@ def main(work: Path) -> None:
         "The peer is the same model in float32 through transformers, with greedy decoding.",
         ["model", "audio", "k2garb, x real time", "transformers, x real time", "speed-up"],
         [row for name in MODELS for row in rows(name, conditions)],
-    )
-    command = [sys.executable, "-m", "k2garb", "decode", conditions["clean"][0], "--grammar", GRAMMAR, "--model"]
-    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
-    times = best_times({name: partial(run, [*command, model]) for name, model in MODELS.items()}, 2)
-    print_section(
-        "One file from the command line",
-        "The whole process, which is nearly all importing torch and loading the weights.",
-        ["model", "seconds"],
-        [[name, f"{seconds:.1f}"] for name, seconds in times.items()],
     )
 
 
