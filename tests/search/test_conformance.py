@@ -60,6 +60,21 @@ def test_a_lost_path_is_found_with_a_wider_beam(engine):
     assert paths.costs[0, 0] == pytest.approx(900 - 5 * np.log(0.5))
 
 
+def test_a_large_graph_starts_narrow_unless_limits_are_given(engine, monkeypatch):
+    """The path that starts 25 behind is the best on two frames, and the only one on three."""
+    final = [np.inf] * 3 + [0, 0]
+    fsa = Fsa.from_arrays([0, 0, 1, 2, 4], [1, 2, 3, 4, 4], [1] * 5, [0, 25, 28, 0, 0], final, aux=[0] * 5)
+    frames = Frames.of([np.zeros((length, 2)) for length in (2, 3)])
+
+    def costs(**limits):
+        return engine_class(engine)(fsa, 0).search(frames, Settings(blank_skip=0, **limits)).costs[:, 0].tolist()
+
+    assert costs() == [25, 25]
+    monkeypatch.setattr("k2garb.search.engine._LARGE_GRAPH", 5)
+    assert costs() == [28, 25]
+    assert costs(search_beam=29) == costs(max_active_states=5000) == [25, 25]
+
+
 def test_skipped_blanks_are_searched_when_a_path_needs_them(engine):
     chain = Fsa.from_arrays([0, 1, 2], [1, 2, 3], [1, 0, 1], [0] * 3, [np.inf] * 3 + [0], aux=[0] * 3)
     paths = engine_class(engine)(chain, 0).search(Frames.of([np.tile([0.0, -20], (3, 1))]), Settings())

@@ -7,8 +7,6 @@ from k2garb.fsa.paths import count_paths, sample
 from k2garb.fsa.trim import trim
 from k2garb.fsa.walk import arcs_leaving, states_after
 
-remove_epsilons = remove_epsilons_log
-
 __all__ = [
     "EPSILON",
     "Fsa",

@@ -11,6 +11,7 @@ from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 
 MAX_ARCS = 100_000_000
+"""Compiling takes about 90 bytes for each arc of the decoding graph."""
 
 
 class Role(IntEnum):

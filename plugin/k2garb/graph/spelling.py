@@ -26,6 +26,7 @@ def spell(draft: Draft, spellings: Sequence[Sequence[Spelling]]) -> Draft:
     tokens = np.fromiter(chain.from_iterable(flat), np.int64)
     width = int(tokens.max(initial=0)) + 1
     arc, spelling = join(words.word, np.repeat(np.arange(len(spellings)), [len(ways) for ways in spellings]))
+    check_size(int(length[spelling].sum()))
     # One row for each spelling still being written, at the state that it has reached.
     state, dst, word, residual = words.src[arc].astype(np.int64), words.dst[arc], words.word[arc], words.cost[arc]
     num_word_states, parts = num_states, [NO_ARCS]

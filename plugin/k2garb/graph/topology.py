@@ -43,6 +43,7 @@ def apply_ctc(graph: TokenGraph, settings: GraphSettings) -> Graph:
     fsa, blank = graph.fsa, graph.tokens.blank
     assert fsa.aux is not None
     arcs = Arcs(fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.aux, graph.role)
+    check_size(4 * fsa.num_arcs)
     held, held_of_arc = _held_states(arcs, fsa.num_states)
     reading, num_states = _token_frames(arcs, held, held_of_arc, fsa.num_states)
     if graph.garbage:

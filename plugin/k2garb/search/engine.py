@@ -1,6 +1,7 @@
 """What every engine offers, and what they share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,12 @@ import numpy as np
 from k2garb.arrays import Array
 from k2garb.fsa.fsa import Fsa
 from k2garb.search.frames import Frames
-from k2garb.settings import Settings
+from k2garb.settings import SearchSettings
 
 _WIDER = (2.0, 4.0, 16.0)
 NO_BEAM = 1e9
+_LARGE_GRAPH = 500_000  # Arcs.
+_NARROW = 18.0, 100  # The beam and the active states that a large graph's search starts with.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,7 @@ class Engine(ABC):
         words = fsa.label if fsa.aux is None else fsa.aux
         self.words = np.where(words == ignored_word, 0, words)
 
-    def search(self, frames: Frames, settings: Settings) -> Paths:
+    def search(self, frames: Frames, settings: SearchSettings) -> Paths:
         """Return each utterance's best paths. Where the beam loses them all, search again, wider."""
         paths = Paths(
             np.full((settings.nbest, frames.offsets[-1]), -1, np.int32),
@@ -60,16 +63,28 @@ class Engine(ABC):
         empty = frames.offsets[1:] == frames.offsets[:-1]
         paths.costs[empty, 0] = self.fsa.final[0]
         todo = np.flatnonzero(~empty)
-        for factor in (1.0, *_WIDER, NO_BEAM):
+        for beam, max_active in self._widths(settings):
             if not len(todo):
                 break
             # The last attempt skips nothing: a long sentence may need more frames than merging leaves.
-            rows, bounds = frames.rows(todo, self.blank, settings.blank_skip if factor < NO_BEAM else 0)
-            beam = min(settings.search_beam * factor, NO_BEAM)
-            max_active = int(settings.max_active_states * min(factor, _WIDER[-1]))
+            rows, bounds = frames.rows(todo, self.blank, settings.blank_skip if beam < NO_BEAM else 0)
             self.run(frames, Pass(todo, rows, bounds, beam, max_active), paths)
             todo = todo[np.isinf(paths.costs[todo, 0])]
         return paths
+
+    def _widths(self, settings: SearchSettings) -> Iterator[tuple[float, int]]:
+        """Yield the beam and the most active states of each attempt.
+
+        In a large graph the states within a beam grow steeply with it, and few of the far ones ever win. So unless the
+        user has chosen other limits, the search starts with a narrow beam that tightens further in crowded frames.
+        """
+        beam, max_active = settings.search_beam, settings.max_active_states
+        is_default = (beam, max_active) == (SearchSettings.search_beam, SearchSettings.max_active_states)
+        if is_default and self.fsa.num_arcs >= _LARGE_GRAPH:
+            yield _NARROW
+        for factor in (1.0, *_WIDER):
+            yield beam * factor, int(max_active * factor)
+        yield NO_BEAM, int(max_active * _WIDER[-1])
 
     @abstractmethod
     def run(self, frames: Frames, attempt: Pass, paths: Paths) -> None:
