@@ -1,6 +1,7 @@
 """A linear-chain conditional random field that marks stretches of words with slot names."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from k2garb.nlu.parser import GetArray, PutArray
 
 _PENALTY = 0.3
 _MARGIN = 2.0  # In training, every wrong tag has this head start (softmax-margin).
+_FAVOUR = 5.0
 _IMPOSSIBLE = -60.0
 
 
@@ -21,6 +23,10 @@ class Stretch(NamedTuple):
     name: str
     start: int
     end: int
+
+    def holds(self, other: "Stretch") -> bool:
+        """Whether the other is a part of this one, and shorter."""
+        return self.start <= other.start and other.end <= self.end and other.end - other.start < self.end - self.start
 
 
 class Tagging(NamedTuple):
@@ -33,11 +39,15 @@ class Tagging(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Crf:
-    """Tag 0 is outside every slot. Slot ``i`` begins with the tag ``2i + 1`` and goes on with ``2i + 2``."""
+    """Tag 0 is outside every slot. Slot ``i`` begins with the tag ``2i + 1`` and goes on with ``2i + 2``.
+
+    :param sharing: mixes the scorer's outputs into the tags' scores, so that related tags learn from each other.
+    """
 
     slots: Sequence[str]
     scorer: Linear
     transitions: Array
+    sharing: Array
 
     @classmethod
     def train(cls, sentences: Sequence[Rows], stretches: Sequence[Sequence[Stretch]]) -> "Crf":
@@ -48,22 +58,27 @@ class Crf:
         steps = _by_position(lengths)
         follows = np.setdiff1d(np.arange(len(tags)), steps[0])
         seen = np.bincount(tags[follows - 1] * size + tags[follows], minlength=size * size)
-        barred, words = _barred(size), np.arange(len(tags))
+        barred, sharing, words = _barred(size), _sharing(slots), np.arange(len(tags))
 
         def loss(scores: Array, transitions: Array) -> tuple[float, Array, Array]:
-            scores += _MARGIN
+            scores = scores @ sharing + _MARGIN
             scores[words, tags] -= _MARGIN
             total, marginals, pairs = forward_backward(scores, transitions.reshape(size, size) + barred, steps)
             marginals[words, tags] -= 1
-            return total - scores[words, tags].sum(dtype=float) - seen @ transitions, marginals, pairs.ravel() - seen
+            right = scores[words, tags].sum(dtype=float) + seen @ transitions
+            return total - right, marginals.astype(np.float32) @ sharing, pairs.ravel() - seen
 
         slot_of = (np.arange(size) + 1) // 2
         related = (slot_of[tags, None] == slot_of) | (slot_of == 0)
         scorer, transitions = fit_linear(Rows.concatenate(sentences), related, loss, _PENALTY, size * size)
-        return cls(slots, scorer, transitions.reshape(size, size) + barred)
+        return cls(slots, scorer, transitions.reshape(size, size) + barred, sharing)
 
-    def tag(self, sentence: Rows) -> Tagging:
-        scores = self.scorer.scores(sentence)
+    def tag(self, sentence: Rows, favoured: Iterable[Stretch] = ()) -> Tagging:
+        """Tag a sentence, with a head start for the ``favoured`` stretches."""
+        scores = self.scorer.scores(sentence) @ self.sharing
+        for name, start, end in (stretch for stretch in favoured if stretch.name in self.slots):
+            scores[start, 2 * self.slots.index(name) + 1] += _FAVOUR
+            scores[start + 1 : end, 2 * self.slots.index(name) + 2] += _FAVOUR
         scores[0, 2::2] += _IMPOSSIBLE
         tags = _viterbi(scores, self.transitions)
         stretches = []
@@ -82,11 +97,12 @@ class Crf:
         return Tagging(stretches, probability, marginals)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
-        return {"slots": self.slots, "scorer": self.scorer.to_json(put), "transitions": put(self.transitions)}
+        arrays = {"transitions": put(self.transitions), "sharing": put(self.sharing)}
+        return {"slots": self.slots, "scorer": self.scorer.to_json(put), **arrays}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "Crf":
-        return cls(data["slots"], Linear.from_json(data["scorer"], get), get(data["transitions"]))
+        return cls(data["slots"], Linear.from_json(data["scorer"], get), get(data["transitions"]), get(data["sharing"]))
 
 
 def forward_backward(scores: Array, transitions: Array, steps: Sequence[Array]) -> tuple[float, Array, Array]:
@@ -132,6 +148,21 @@ def _barred(size: int) -> Array:
     """A slot goes on only from its own tags."""
     before, after = np.indices((size, size))
     return np.where((after % 2 == 1) | (after == 0) | (before == after) | (before == after - 1), 0, _IMPOSSIBLE)
+
+
+def _sharing(slots: Sequence[str]) -> Array:
+    """Return the square root of the prior covariance among the tags' weights.
+
+    A tag shares weights with its slot's other tag, with all that begin or go on as it does, and with slots whose
+    names have a part in common, as ``from.city`` has with ``to.city`` and ``from.airport``.
+    """
+    parts = [set(re.split(r"[\W_]+", slot.lower())) for slot in slots]
+    alike = np.array([[len(a & b) / (len(a) * len(b)) ** 0.5 for a in parts] for b in parts])
+    same, both = np.eye(len(slots)), np.ones((2, 2))
+    covariance = np.eye(2 * len(slots) + 1)
+    covariance[1:, 1:] = np.kron(0.3 * same + 0.3, np.eye(2)) + np.kron(0.7 * same + 0.3 * alike, both)
+    sizes, axes = np.linalg.eigh(covariance)
+    return (axes * np.sqrt(sizes) @ axes.T).astype(np.float32)
 
 
 def _viterbi(scores: Array, transitions: Array) -> Array:

@@ -73,10 +73,11 @@ def word_rows(seen: Observation, intent: str, locale: Locale) -> Rows:
 def _marks(seen: Observation, locale: Locale) -> list[list[str]]:
     """Say of each word whether it is a number, and where it stands in known values that no longer one holds."""
     marks: list[set[str]] = [{"number"} if word in locale.numbers else set() for word in seen.words]
-    for name, start, end in seen.known:
-        inner = any(
-            each.start <= start and end <= each.end and each.end - each.start > end - start for each in seen.known
-        )
+    for stretch in seen.known:
+        name, start, end = stretch
+        inner = any(other.holds(stretch) for other in seen.known)
         for i in range(start, end):
-            marks[i].add(f"inner {name}" if inner else f"known {name} {i == start:d}{i == end - 1:d}")
+            marks[i].update(
+                [f"inner {name}"] if inner else [f"known {name}", f"known {name} {i == start:d}{i == end - 1:d}"]
+            )
     return [sorted(each) for each in marks]

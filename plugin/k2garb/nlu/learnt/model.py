@@ -85,7 +85,9 @@ class Model:
         probabilities = _softmax(self.classifier.scores(sentence_row(seen)))[0]
         intent, constants = json.loads(self.classes[probabilities.argmax()])
         tagger = self.taggers[self.families[key]] if (key := intent_key(intent)) in self.families else None
-        tagging = tagger.tag(word_rows(seen, key, locale)) if tagger else Tagging([], 1.0, [])
+        # A list given at run time may have longer members than any that the tagger has seen.
+        members = [each for each in self.values.members(listed) if each.end - each.start > 1]
+        tagging = tagger.tag(word_rows(seen, key, locale), members) if tagger else Tagging([], 1.0, [])
         return Guess(intent, constants, float(probabilities.max()), tagging)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:

@@ -27,7 +27,7 @@ ENCODER_FROM = 50
 _SAMPLES_A_RULE = 25
 _FEWEST_SAMPLES, _MOST_SAMPLES = 150, 1000
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 800
+_ENOUGH_HELD_OUT, _LARGEST_FOLD = 300, 800
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _held_out_frames(
     if len(outside) < _FOLDS:
         return
     order = np.random.default_rng(0).permutation(outside).tolist()
-    size = min(-(-len(order) // _FOLDS), _ENOUGH_HELD_OUT)
+    size = min(-(-len(order) // _FOLDS), _LARGEST_FOLD)
     # A value that only a held-out turn has must not be known through the classes that were made from the turns.
     apart = Domain(grammar, [each for each in domain.classes if each.name not in domain.derived], domain.locale)
 

@@ -78,6 +78,10 @@ class Usage:
         needed = (other for name in present for other in self.companions.get(name, ()))
         return tuple(name for name in dict.fromkeys(needed) if name not in filled)
 
+    def has_word_after(self, token: Token) -> bool:
+        """Whether a word follows that has followed this token before."""
+        return token.after in self.words and f"{token.text} {token.after}" in self.pairs
+
     def has_seen(self, token: Token) -> bool:
         """Whether a token has stood where it does: a word before the same token, or a value after it."""
         return (f"{token.before} {token.text}" if token.is_slot else f"{token.text} {token.after}") in self.pairs
@@ -129,7 +133,8 @@ class Usages:
                 skipped.update(() if follows and usage.has_seen(token) else [token.start])
             elif token.text not in usage.words and (token is first or token.text not in self._general):
                 skipped.add(token.start)
-        if not skipped and not any(token.text in usage.cues and token.start not in new for token in tokens):
+        cues = [token for token in tokens if token.text in usage.cues]
+        if not skipped and not any(each.start not in new or usage.has_word_after(each) for each in cues):
             return set(range(first.start, first.end))  # "The front door" does not say what to do with it.
         return skipped
 

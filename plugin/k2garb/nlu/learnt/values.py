@@ -81,6 +81,16 @@ class SlotValues:
             )
         return found
 
+    def members(self, listed: Sequence[Listed]) -> set[Stretch]:
+        """Return the stretches that a slot with a closed list can take, but for those inside longer ones."""
+        found = {
+            Stretch(name, start, end)
+            for source, _, start, end in listed
+            for name, slot in self.types.items()
+            if slot.takes == "list" and source in slot.sources
+        }
+        return {each for each in found if not any(other.holds(each) for other in found)}
+
     def kinds_of_words(self, words: Sequence[str], own: Sequence[SlotSpan] | None = None) -> list[list[str]]:
         """Return, for each word, the kinds of labelled value that have held it, and ``OUTSIDE`` if it stood in none."""
         mine = Counter((self.types[s.name].kind, word) for s in own or () for word in words[s.start : s.end])
