@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from k2garb.errors import K2garbError
+from k2garb.terminal import printable
 
 COMMANDS = {
     "build": "Compile grammars and text into a stored language.",
@@ -17,6 +18,7 @@ COMMANDS = {
     "grammar": "Check, match, sample, count or draw a grammar.",
     "listen": "Recognise a microphone, or raw PCM, turn by turn.",
     "lm": "Perplexity, coverage and n-best rescoring.",
+    "parse": "Understand typed text, or another recogniser's output.",
     "posteriors": "Run the acoustic model once and store its output.",
     "score": "Score results against references.",
     "tune": "Choose weights and a threshold on labelled recordings.",
@@ -40,11 +42,11 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except K2garbError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error))) from error
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -35,11 +35,13 @@ class Certainty:
     :param probability: that the intent and every slot are right, given that the words are.
     :param slots: the probability of each slot. One that is not listed is certain.
     :param missing: the slots that the intent needs and the words do not fill.
+    :param free_text: the slots whose values are only the words that were said. In typed text they keep their form.
     """
 
     probability: float = 1.0
     slots: Mapping[str, float] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
+    free_text: tuple[str, ...] = ()
 
 
 class Parse(NamedTuple):

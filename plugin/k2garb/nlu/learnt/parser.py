@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -25,7 +26,7 @@ MAX_WORDS = 60
 
 # A grammar alone has no held-out turns to calibrate by. docs/understanding.md has what these were checked against.
 _REORDERED = 0.95
-_EXTENDED = 0.85
+_EXTENDED = 0.9
 _UNCONFIRMED = 0.4
 
 
@@ -74,10 +75,9 @@ class LearntParser:
         if self.reader:
             frame = self.reader.read(words, domain, self._encode)
             if self.reader.usages[frame.intent].labelled:
-                certainty = Certainty(
-                    *self.calibration.probabilities(frame, is_doubtful(frame, harmless)), frame.missing
-                )
-                if not (readings and is_doubtful(frame, harmless)):
+                doubtful = is_doubtful(frame, harmless)
+                certainty = Certainty(*self.calibration.probabilities(frame, doubtful), frame.missing, frame.free_text)
+                if not (readings and doubtful):
                     readings.append(_Reading(match_of(frame.intent, frame.spans), frame.skipped, certainty))
             elif not readings:
                 readings.append(self._from_grammar_alone(words, frame, sentence))
@@ -108,7 +108,7 @@ class LearntParser:
         )
 
     def _encode(self, words: tuple[str, ...]) -> Array:
-        return encode_all([words], self.encoder)[0]
+        return encode_one(words, self.encoder)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
         reader = self.reader and self.reader.to_json(put)
@@ -130,6 +130,12 @@ def encode_all(sentences: Sequence[Sequence[str]], encoder: tuple[str, int] | No
     if encoder is None:
         return [np.zeros((len(words), 0), np.float32) for words in sentences]
     return load_encoder(*encoder).encode(sentences)
+
+
+@lru_cache(maxsize=64)
+def encode_one(words: tuple[str, ...], encoder: tuple[str, int] | None) -> Array:
+    """A turn is often parsed twice: as the search's words, and as its transcript."""
+    return encode_all([words], encoder)[0]
 
 
 def is_doubtful(frame: Frame, harmless: set[int]) -> bool:

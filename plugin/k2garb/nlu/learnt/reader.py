@@ -35,6 +35,7 @@ class Frame(NamedTuple):
     tagging_probability: float
     skipped: set[int]
     missing: tuple[str, ...]
+    free_text: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Reader:
         # A slot that takes one value keeps its likeliest.
         likeliest = {stretch.name: stretch for stretch in sorted(marginals, key=marginals.__getitem__)}
         kept = [each for each in marginals if each.name in usage.repeated or each == likeliest[each.name]]
-        read = {stretch: values.read(stretch, words, listed) for stretch in kept}
+        read = {stretch: values.read(stretch, words, listed, locale) for stretch in kept}
         refused = [
             each
             for each in marginals
@@ -84,6 +85,7 @@ class Reader:
             guess.tagging.probability,
             skipped,
             usage.missing([span.name for span in spans]),
+            tuple(each.name for each in kept if read[each].is_free_text),
         )
 
     def _without_strange_edges(self, words: Sequence[str], locale: Locale) -> tuple[int, int]:

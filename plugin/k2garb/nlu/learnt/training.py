@@ -14,7 +14,7 @@ from k2garb.nlu.learnt.calibration import Calibration
 from k2garb.nlu.learnt.encoder import DEFAULT_ENCODER, DEFAULT_LAYERS
 from k2garb.nlu.learnt.lists import find_listed
 from k2garb.nlu.learnt.model import Example
-from k2garb.nlu.learnt.parser import MAX_WORDS, LearntParser, content_positions, encode_all, is_doubtful
+from k2garb.nlu.learnt.parser import MAX_WORDS, LearntParser, content_positions, encode_all, encode_one, is_doubtful
 from k2garb.nlu.learnt.reader import Frame, Reader
 from k2garb.nlu.parser import Domain, GetArray, LabelledTurn
 from k2garb.nlu.skipping import harmless_positions
@@ -110,7 +110,7 @@ def _held_out_frames(
     apart = Domain(grammar, [each for each in domain.classes if each.name not in domain.derived], domain.locale)
 
     def encode(words: tuple[str, ...]) -> Array:
-        return vectors[words] if words in vectors else encode_all([words], encoder)[0]
+        return vectors[words] if words in vectors else encode_one(words, encoder)
 
     for first in range(0, min(len(order), _ENOUGH_HELD_OUT), size):
         fold = set(order[first : first + size])

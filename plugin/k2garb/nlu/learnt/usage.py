@@ -14,7 +14,7 @@ from k2garb.nlu.learnt.model import Example, intent_key
 from k2garb.nlu.skipping import positions_of, restricting_positions
 
 _FEWEST_SHARING = 3
-_SETS = ("words", "pairs", "value_pairs", "cues", "repeated")
+_SETS = ("words", "pairs", "value_pairs", "cues", "repeated", "numeric")
 
 
 class Token(NamedTuple):
@@ -26,6 +26,11 @@ class Token(NamedTuple):
     start: int
     end: int
     is_slot: bool
+
+    @property
+    def cue(self) -> str:
+        """A value says little by itself, so it counts together with the token after it."""
+        return f"{self.text} {self.after}" if self.is_slot else self.text
 
 
 def tokens_of(words: Sequence[str], stretches: Iterable[Stretch]) -> list[Token]:
@@ -48,6 +53,7 @@ class Usage:
     :param value_pairs: the neighbouring words inside values.
     :param cues: the first token of each example that is not harmless. Most are verbs.
     :param repeated: the slots that one example fills twice.
+    :param numeric: the slots whose values have held a number.
     :param companions: for each slot, and for ``""`` that stands for the intent, the slots that always come with it.
     """
 
@@ -57,6 +63,7 @@ class Usage:
     value_pairs: set[str] = field(default_factory=set)
     cues: set[str] = field(default_factory=set)
     repeated: set[str] = field(default_factory=set)
+    numeric: set[str] = field(default_factory=set)
     companions: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, example: Example, locale: Locale) -> None:
@@ -66,7 +73,8 @@ class Usage:
         self.words.update(token.text for token in tokens if not token.is_slot)
         self.pairs.update(f"{a} {b}" for a, b in pairwise(["<", *(token.text for token in tokens), ">"]))
         self.value_pairs.update(f"{a} {b}" for _, start, end in stretches for a, b in pairwise(words[start:end]))
-        self.cues.add(_first_content(tokens, locale).text)
+        self.cues.add(_first_content(tokens, locale).cue)
+        self.numeric.update(name for name, start, end in stretches if locale.numbers.occur_in(words[start:end]))
         times = Counter(stretch.name for stretch in stretches)
         self.repeated.update(name for name in times if times[name] > 1)
         for name in ("", *times):
@@ -77,10 +85,6 @@ class Usage:
         present = [""] if self.labelled else ["", *filled]
         needed = (other for name in present for other in self.companions.get(name, ()))
         return tuple(name for name in dict.fromkeys(needed) if name not in filled)
-
-    def has_word_after(self, token: Token) -> bool:
-        """Whether a word follows that has followed this token before."""
-        return token.after in self.words and f"{token.text} {token.after}" in self.pairs
 
     def has_seen(self, token: Token) -> bool:
         """Whether a token has stood where it does: a word before the same token, or a value after it."""
@@ -117,26 +121,23 @@ class Usages:
         :param loose: the positions of known values that the intent could take.
         """
         usage, tokens = self[intent], tokens_of(words, stretches)
-        new = {stretch.start for stretch, known in stretches.items() if not known}
-        restricting = restricting_positions(words, locale)
-        guarded = {*restricting, *positions_of(locale.numbers, words), *loose}
-        first = _first_content(tokens, locale)
+        new = {stretch.start: stretch for stretch, known in stretches.items() if not known}
+        restricting, numbers = restricting_positions(words, locale), positions_of(locale.numbers, words)
+        guarded, first = {*restricting, *numbers, *loose}, _first_content(tokens, locale)
         skipped: set[int] = set()
-        for token in tokens:
-            if token.is_slot:
-                doubtful = restricting.intersection(range(token.start, token.end)) if token.start in new else ()
-                skipped.update(
-                    i for i in doubtful if " ".join(words[i : min(i + 2, token.end)]) not in usage.value_pairs
-                )
-            elif token.start in guarded:
+        for name, start, end in new.values():  # An unseen value could have swallowed "except" or "in ten minutes".
+            doubtful = (restricting if name in usage.numeric else restricting | numbers).intersection(range(start, end))
+            skipped.update(i for i in doubtful if " ".join(words[i : min(i + 2, end)]) not in usage.value_pairs)
+        for token in (token for token in tokens if not token.is_slot):
+            if token.start in guarded:
                 follows = token.before.startswith("<") or f"{token.before} {token.text}" in usage.pairs
-                skipped.update(() if follows and usage.has_seen(token) else [token.start])
-            elif token.text not in usage.words and (token is first or token.text not in self._general):
-                skipped.add(token.start)
-        cues = [token for token in tokens if token.text in usage.cues]
-        if not skipped and not any(each.start not in new or usage.has_word_after(each) for each in cues):
-            return set(range(first.start, first.end))  # "The front door" does not say what to do with it.
-        return skipped
+                accounted = follows and usage.has_seen(token)
+            else:
+                accounted = token.text in usage.words or (token is not first and token.text in self._general)
+            skipped.update(() if accounted else [token.start])
+        cued = any(each.cue in usage.cues and (each.start not in new or each.after in usage.words) for each in tokens)
+        # "The front door" does not say what to do with it.
+        return skipped if skipped or cued else set(range(first.start, first.end))
 
     def to_json(self) -> dict[str, Any]:
         return {

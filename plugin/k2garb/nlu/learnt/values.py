@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from k2garb.grammar import SlotSpan
+from k2garb.locales import Locale
 from k2garb.nlu.learnt.crf import Stretch
 from k2garb.nlu.learnt.lists import Listed, builtin_rule, phrases_in
 from k2garb.nlu.parser import LabelledTurn
@@ -26,6 +27,7 @@ class Value(NamedTuple):
     value: Any
     known: bool = True
     allowed: bool = True
+    is_free_text: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class SlotType:
     :param kind: shared by slots that are roles of the same values, such as an origin and a destination.
     :param labelled: each spoken phrase that filled it in a labelled turn, how often, and its usual value.
     :param sources: the lists that serve it.
-    :param takes: ``list`` for only their members, ``labelled`` for only those phrases, ``number``, or ``any``.
+    :param takes: ``list`` for only their members, ``labelled`` for only those phrases, ``number``, ``digits``
+        for a number as text, or ``any``.
     """
 
     kind: str
@@ -97,7 +100,7 @@ class SlotValues:
         mine.update((OUTSIDE, word) for word in ([] if own is None else _outside(words, own)))
         return [[kind for kind, n in self._word_counts.get(w, {}).items() if n > mine[kind, w]] for w in words]
 
-    def read(self, stretch: Stretch, words: Sequence[str], listed: Sequence[Listed]) -> Value:
+    def read(self, stretch: Stretch, words: Sequence[str], listed: Sequence[Listed], locale: Locale) -> Value:
         """Return a stretch's typed value, or else its words."""
         name, start, end = stretch
         slot, text = self.types[name], " ".join(words[start:end])
@@ -105,13 +108,16 @@ class SlotValues:
         member = [members[source] for source in slot.sources if source in members]
         alike = [slot, *(other for other in self.types.values() if other.kind == slot.kind)]
         labelled = [each.labelled[text][1] for each in alike if text in each.labelled]
+        found = member if slot.takes == "list" else [*member, *labelled]
         if slot.takes == "number":
-            match = builtin_rule("number").match(words[start:end])
-            numbers = [*labelled, *([match.slots["value"]] if match else []), *member]
-            return next((Value(number) for number in numbers if _is_number(number)), Value(text, False, False))
-        if found := member if slot.takes == "list" else [*member, *labelled]:
-            return Value(found[0])
-        return Value(text, False, slot.takes == "any")
+            found = [value for value in [*found, *_numbers(words[start:end])] if _is_number(value)]
+        elif slot.takes == "digits":
+            found = [str(value) for value in [*found, *_numbers(words[start:end])] if str(value).isdecimal()]
+        if not found:
+            return Value(text, known=False, allowed=slot.takes == "any", is_free_text=slot.takes == "any")
+        # Labels that write "4" here and "five" there give a number no form of its own.
+        is_text = slot.takes == "any" and isinstance(found[0], str) and found[0] in labelled
+        return Value(found[0], is_free_text=is_text and words[start] in locale.numbers)
 
     def to_json(self) -> dict[str, Any]:
         return {"types": {name: asdict(slot) for name, slot in self.types.items()}, "outside": self.outside}
@@ -170,6 +176,8 @@ def _slot_type(name: str, kind: str, uses: Sequence[_Use], derived: set[str]) ->
         return SlotType(kind, labelled, lists, "list")
     if real and all(_is_number(use.value) for use in uses):
         takes = "number"
+    elif real and all(isinstance(use.value, str) and use.value.isdecimal() for use in uses):
+        takes = "digits"
     elif len(real) == len(uses) and len(labelled) <= _FEW_CHOICES and all(n > 1 for n, _ in labelled.values()):
         takes = "labelled"
     else:
@@ -200,6 +208,11 @@ def _outside(words: Sequence[str], spans: Sequence[SlotSpan]) -> list[str]:
 def _commonest(values: Sequence[Any]) -> Any:
     counts = Counter(map(repr, values))
     return max(values, key=lambda value: counts[repr(value)])
+
+
+def _numbers(words: Sequence[str]) -> list[Any]:
+    """Read words as a number, and as a string of digits."""
+    return [match.slots["value"] for rule in ("number", "digits") if (match := builtin_rule(rule).match(words))]
 
 
 def _is_number(value: Any) -> bool:

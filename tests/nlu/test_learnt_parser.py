@@ -1,0 +1,160 @@
+import json
+import pickle
+
+import pytest
+
+from k2garb.building.build import build_language
+from k2garb.building.config import Config
+from k2garb.language.language import Language
+from k2garb.nlu.parser import Domain, LabelledTurn
+from k2garb.nlu.parsers import train_parser
+from k2garb.nlu.written import as_typed
+from tests.nlu.domains import flight_rows, jsgf, turn, understand
+
+
+@pytest.fixture(scope="module")
+def trip():
+    return build_language(Config(), jsgf())
+
+
+@pytest.fixture(scope="module")
+def flights(tmp_path_factory):
+    """A language from labelled turns alone, after it has been stored."""
+    folder = tmp_path_factory.mktemp("flights")
+    (folder / "turns.jsonl").write_text("".join(json.dumps(row) + "\n" for row in flight_rows()))
+    build_language(Config(text=(str(folder / "turns.jsonl"),), parser="crf")).save(folder)
+    return Language.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "slots"),
+    [
+        ("a train to york from leeds", "book", {"origin": "leeds", "dest": "york"}),
+        ("Okay, train from new haven to york, please", "book", {"origin": "new haven", "dest": "york"}),
+        ("on friday a train to leeds from york", "book", {"origin": "york", "dest": "leeds", "day": "friday"}),
+        ("a train from leeds via york to bristol", "book", {"origin": "leeds", "stop": "york", "dest": "bristol"}),
+        ("wait 30 seconds and 5 minutes", "timer", {"minutes": 5, "seconds": 30}),
+        ("i want a tea large", "order", {"size": "large", "drink": "tea"}),
+        ("right open the window", "window", {}),
+    ],
+)
+def test_a_grammar_alone_understands_another_order(trip, text, intent, slots):
+    result = understand(trip, text)
+    assert (result.status, result.intent, result.slots) == ("accepted", intent, slots)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a train to york from paris",
+        "a train to york from leeds but not on friday",
+        "a train to york from leeds via",
+        "a train to york from leeds bristol",
+        "a train to york from leeds on monday or friday",
+        "is my pin one two three four",
+        "my pin is one two three",
+        "for thirty minutes wait",
+        "close the left window",
+        "the left window",
+        "open the left window in ten minutes",
+    ],
+)
+def test_a_grammar_alone_refuses_what_may_mean_something_else(trip, text):
+    assert understand(trip, text).status == "rejected"
+
+
+@pytest.mark.parametrize(("text", "intent"), [("a train to york", "book"), ("trains to york", "list")])
+def test_a_partial_frame_is_the_candidate(trip, text, intent):
+    candidate = understand(trip, text).candidate
+    assert (candidate.intent, candidate.slots, candidate.missing) == (intent, {"dest": "york"}, ["origin"])
+
+
+def test_lists_given_at_run_time_reach_the_parser(trip):
+    language = trip.with_lists({"city": {"Milton Keynes": "MKC", "Hull": "HUL"}, "drink": ["Flat White", "Chai"]})
+    assert understand(language, "a train to milton keynes from hull").slots == {"origin": "HUL", "dest": "MKC"}
+    assert understand(language, "a train to york from hull").status == "rejected"
+    assert language.parse(["bring", "me", "a", "flat", "white"], [None] * 5).commands[0][2].slots == {"drink": "Flat White"}
+
+
+def test_no_case_that_must_be_refused_is_accepted(shared):
+    folder, languages = shared("cases/meaning"), {}
+    for line in (folder / "sentences.txt").read_text().splitlines():
+        if not line.startswith("#"):
+            name, kind, text, _ = line.split("|")
+            if name not in languages:
+                languages[name] = build_language(Config(grammar=(str(folder / name),)))
+            if kind != "repair":
+                assert (understand(languages[name], text).status == "accepted") == (kind in ("plain", "harmless")), text
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "slots"),
+    [
+        ("list flights to reno from salt lake city", "flight", {"origin": "Salt Lake City", "dest": "Reno"}),
+        ("show flights from boston to zanzibar", "flight", {"origin": "Boston", "dest": "zanzibar"}),
+        ("find twelve seats from reno to tampa", "flight", {"seats": 12, "origin": "Reno", "dest": "Tampa"}),
+        ("Hey Jarvis, what is the fare to Omaha from Miami, thanks", "fare", {"origin": "Miami", "dest": "Omaha"}),
+    ],
+)
+def test_labelled_turns_teach_roles_types_and_new_values(flights, text, intent, slots):
+    result = understand(flights, text)
+    assert (result.status, result.intent, result.slots, result.in_grammar) == ("accepted", intent, slots, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "unlock the front door",
+        "don't lock the front door",
+        "did you lock the front door",
+        "the front door",
+        "lock the garage door",
+        "lock the front door in ten minutes",
+        "lock the front door on monday",
+        "show flights from boston to denver except on monday",
+        "show flights from boston to anywhere but denver",
+        "show flights from boston to denver to dallas",
+        "show flights from boston",
+        "find many seats from reno to tampa",
+        "boston",
+        "my cat sleeps all day",
+    ],
+)
+def test_labelled_turns_do_not_excuse_unknown_words(flights, text):
+    assert understand(flights, text).status == "rejected"
+
+
+def test_a_language_with_a_parser_goes_to_another_process(flights, trip):
+    for language, text in [(flights, "flights from reno to omaha"), (trip, "a train to york from leeds")]:
+        result = understand(language, text)
+        assert result.status == "accepted"
+        assert understand(pickle.loads(pickle.dumps(language)), text).to_dict() == result.to_dict()
+
+
+def test_a_restrictor_is_accepted_where_the_turns_give_it_a_meaning():
+    days = ["monday", "friday", "sunday", "tuesday"]
+    turns = [turn(f"wake me except on {day}", "wake", skip=day) for day in days]
+    turns += [turn(f"wake me on {day}", "wake", day=day) for day in days]
+    parse = train_parser(turns, Domain()).parse(["wake", "me", "except", "on", "friday"], Domain())
+    assert (parse.commands[0][2].slots, parse.skipped) == ({"skip": "friday"}, set())
+
+
+def test_a_turn_without_a_label_teaches_what_is_no_command():
+    turns = [turn("lights on", "on"), turn("turn the lights on", "on"), LabelledTurn(("nice", "lights"), None)]
+    parser = train_parser(turns, Domain())
+    assert not parser.parse(["nice", "lights"], Domain()).commands
+    assert parser.parse(["turn", "lights", "on"], Domain()).commands[0][2].intent == "on"
+
+
+@pytest.mark.parametrize("words", [[], ["GARB"], ["um"], ["york"] * 500])
+def test_nothing_or_too_much_is_no_command(trip, words):
+    parse = trip.parser.parse(words, Domain(jsgf()))
+    assert not parse.commands
+    assert all(i in parse.skipped for i in range(len(words)))
+
+
+@pytest.mark.parametrize(
+    ("value", "typed"), [("jan twenty eight", "Jan. 28"), ("4", "four"), ("oslo", "oslo"), ("absent", "absent"), (4, 4)]
+)
+def test_free_text_keeps_its_typed_form(value, typed):
+    assert as_typed(value, "Book four in Oslo on Jan. 28, please.", "en") == typed
