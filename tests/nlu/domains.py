@@ -15,7 +15,8 @@ TRIP = """#JSGF V1.0; grammar trip;
     public <order> = i want a [(small | large) {size}] <drink> {drink};
     <city> = leeds | york | bristol | new haven; <day> = monday | friday; <drink> = tea | latte;"""
 
-CITIES = ["Boston", "Denver", "Dallas", "Atlanta", "New York", "Oakland", "Miami", "San Diego", "Tampa", "Reno", "Salt Lake City", "Omaha"]
+CITIES = ["Boston", "Denver", "Dallas", "Atlanta", "New York", "Oakland", "Miami", "San Diego", "Tampa", "Reno"]
+CITIES += ["Salt Lake City", "Omaha"]
 TEMPLATES = {
     "flight": [
         "show flights from {origin} to {dest}",

@@ -84,7 +84,8 @@ def test_no_case_that_must_be_refused_is_accepted(shared):
             if name not in languages:
                 languages[name] = build_language(Config(grammar=(str(folder / name),)))
             if kind != "repair":
-                assert (understand(languages[name], text).status == "accepted") == (kind in ("plain", "harmless")), text
+                accepted = understand(languages[name], text).status == "accepted"
+                assert accepted == (kind in ("plain", "harmless")), text
 
 
 @pytest.mark.parametrize(
