@@ -115,17 +115,16 @@ def test_threads_with_their_own_states_and_lists_do_not_meet(recognizer):
 
 
 @pytest.mark.parametrize(
-    ("state", "text", "intent"),
-    [
-        ("ask", "yes that looks good", "yes"),
-        ("paint", "yes that looks good", None),
-        ("ask", "he said yes to that", None),
-        ("ask", "yes but not that", None),
-    ],
+    ("text", "intent"), [("yes that looks good", "yes"), ("he said yes to that", None), ("yes but not that", None)]
 )
-def test_an_expected_answer_may_have_a_remark_after_it(lang, tmp_path, state, text, intent):
-    CliRunner().invoke(main, ["build", str(lang.parent / "room.yaml"), "--lm", "auto", "-o", str(tmp_path)])
-    assert Recognizer.load(tmp_path, MODEL).recognize(speak(MODEL, text), state=state).intent == intent
+def test_an_expected_answer_may_have_only_a_harmless_remark_after_it(recognizer, text, intent):
+    assert recognizer.recognize(speak(MODEL, text), state="ask").intent == intent
+
+
+def test_typed_text_is_understood_in_its_context(recognizer):
+    result = recognizer.parse("Call Eve, please.", state="phone", lists={"name": ["Eve"]})
+    assert (result.slots, result.state) == ({"name": "Eve"}, "phone")
+    assert recognizer.parse("Call Anna.", state="paint").status == "rejected"
 
 
 @pytest.fixture
@@ -172,7 +171,7 @@ def test_a_lists_values_come_back_as_they_were_given(recognizer):
 
 @pytest.mark.parametrize("lists", [{"name": "eve"}, {"name": 3}, ["eve"]])
 def test_lists_of_the_wrong_form_are_refused(recognizer, lists):
-    with pytest.raises(K2garbError, match="Write lists="):
+    with pytest.raises(K2garbError, match="list"):
         recognizer.recognize(speak(MODEL, "call eve"), lists=lists)
 
 

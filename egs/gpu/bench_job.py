@@ -7,7 +7,7 @@ import time
 from itertools import cycle
 
 from timing import print_section
-from workload import CONDITIONS, DATA, DEVICE, FILES, audio_folder, durations, posteriors, random_model
+from workload import CONDITIONS, DATA, DEVICE, FILES, SCRATCH, audio_folder, durations, posteriors, random_model
 
 from k2garb import Recognizer
 
@@ -42,7 +42,16 @@ def row(condition: str) -> list[object]:
     ]
 
 
+def install() -> None:
+    """Let the checkout stand in for an installed k2garb, with the model of replayed.py as a plugin."""
+    folder = SCRATCH / "site/k2garb-0.dist-info"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "METADATA").write_text("Metadata-Version: 2.1\nName: k2garb\nVersion: 0\n")
+    (folder / "entry_points.txt").write_text("[k2garb.models]\nreplayed = replayed:load\n")
+
+
 def main() -> None:
+    install()
     random_model()
     print_section(
         "A whole job",

@@ -13,6 +13,7 @@ PRESENT = (
     "rich",
     "pyyaml",
     "msgpack",
+    "regex",
     "filelock",
     "pytest",
     "hypothesis",
@@ -25,6 +26,12 @@ CARRIED = {
     "pycparser": (),
     "rapidfuzz": (),
     "webencodings": (),
+    "pocketsphinx": ("*/en-us/en-us/*", "*.lm.bin"),
+    "wordfreq": ("*/data/*_[!e]*", "*/data/*_e[!n]*", "*/data/_*"),
+    "ftfy": (),
+    "langcodes": (),
+    "locate": (),
+    "wcwidth": (),
     "silero-vad": ("*.jit", "*.safetensors", "*/silero_vad.onnx", "*_op15.onnx"),
 }
 """Each library, with the large files of it that are left behind."""

@@ -16,23 +16,19 @@ cd "$root" || exit
 export DATA SCRATCH NUMBA_ENABLE_CUDASIM=${NUMBA_ENABLE_CUDASIM:-0} PYTHONUNBUFFERED=1 HF_HUB_OFFLINE=1
 export PYTHONPATH=$root/plugin:$root/egs/gpu:$root/egs/speed:$SCRATCH/site${PYTHONPATH:+:$PYTHONPATH}
 
-# The checkout stands in for an installed k2garb, with the model of replayed.py as a plugin.
-installed=$SCRATCH/site/k2garb-0.dist-info
-mkdir -p "$installed"
-printf 'Metadata-Version: 2.1\nName: k2garb\nVersion: 0\n' > "$installed/METADATA"
-printf '[k2garb.models]\nreplayed = replayed:load\n' > "$installed/entry_points.txt"
 if [ "$NUMBA_ENABLE_CUDASIM" = 0 ]; then
   python3 -m zipfile -e "$DATA/libraries.zip" "$SCRATCH/site"
 fi
 
 part() {  # The limits, in seconds, add up to under ten minutes.
   case $1 in
-    launch) timeout -k 2 60 python3 egs/gpu/launch.py ;;
-    job) timeout -k 2 190 python3 egs/gpu/bench_job.py ;;
+    launch) timeout -k 2 50 python3 egs/gpu/launch.py ;;
+    job) timeout -k 2 170 python3 egs/gpu/bench_job.py ;;
     peer) timeout -k 2 100 python3 egs/gpu/bench_peer.py ;;
-    engines) timeout -k 2 100 python3 egs/gpu/bench_engines.py ;;
+    thread) timeout -k 2 50 python3 egs/gpu/bench_thread.py ;;
+    engines) timeout -k 2 90 python3 egs/gpu/bench_engines.py ;;
     tests)
-      timeout -k 2 120 python3 -m pytest -q -p no:cacheprovider -m cuda tests/search > "$SCRATCH/tests"
+      timeout -k 2 110 python3 -m pytest -q -p no:cacheprovider -m cuda tests/search > "$SCRATCH/tests"
       local status=$?
       cat "$SCRATCH/tests" >&2
       printf '## Tests\n\nThe tests marked `cuda`: %s.\n\n' "$(tail -n 1 "$SCRATCH/tests")"
@@ -41,7 +37,7 @@ part() {  # The limits, in seconds, add up to under ten minutes.
   esac
 }
 
-parts=(launch job peer engines tests)
+parts=(launch job peer thread engines tests)
 [ $# = 0 ] && set -- "${parts[@]}"
 printf '# Results on a GPU\n\n'
 failed=0

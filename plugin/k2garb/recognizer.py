@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, cas
 
 from k2garb.acoustic import AcousticModel, load_model
 from k2garb.batching import InContext, map_batches, run_model
-from k2garb.decoding.cache import DecoderCache, FrozenLists
+from k2garb.decoding.cache import DecoderCache, frozen
 from k2garb.decoding.context import Context
 from k2garb.decoding.decoder import Decoder
+from k2garb.decoding.text import parse_text
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.garbage import GarbageModel, find_garbage_model
@@ -109,10 +110,14 @@ class Recognizer:
         model: ModelSource = None,
         *,
         lexicon: Pathlike | Lexicon | None = None,
+        locale: str | None = None,
         **options: Any,
     ) -> "Recognizer":
-        """Recognise the sentences of a grammar. ``options`` are the constructor's."""
-        grammar = grammar if isinstance(grammar, Grammar) else load_grammar(grammar)
+        """Recognise the sentences of a grammar. ``options`` are the constructor's.
+
+        :param locale: as for :func:`load_grammar`.
+        """
+        grammar = grammar if isinstance(grammar, Grammar) else load_grammar(grammar, locale=locale)
         lexicon = read_lexicon(lexicon) if isinstance(lexicon, str | os.PathLike) else lexicon
         return cls(Language.from_grammar(grammar, lexicon), model, **options)
 
@@ -195,6 +200,13 @@ class Recognizer:
         """Decode inputs that the caller has read and passed through the model."""
         return self._context(None, None).decode([replace(one, state=self.state or one.state) for one in batch])
 
+    def parse(self, text: str, *, state: str | None = None, lists: Lists | None = None) -> Result:
+        """Return the result of typed text, or of another recogniser's output, by the same decision as for speech."""
+        language = self.language_for(state, lists)
+        result = parse_text(language, text, self.settings)
+        result.state = language.state
+        return result
+
     def in_context(self, state: str | None = None, lists: Lists | None = None) -> Context:
         """Compile a dialogue state with run-time lists. Its graph is kept as long as the returned object is."""
         self.language.resolve_state(state or self.state, required=True)
@@ -253,7 +265,7 @@ class Recognizer:
         self.in_context()
 
     def _context(self, state: str | None, lists: Lists | None) -> Context:
-        return Context(self.language, self._decoders, self.settings, state or self.state, FrozenLists(lists))
+        return Context(self.language, self._decoders, self.settings, state or self.state, frozen(lists))
 
 
 def _decoder(

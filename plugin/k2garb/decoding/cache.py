@@ -2,26 +2,33 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from weakref import WeakValueDictionary
 
 from k2garb.decoding.decoder import Decoder
 from k2garb.errors import K2garbError
+from k2garb.grammar import ListEntry, list_entries
 from k2garb.language.kinds import Lists
 from k2garb.language.language import Language
 
 _LISTS_KEPT = 16
 
 
-class FrozenLists:
-    """A copy of run-time lists that their owner can no longer change. Equal lists have the same ``key``."""
+FrozenLists = frozenset[tuple[str, tuple[ListEntry, ...]]]
 
-    def __init__(self, lists: Lists | None) -> None:
-        if lists and not isinstance(lists, Mapping):
-            raise K2garbError("The lists have no names", remedy='Write lists={"drink": ["tea", "chai"]}')
-        self.values = {name: _copied(name, entries) for name, entries in (lists or {}).items()}
-        self.key = _key(self.values)
+
+def frozen(lists: Lists | None) -> FrozenLists:
+    """Return run-time lists in a hashable form, which later changes to their values do not reach."""
+    if lists and not isinstance(lists, Mapping):
+        raise K2garbError("The lists have no names", remedy='Write lists={"drink": ["tea", "chai"]}')
+    return frozenset((name, tuple(map(_copied, list_entries(own, name)))) for name, own in (lists or {}).items())
+
+
+def _copied(entry: ListEntry) -> ListEntry:
+    if entry.value is None and not entry.context:
+        return entry
+    return ListEntry(entry.name, deepcopy(entry.value), deepcopy(dict(entry.context)))
 
 
 class DecoderCache:
@@ -33,7 +40,7 @@ class DecoderCache:
     def __init__(self, compile: Callable[[Language], Decoder]) -> None:
         self._compile = compile
         self._plain: dict[Language, Decoder] = {}
-        self._with_lists: WeakValueDictionary[tuple[Language, Hashable], Decoder] = WeakValueDictionary()
+        self._with_lists: WeakValueDictionary[tuple[Language, FrozenLists], Decoder] = WeakValueDictionary()
         self._latest: deque[Decoder] = deque(maxlen=_LISTS_KEPT)
         self._lock = threading.Lock()  # It is not held during compilation, which would stall every other caller.
 
@@ -42,33 +49,13 @@ class DecoderCache:
 
     def get(self, language: Language, lists: FrozenLists) -> Decoder:
         """Return the decoder of a state's language, with these lists."""
-        if not lists.values:
+        if not lists:
             return self._plain.get(language) or self._plain.setdefault(language, self._compile(language))
-        key = language, lists.key
-        decoder = self._with_lists.get(key) or self._compile(language.with_lists(lists.values))
+        key = language, lists
+        decoder = self._with_lists.get(key) or self._compile(language.with_lists(dict(sorted(lists))))
         with self._lock:
             decoder = self._with_lists.setdefault(key, decoder)
             if decoder in self._latest:
                 self._latest.remove(decoder)
             self._latest.append(decoder)
         return decoder
-
-
-def _copied(name: str, entries: Iterable[str] | Mapping[str, object]) -> list[str] | dict[str, object]:
-    if isinstance(entries, Mapping):
-        return deepcopy(dict(entries))
-    if isinstance(entries, str | bytes) or not isinstance(entries, Iterable):
-        cause = f"The list {name} is one {'string' if isinstance(entries, str) else type(entries).__name__}"
-        raise K2garbError(cause, remedy=f'Write lists={{"{name}": ["tea", "chai"]}}')
-    return list(entries)
-
-
-def _key(value: object) -> Hashable:
-    """Return a key that tells apart values which Python takes as equal, such as ``True``, ``1`` and ``1.0``."""
-    if type(value) is str:
-        return value
-    if isinstance(value, Mapping):
-        return type(value), tuple((_key(name), _key(entry)) for name, entry in value.items())
-    if isinstance(value, list | tuple):
-        return type(value), tuple(map(_key, value))
-    return type(value), repr(value)
