@@ -14,6 +14,7 @@ from k2garb.decoding.verification import Verification, greedy_span, verify
 from k2garb.decoding.verifier import recalibrated
 from k2garb.decoding.words import shown_words, transcribe
 from k2garb.graph.arcs import Role
+from k2garb.nlu.written import as_typed
 from k2garb.result import Command, Result
 
 
@@ -41,7 +42,8 @@ def decide(id: str, turn: TurnContext) -> Result:
         result.transcript = " ".join(filter(None, [word.word if word.heard is None else word.heard for word in words]))
 
     spoken = [word for word in turn.hypothesis.words if word.role == Role.WORD]
-    if not commands and spoken and (turn.language.grammar is None or not settings.reject):
+    is_dictation = turn.language.grammar is None and turn.language.parser is None
+    if not commands and spoken and (is_dictation or not settings.reject):
         commands = [ParsedCommand(None, spoken)]
     if settings.reject and all(command.match for command in commands):
         verdicts = judge_phrases(commands, in_grammar, transcript_phrases(turn, transcript), turn)
@@ -146,4 +148,7 @@ def _command(each: Verification, turn: TurnContext) -> Command:
     assert match is not None
     slots = {name: round(recalibrated(own, turn.settings), 4) for name, own in each.slot_probabilities().items()}
     start, end = round(words[0].start, 3), round(words[-1].end, 3)
-    return Command(match.intent, match.slots, slots, start, end, _confidence(each, turn), match.response)
+    values = dict(match.slots)
+    for name in each.command.certainty.free_text if turn.typed else ():
+        values[name] = as_typed(values[name], turn.typed, turn.language.locale)
+    return Command(match.intent, values, slots, start, end, _confidence(each, turn), match.response)

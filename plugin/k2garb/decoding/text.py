@@ -1,6 +1,7 @@
 """Understanding typed text, or another recogniser's output, by the same decision as speech."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from k2garb.decoding.decision import decide
@@ -11,11 +12,13 @@ from k2garb.grammar import Grammar
 from k2garb.language.language import Language
 from k2garb.result import Command, Result, Word
 from k2garb.settings import Settings
+from k2garb.text.abbreviations import ABBREVIATIONS
 from k2garb.text.spoken import spoken_words
 
 MAX_CHARACTERS = 10_000
 
-_SENTENCE_END = re.compile(r"(?<=[.!?…。])\s+|\n")
+_STOPS = ".!?…。"
+_INITIALS = re.compile(r"([^\W\d]\.)+")
 _MAX_EDGE_TOKENS = 12  # Of a request's carrier or a courtesy, around a sentence of the grammar.
 _WORD_TIME, _STOP_TIME = 1.0, 2.0  # Words and full stops stand in for times and pauses.
 
@@ -32,7 +35,7 @@ def parse_text(language: Language, text: str, settings: Settings, id: str = "0")
             clock += _WORD_TIME
         clock += _STOP_TIME
     hypothesis = Hypothesis([PathWord(word.text, word.start, word.end) for word in greedy], greedy)
-    result = decide(id, TurnContext(hypothesis, language, settings.updated({"phrase_pause": _WORD_TIME})))
+    result = decide(id, TurnContext(hypothesis, language, settings.updated({"phrase_pause": _WORD_TIME}), text))
     timed: list[Word | Command] = [*result.words, *(result.candidate or result).commands]
     for word_or_command in timed:
         word_or_command.start = word_or_command.end = 0.0
@@ -44,7 +47,21 @@ def _sentences(text: str, language: Language) -> list[list[str]]:
     grammar = language.grammar
     if grammar and grammar.match_text(text) and all(word in grammar.words for word in grammar.reading(text)):
         return [grammar.reading(text)]
-    return [_reading(sentence, grammar, language.locale) for sentence in _SENTENCE_END.split(text)]
+    return [_reading(sentence, grammar, language.locale) for sentence in _split(text)]
+
+
+def _split(text: str) -> Iterator[str]:
+    """Cut at the end of each line and sentence. An abbreviation ends none, and the next starts with a capital."""
+    has_capitals = text != text.lower()
+    for line in text.splitlines():
+        sentence: list[str] = []
+        for token, following in pairwise([*line.split(), ""]):
+            sentence.append(token)
+            is_short_form = token.lower().rstrip(".") in ABBREVIATIONS or _INITIALS.fullmatch(token)
+            goes_on = following[:1].isdigit() or (has_capitals and following[:1].islower())
+            if not following or (token[-1] in _STOPS and not (token[-1] == "." and is_short_form) and not goes_on):
+                yield " ".join(sentence)
+                sentence = []
 
 
 def _reading(sentence: str, grammar: Grammar | None, locale: str) -> list[str]:

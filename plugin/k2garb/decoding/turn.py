@@ -13,8 +13,10 @@ from k2garb.text.spoken import spoken_words
 
 
 class TurnContext:
-    def __init__(self, hypothesis: Hypothesis, language: Language, settings: Settings) -> None:
-        self.hypothesis, self.language, self.settings = hypothesis, language, settings
+    """:param typed: the text as it was written, if the turn was not spoken."""
+
+    def __init__(self, hypothesis: Hypothesis, language: Language, settings: Settings, typed: str = "") -> None:
+        self.hypothesis, self.language, self.settings, self.typed = hypothesis, language, settings, typed
         self.greedy = hypothesis.greedy
         self.greedy_texts = texts(self.greedy)
         self.locale = find_locale(language.locale)
