@@ -154,11 +154,12 @@ def test_a_failed_build_names_the_place_and_leaves_the_earlier_language(k2garb, 
     assert {path: path.read_bytes() for path in Path("lang").iterdir()} == before
 
 
-def test_building_imports_no_heavy_library(write):
+def test_building_imports_no_heavy_library_but_scipy_for_the_parser(write):
     code = (
         "import sys; from k2garb.cli.main import main;"
-        "main('build -o lang --text text.txt --grammar cafe.jsgf'.split(), standalone_mode=False);"
-        "assert not {'torch', 'lhotse', 'numba', 'scipy'} & set(sys.modules)"
+        "build = 'build -o lang --text text.txt --grammar cafe.jsgf'.split();"
+        "main([*build, '--parser', 'none'], standalone_mode=False); assert 'scipy' not in sys.modules;"
+        "main(build, standalone_mode=False); assert not {'torch', 'lhotse', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
 
