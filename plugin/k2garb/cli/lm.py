@@ -48,6 +48,8 @@ def ppl(
 
     models = Models.load(model_path, classes, locale or "en")
     result = models.perplexity(replace(models.reader, group=group).turns(text, state))
+    for note in models.reader.notes:
+        click.echo(note, err=True)
     value = (
         f"{result.perplexity:.6g}"
         if result.perplexity

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
 import yaml
 
 from k2garb.building.config import Config, config_from_yaml, existing_path
+from k2garb.config.schema import suggestion
 from k2garb.config.yaml import Yaml
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, read_text
@@ -119,8 +119,7 @@ def read_plan(path: Pathlike, variables: Mapping[str, str] | None = None) -> Pla
 def one_of(name: str, known: Collection[str], kind: str, place: Place | None) -> str:
     """Return ``name`` if it is known, and otherwise say which known ones are like it."""
     if name not in known:
-        near = ", ".join(get_close_matches(name, known, 5, 0))
-        raise K2garbError(f"There is no {kind} {name!r}", place, f"The closest are {near}" if near else "Define it")
+        raise K2garbError(f"There is no {kind} {name!r}", place, suggestion(name, known) if known else "Define it")
     return name
 
 
