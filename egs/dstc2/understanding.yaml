@@ -5,7 +5,7 @@ resample_by: speaker
 systems:
   examples: &examples
     text: ${work}/data/train.jsonl.gz
-    sweep: {first: {100: 100, 300: 300, 1000: 1000, 3000: 3000}}
+    sweep: {first: {100: 100, 300: 300, 1000: 1000}}
   examples and lists: {<<: *examples, classes: "${work}/data/classes.json"}
 
 tables:

@@ -68,6 +68,7 @@ def test_first_words_that_could_be_ids_or_words_are_refused_unless_the_name_tell
         ("add it to my My Mix list", {"owner": "my", "list": "My Mix"}, [("my", 3, 4), ("My Mix", 4, 6)]),
         ("rate it 5 out of five", {"stars": 5, "best": 5}, [(5, 2, 3), (5, 5, 6)]),
         ("with milk and sugar", {"extra": ["sugar", "milk"]}, [("milk", 1, 2), ("sugar", 3, 4)]),
+        ("play Ann Lee's album", {"artist": "Ann Lee"}, [("Ann Lee", 1, 3)]),
         ("room twelve hundred", {"room": 1200}, [(1200, 1, 3)]),
     ],
 )
@@ -148,3 +149,11 @@ def test_a_parser_is_left_out_on_request_and_an_unknown_one_is_refused(k2garb):
         k2garb(f"build -o lang --grammar cafe.jsgf {options}")
         assert bool(Language.load("lang").parser) == has_parser
     assert "There is no parser 'bert'" in k2garb("build -o lang --grammar cafe.jsgf --parser bert", fails=True)
+
+
+def test_values_that_were_seen_once_do_not_flatter_their_class(k2garb, write):
+    names = [first + second for first in ("ba", "do", "ki", "lu", "mo") for second in ("ran", "vel", "tis", "nop")]
+    turns = [(f"call {name}", "call", {"who": name}) for name in names]
+    report = json.loads(k2garb(f"build -o lang --text {write('t.jsonl', jsonl(turns))} --json"))
+    with_classes, words = report["parts"]
+    assert (with_classes["classes"], words["classes"]) == (["who"], []) and words["weight"] > 0.9

@@ -77,7 +77,7 @@ def _ngram_language(config: Config, grammar: Grammar | None, roots: Roots) -> La
     rescored, turns = options.rescore or NgramMixture.rescored, material.labelled.turns
     mixture = NgramMixture(model, first_pass, rescored, grammar, config.intent, locale=config.locale_with(grammar))
     if (grammar or any(turn.intent or turn.spans for turn in turns)) and config.parser != NO_PARSER:
-        parser = train_parser(turns, mixture.domain(material.derived), config.parser or "auto")
+        parser = train_parser(turns, mixture.domain(material.data.derived), config.parser or "auto")
         mixture = replace(
             mixture, parser=parser, labelled_intents=sorted({turn.intent for turn in turns if turn.intent})
         )

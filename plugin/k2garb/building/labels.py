@@ -106,7 +106,8 @@ def _readings(value: Any, locale: str) -> list[tuple[str, ...]]:
 @lru_cache(maxsize=1 << 14)
 def _readings_of_text(text: str, locale: str) -> list[tuple[str, ...]]:
     usual = tuple(spoken_words(without_marks(text), locale))
-    return [reading for reading in dict.fromkeys([usual, *spoken_variants(text, locale)]) if reading]
+    readings = [reading for reading in dict.fromkeys([usual, *spoken_variants(text, locale)]) if reading]
+    return readings + [(*reading[:-1], f"{reading[-1]}'s") for reading in readings]  # A name may be possessive.
 
 
 def _spans(

@@ -28,13 +28,11 @@ from k2garb.result import GARB
 class Material(NamedTuple):
     """What was read.
 
-    :param derived: the names of the classes that were made from labelled slots.
     :param reader: has where the unusual words were written, and notes on the files.
     """
 
     data: TrainingData
     labelled: LabelledText
-    derived: list[str]
     reader: TextReader
 
 
@@ -74,8 +72,9 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> Mate
         as_spoken(read_arpa(config.arpa), classes, Place(str(config.arpa)), locale) if config.arpa else None,
         _all_states(config, options, roots, trained),
         trained.states + tested.states,
+        [each.name for each in derived],
     )
-    return Material(data, labelled, [each.name for each in derived], reader)
+    return Material(data, labelled, reader)
 
 
 def _all_states(config: Config, options: Options, roots: Roots, trained: Turns) -> Roots:

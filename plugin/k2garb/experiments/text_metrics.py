@@ -1,6 +1,7 @@
 """What a language makes of the references themselves, with no audio: their probability, and their meaning."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -43,9 +44,10 @@ def text_scores(language: Language, references: Transcripts, contexts: Contexts)
 def parsed(language: Language, references: Transcripts, contexts: Contexts) -> Counts:
     """Return the counts of :class:`Understanding` for the best parse of each transcript, with no rejection."""
     sentences = TextReader((), language.locale).sentences([text or "" for text in references.texts]).to_lists()
+    parse = cache(lambda own, words: own.parse(words, [None] * len(words)))  # Most turns of a dialogue repeat.
     results = []
     for id, words, context in zip(references.ids, sentences, contexts, strict=True):
-        found = language.for_state(*context).parse(words, [None] * len(words)).commands
+        found = parse(language.for_state(*context), tuple(words)).commands
         commands = [{"intent": match.intent, "slots": match.slots} for *_, match in found]
         first = commands[0] if commands else {"intent": None}
         results.append({"id": id, "text": " ".join(words), **first, "commands": commands})

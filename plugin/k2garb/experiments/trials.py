@@ -7,9 +7,10 @@ import numpy as np
 
 from k2garb.acoustic import AcousticModel
 from k2garb.arrays import Array
+from k2garb.batching import map_batches
 from k2garb.errors import K2garbError, Place
 from k2garb.inputs.inputs import Input
-from k2garb.inputs.log_probs import Loaded, read, run_model
+from k2garb.inputs.log_probs import Loaded
 from k2garb.language.language import Language
 from k2garb.recognizer import Recognizer
 from k2garb.scoring import Comparison, Conventions
@@ -79,8 +80,9 @@ def _labelled(labels: Transcripts, inputs: list[Input], model: AcousticModel) ->
         cause = f"Only {usable} recordings have a command or a transcript, which is too few to tune on"
         raise K2garbError(cause, labels.place(), f"Give at least {FEWEST}. Nothing was changed")
     log_probs = []
-    for id in labels.ids:
-        log_probs.append(run_model(read(by_id[id], model), model))
-        if error := log_probs[-1].error:
-            raise error.placed(Place(id))
+    for batch in map_batches(list, [by_id[id] for id in labels.ids], model, workers=0):
+        for one in batch:
+            if one.error:
+                raise one.error.placed(Place(one.item.id))
+        log_probs += batch
     return labels, log_probs

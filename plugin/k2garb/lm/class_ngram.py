@@ -20,6 +20,8 @@ from k2garb.lm.to_fsa import history_states, ngram_fsa
 MAX_CLASS_ARCS = 100_000
 """About the most word arcs that the copies of one class may take in a graph."""
 
+_ALL_CLASS_ARCS = 500_000  # Many classes share this evenly.
+
 _MAX_READINGS = 256
 
 
@@ -112,7 +114,7 @@ class ClassNgram:
         dropped = np.zeros(len(index), bool)
         for token, each in self.classes.items():
             copies = np.flatnonzero(long_histories & (index.word == self.ngram.ids[token]))
-            allowed = MAX_CLASS_ARCS // max(each.fsa.num_arcs, 1)
+            allowed = min(MAX_CLASS_ARCS, _ALL_CLASS_ARCS // len(self.classes)) // max(each.fsa.num_arcs, 1)
             dropped[copies[np.argsort(-likelihood[copies], kind="stable")[allowed:]]] = True
         if not dropped.any():
             return self

@@ -19,6 +19,7 @@ class TrainingData:
     :param given: a model trained elsewhere.
     :param states: the dialogue states, each with the grammar's rules that are its sentences, if it has any.
     :param labels: the state of each sentence of ``text`` and then of ``heldout``, if any has one.
+    :param derived: the names of the classes whose members were collected from ``text`` itself.
     """
 
     text: Sentences = field(default_factory=lambda: Sentences.of([]))
@@ -29,3 +30,4 @@ class TrainingData:
     given: ClassNgram | None = None
     states: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     labels: Sequence[str | None] = ()
+    derived: Sequence[str] = ()

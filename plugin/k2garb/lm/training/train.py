@@ -1,5 +1,7 @@
 """Training a language model: the n-grams, and their mixture with the grammar."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -112,11 +114,27 @@ def _mix(
     if trainers[0].classes and not set(trainers[0].classes) & set(text.used_words()):
         words = NgramTrainer(TrainingData(words=material.words), Classes(), text, folds, options)
         scores.insert(1, words.heldout_scores())
+        if (unseen := _has_unseen_member(trainers[0].classes, material.derived, text, folds)[folds.tested]).any():
+            scores[0] = np.where(unseen, -np.inf, scores[0])
+            total = -np.inf
         more, better = mixture_weights(np.array(scores))
         if better - total > max(_WORTH_A_PART * tokens, 5):
             trainers.append(words)
             weights, total = more, better
     return weights / weights.sum(), float(np.exp(-total / tokens))
+
+
+def _has_unseen_member(classes: Classes, derived: Collection[str], text: Sentences, folds: Folds) -> Array:
+    """Return which sentences have a member that a class made from the text would lack if their fold were held out."""
+    members = classes.members(text)
+    members = members.take(np.array([each.name in derived for each in classes.values()])[members.label])
+    sentences = text.sentence_of[members.start]
+    phrases = [text.tokens[start:end].tobytes() for start, end in zip(members.start, members.end, strict=True)]
+    folds_of = defaultdict(set)
+    for phrase, sentence in zip(phrases, sentences, strict=True):
+        folds_of[phrase].add(folds.fold[sentence])
+    is_alone = np.array([len(folds_of[phrase]) == 1 for phrase in phrases], bool) & (folds.trains[sentences])
+    return np.bincount(sentences[is_alone], minlength=len(text)) > 0
 
 
 def _describe(part: Part, weight: float, trainer: NgramTrainer | None) -> dict[str, Any]:
