@@ -1,4 +1,7 @@
-"""Grammars: compiling long lists, ranges and many rules, and matching beside hassil."""
+"""Grammars: compiling long lists, ranges and many rules, and matching beside hassil.
+
+An argument names a checkout of Home Assistant's intents, to time that too.
+"""
 
 import json
 import random
@@ -10,6 +13,7 @@ from tempfile import TemporaryDirectory
 from hassil import Intents, recognize
 from timing import best_times, print_section
 
+from k2garb import Language
 from k2garb.fsa import optimize, sample
 from k2garb.grammar import Grammar, load_grammar
 
@@ -134,8 +138,35 @@ def bench_matching(rng, folder):
     print_section("Matching sentences", method, ("grammar", "`match_text`", "`grammar match`", "hassil"), rows)
 
 
+def made_up_home(rng, count):
+    areas, things = made_up_words(rng, 25), made_up_words(rng, count)
+    domains = (
+        ["light"] * 8
+        + ["switch", "sensor"] * 3
+        + ["cover", "fan", "lock", "media_player", "climate", "scene"]
+    )
+    names = [{"name": f"{rng.choice(areas)} {thing}", "domain": rng.choice(domains)} for thing in things]
+    return {"name": names, "area": areas, "floor": ["upstairs", "downstairs"], "context.area": areas[:1]}
+
+
+def bench_home_assistant(rng, checkout):
+    rows = []
+    for locale in ("en", "de"):
+        for count in (500, 2000):
+            home = made_up_home(rng, count)
+
+            def build(locale=locale, home=home):
+                Language.from_grammar(load_grammar(checkout, locale=locale).with_lists(home))
+
+            rows.append((locale, f"{count:,}", f"{best_times({'build': build}, repeats=2)['build']:.2f}"))
+    method = "From a checkout of the intents repository and a made-up home to a language. Best of two."
+    print_section("Building Home Assistant's sentences", method, ("language", "entities", "seconds"), rows)
+
+
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         bench_building(random.Random(0), Path(scratch))
         bench_replacing(random.Random(2))
         bench_matching(random.Random(1), Path(scratch))
+    if sys.argv[1:]:
+        bench_home_assistant(random.Random(3), sys.argv[1])

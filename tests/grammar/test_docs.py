@@ -1,4 +1,4 @@
-"""The examples and tables in docs/grammars.md and docs/grammar-meaning.md."""
+"""The examples and tables in the pages on grammars."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from k2garb.text.spoken import spoken_variants
 from tests.pages import page, run_examples
 
 
-@pytest.mark.parametrize("name", ["grammars.md", "grammar-meaning.md"])
+@pytest.mark.parametrize("name", ["grammars.md", "grammar-meaning.md", "home-assistant.md"])
 def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(name)
@@ -18,7 +18,7 @@ def test_examples(name, tmp_path, monkeypatch):
 
 def test_the_table_of_builtin_rules():
     rows = re.findall(r"^\| `(builtin\.\S+)` \| (.*) \| `(.*)` \|$", page("grammar-meaning.md"), re.MULTILINE)
-    assert len(rows) == 15
+    assert len(rows) == 17
     for rule, said, value in rows:
         assert builtin_grammar(rule).match(said.split()).slots["value"] == json.loads(value)
 

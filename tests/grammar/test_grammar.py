@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pytest
 
@@ -9,7 +10,7 @@ from k2garb.fsa import sample
 from k2garb.grammar import Grammar, SlotSpan
 from k2garb.grammar.semantics import matcher
 from tests.grammar.reference import sentences
-from tests.grammar.writing import jsgf, slots
+from tests.grammar.writing import jsgf, refusal, slots
 
 CAFE = """public <order> = [a] <size> {size} <drink> {drink} [with <extra> {extra} (and <extra> {extra})*];
 public <stop> = stop;
@@ -189,3 +190,9 @@ def test_a_grammar_stored_in_version_1_opens():
     grammar = Grammar.from_dict(stored)
     assert (grammar.locale, grammar.skip_words) == ("de", (("bitte",),))
     assert grammar.match_text("SIL bitte halt").intent == "Stop"
+
+
+def test_nine_million_word_arcs_are_refused_before_they_are_made():
+    names = " | ".join("".join(letters) for letters in product("aeiou", repeat=5))
+    text = f"#JSGF V1.0; grammar g; public <a> = {'<b> ' * 50}; <b> = {'<c> ' * 60}; <c> = {names};"
+    assert "more than 3,000,000 word arcs" in refusal(text).cause

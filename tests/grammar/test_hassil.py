@@ -142,3 +142,13 @@ def test_random_templates_have_the_samplers_language(seed):
     expected = {" ".join(spoken_words(text)) for _, text in sample_intents(Intents.from_dict(data))}
     found = sentences(Grammar.from_text(json.dumps(data)).to_fsa(), 40)
     assert found.keys() == expected and sum(found.values()) == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("text", ["Küchenheizung an", "spiel Rockliste", "spiel Rock-Liste", "starte Rockliste"])
+def test_typed_compounds_agree(text):
+    source = """language: de
+intents:
+  Heat: {data: [sentences: ["{area} heizung an"]]}
+  Play: {data: [sentences: ["spiel {query}[ |-]{kind}", "starte {query} {kind}", "(spiel|starte) {query}"]]}
+lists: {area: {values: [Küchen]}, kind: {values: [liste]}, query: {wildcard: true}}"""
+    assert agree(Grammar.from_text(source), Intents.from_yaml(io.StringIO(source)), text)

@@ -202,7 +202,7 @@ def test_a_variable_lasts_for_one_use_of_its_rule():
         jsgf('public <a> = go {var s = "";} (left {s += "L"} | right {s += "R"})+ {out = s};'), "go left right"
     ) == {"value": "LR"}
     other_rule = abnf("$main = $first {out = x}; $first = go {var x = 1};")
-    assert [tag.content for tag in other_rule.unread_tags] == ["out = x"]
+    assert [caution.message[:17] for caution in other_rule.cautions] == ["The tag {out = x}"]
 
 
 def test_nuance_tags_set_slots_and_unread_tags_are_reported(caplog):

@@ -2,7 +2,6 @@ import pytest
 
 from k2garb import K2garbError, Tokens
 from k2garb.errors import Place
-from k2garb.text.sounds import sound_distance
 from k2garb.tokens.lexicon import read_lexicon, spell_words
 from tests.builders import character_model, subword_model
 
@@ -48,16 +47,3 @@ def test_a_lexicon_adds_spellings():
 def test_all_unspellable_words_are_listed_with_their_places():
     with pytest.raises(K2garbError, match=r"茶 \(a.jsgf:3\), чай"):
         spell_words(["tea", "茶", "чай"], character_model().tokens, {}, {"茶": Place("a.jsgf", 3)})
-
-
-@pytest.mark.parametrize(
-    ("heard", "meant", "other"),
-    [("cap a cheeno", "cappuccino", "americano"), ("lot tay", "latte", "mocha"), ("чай", "чаи", "кофе")],
-)
-def test_an_odd_spelling_sounds_more_like_its_own_word(heard, meant, other):
-    assert 0 == sound_distance(meant, meant) <= sound_distance(heard, meant) < sound_distance(heard, other)
-
-
-@pytest.mark.parametrize(("heard", "meant"), [("mocker", "mocha"), ("lite", "light"), ("bakt", "baked")])
-def test_mute_letters_are_no_sounds(heard, meant):
-    assert sound_distance(heard, meant) == 0

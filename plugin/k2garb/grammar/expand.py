@@ -14,6 +14,9 @@ from k2garb.grammar.program import Program
 from k2garb.grammar.references import components
 from k2garb.grammar.tree import Rule
 
+MAX_WORD_ARCS = 3_000_000
+"""Spelt in letters, a word arc becomes about 30 arcs of the decoding graph, so more would pass that graph's limit."""
+
 _REMEDY = "Use long lists in fewer places, lower the repeat counts, or build an n-gram with classes instead"
 
 
@@ -26,6 +29,7 @@ class _Table(NamedTuple):
     cost: Array
     labels: list[str | Call | None]
     calls: dict[Call, int]
+    num_words: int
 
 
 def expand(
@@ -53,12 +57,15 @@ def expand(
         return [callee for callee in tables[call].calls if callee.key not in classes]
 
     sizes: dict[Call | None, int] = {}
+    words: dict[Call | None, int] = {}
     for (call,) in components([None], callees):
-        table = tables[call]
+        table, rule = tables[call], program.rules[call.key] if call else owner
+        words[call] = table.num_words + sum(n * words.get(callee, 0) for callee, n in table.calls.items())
         sizes[call] = len(table.src) + sum(n * (sizes.get(callee, 0) + 1) for callee, n in table.calls.items())
         if sizes[call] > MAX_ARCS:
-            rule = program.rules[call.key] if call else owner
-            raise K2garbError(f"The rule {rule.name} needs more than {MAX_ARCS:,} arcs", rule.place, _REMEDY)
+            raise _too_large(rule, f"{MAX_ARCS:,} arcs")
+        if words[call] > MAX_WORD_ARCS:
+            raise _too_large(rule, f"{MAX_WORD_ARCS:,} word arcs")
 
     # In one table of all the nets, a label is a symbol's number or, if negative, the complement of a net's.
     numbers = {call: number for number, call in enumerate(tables)}
@@ -75,10 +82,16 @@ def expand(
     states = np.array([nets[call].num_states for call in tables])
     fsa = _copy_calls(tuple(map(np.concatenate, zip(*parts, strict=True))), offsets, states, tuple(symbols))
     try:
-        return _used_symbols(remove_epsilons_log(fsa))
+        fsa = remove_epsilons_log(fsa)
     except TooLargeError as error:
-        cause = f"The rule {owner.name} needs more than {MAX_ARCS:,} arcs"
-        raise K2garbError(cause, owner.place, _REMEDY) from error
+        raise _too_large(owner, f"{MAX_ARCS:,} arcs") from error
+    if fsa.num_arcs > MAX_WORD_ARCS:
+        raise _too_large(owner, f"{MAX_WORD_ARCS:,} word arcs")
+    return _used_symbols(fsa)
+
+
+def _too_large(rule: Rule, limit: str) -> K2garbError:
+    return K2garbError(f"The rule {rule.name} needs more than {limit}", rule.place, _REMEDY)
 
 
 def _table(arcs: list[Arc]) -> _Table:
@@ -87,7 +100,8 @@ def _table(arcs: list[Arc]) -> _Table:
     label = np.array([numbers.setdefault(name, len(numbers)) for name in names], int)
     counts = zip(numbers, np.bincount(label).tolist(), strict=True)
     calls = {name: count for name, count in counts if isinstance(name, Call)}
-    return _Table(np.array(src, int), np.array(dst, int), label, np.array(cost, float), list(numbers), calls)
+    num_words = len(names) - names.count(None) - sum(calls.values())
+    return _Table(np.array(src, int), np.array(dst, int), label, np.array(cost, float), list(numbers), calls, num_words)
 
 
 def _copy_calls(columns: tuple[Array, ...], offsets: Array, states: Array, symbols: tuple[str, ...]) -> Fsa:

@@ -1,6 +1,5 @@
 """A grammar, whatever its format: its automata, and the meaning of its sentences."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -10,6 +9,7 @@ from typing import Any, cast
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike
 from k2garb.fsa import Fsa
+from k2garb.grammar.cautions import Caution, find_cautions, log_cautions
 from k2garb.grammar.expand import expand
 from k2garb.grammar.formats import read_files, read_string
 from k2garb.grammar.link import link, unite
@@ -24,7 +24,7 @@ from k2garb.grammar.semantics.slots import SlotIndex
 from k2garb.grammar.semantics.typed_intents import TypedIntents
 from k2garb.grammar.semantics.written_text import Miss, TypedReader
 from k2garb.grammar.stored import tree_from_dict, tree_to_dict
-from k2garb.grammar.tree import BUILTIN, Choice, Ref, Rule, Slot, Tag, Tree
+from k2garb.grammar.tree import BUILTIN, Choice, Ref, Rule, Slot, Tree
 from k2garb.text.spoken import spoken_words
 
 
@@ -37,16 +37,8 @@ def load_grammar(path: Pathlike, *more: Pathlike, locale: str | None = None) -> 
     :param locale: the language to take from such a folder, and that of a file which declares none.
     """
     grammar = Grammar.union(map(Grammar, read_files([path, *more], locale)))
-    _warn_of_unread_tags(grammar)
+    log_cautions(grammar.cautions)
     return grammar
-
-
-def _warn_of_unread_tags(grammar: "Grammar") -> None:
-    if tags := grammar.unread_tags:
-        others = f", nor are {len(tags) - 1} more" if len(tags) > 1 else ""
-        text = " ".join(tags[0].content.split())[:60]
-        message = "%s: warning: The tag {%s} is not understood%s, so slots may be missing. Assign to out instead."
-        logging.getLogger("k2garb").warning(message, tags[0].place or grammar.main_rule.place, text, others)
 
 
 def builtin_grammar(name: str) -> "Grammar":
@@ -76,7 +68,7 @@ class Grammar:
     def from_text(cls, text: str, path: Pathlike = "<text>", locale: str | None = None) -> "Grammar":
         """Read a grammar from a string. Errors name ``path``, and imports are looked for beside it."""
         grammar = cls(read_string(text, path, locale))
-        _warn_of_unread_tags(grammar)
+        log_cautions(grammar.cautions)
         return grammar
 
     @classmethod
@@ -163,10 +155,9 @@ class Grammar:
         return list(dict.fromkeys(filter(None, [*own, *sorted(name for s in scripts for name in assigned_intents(s))])))
 
     @property
-    def unread_tags(self) -> list[Tag]:
-        """The tags in its sentences that are outside the subset of SISR, and so do nothing."""
-        outlines = map(self.program.outlines.get, self.program.reached(self.tree.roots))
-        return [tag for outline in outlines if outline for tag in outline.tags if tag.kind == "opaque"]
+    def cautions(self) -> list[Caution]:
+        """What was not understood or had to be assumed, such as tags outside the subset of SISR."""
+        return list(find_cautions(self.program, self.tree.roots, self.locale))
 
     @property
     def slot_names(self) -> list[str]:
@@ -296,8 +287,7 @@ class Grammar:
 
     @cached_property
     def _intents(self) -> TypedIntents:
-        reader = TypedReader(self._sentence, self.main_rule.language, (), self.words)
-        return TypedIntents(self._sentence, reader, self.program, self.skip_words, self.main_rule.language)
+        return TypedIntents(self._sentence, self.program, self.words, self.skip_words, self.main_rule.language)
 
     @cached_property
     def _turn(self) -> Matcher:

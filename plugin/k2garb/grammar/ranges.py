@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.semantics.script import plain
+from k2garb.grammar.semantics.values import plain
 from k2garb.grammar.tree import NULL, Choice, Node, Series, Tag, Token, choice, optional
 from k2garb.text import numbers
 

@@ -15,7 +15,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class Outline(NamedTuple):
-    """One rule at a glance. ``size`` counts items with repeats written out."""
+    """What one rule holds. ``size`` counts items with repeats written out."""
 
     refs: list[Ref]
     slots: list[Slot]

@@ -24,11 +24,15 @@ class Wildcard:
 
 @dataclass(slots=True, eq=False)
 class Ref:
-    """A use of the rule stored under ``key``. ``label`` is how a parse shows a rule of another file."""
+    """A use of the rule stored under ``key``. ``label`` is how a parse shows a rule of another file.
+
+    :param joined: hassil's template lets the next word follow this wildcard without a space.
+    """
 
     key: str
     place: Place | None = None
     label: str | None = None
+    joined: bool = False
 
 
 @dataclass(slots=True, eq=False)

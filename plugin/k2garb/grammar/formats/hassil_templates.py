@@ -95,6 +95,7 @@ class _Converter:
     def __init__(self, names: Names, place: Place, unspaced: bool) -> None:
         self.names, self.place, self.unspaced = names, place, unspaced
         self.known: dict[int, _Edges] = {}
+        self.joined: set[int] = set()  # The items that may be followed by letters at once.
 
     def node(self, expression: Any) -> Node:
         """Convert an expression that has a word boundary on each side."""
@@ -112,7 +113,7 @@ class _Converter:
         return series(self.node(run[0]) if len(run) == 1 else _Joiner(self).network(run) for run in runs)
 
     def slot(self, reference: Any, key: str) -> Node:
-        ref = Ref(key, self.place)
+        ref = Ref(key, self.place, joined=id(reference) in self.joined)
         return ref if reference.is_capture else Slot(ref, reference.slot_name.removeprefix("builtin."))
 
     def any_order(self, items: list[Node]) -> Network:
@@ -141,6 +142,8 @@ class _Converter:
             if self.unspaced or not (behind and ahead[index]):
                 runs.append([])
             runs[-1].append(item)
+            if ahead[index + 1]:
+                self.joined.add(id(item))
             behind = edge.last or (edge.empty and behind)
         return runs
 

@@ -6,7 +6,7 @@ The repository has ``intents.yaml``, ``lists/``, ``lists/LANGUAGE/``, ``rules/LA
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from k2garb.config.yaml import Yaml
@@ -21,18 +21,21 @@ _CUSTOM = "custom_sentences"
 _COMMON = "_common.yaml"
 
 
-def read_intent_set(paths: Sequence[Pathlike], locale: str | None) -> IntentSet:
-    """Merge files and folders. The published sentences come first, and the user's own add to them."""
+def read_intent_set(paths: Mapping[Pathlike, str | None], locale: str | None) -> IntentSet:
+    """Merge files and folders. The published sentences come first, and the user's own add to them.
+
+    :param paths: each with its text if that has been read, since a pipe can be read only once.
+    """
     sources = [(Path(path), _checkout(Path(path))) for path in paths]
     published = [(path, checkout) for path, checkout in sources if checkout]
-    merged = _Merger(locale)
+    merged = _Merger(locale, {Path(path): text for path, text in paths.items()})
     for path, checkout in published:
         merged.add_checkout(checkout, path)
     for path in sorted((path for path, checkout in sources if not checkout), key=_is_custom):
         merged.add_path(path, custom=bool(published) or _is_custom(path))
     if not merged.intents.intents:
         remedy = "Give the whole folder, or the files with sentences too"
-        raise K2garbError("There are no hassil intents here", Place(str(paths[0])), remedy)
+        raise K2garbError("There are no hassil intents here", Place(str(sources[0][0])), remedy)
     return merged.intents
 
 
@@ -51,8 +54,8 @@ def _is_custom(path: Path) -> bool:
 
 
 class _Merger:
-    def __init__(self, locale: str | None) -> None:
-        self.locale = locale
+    def __init__(self, locale: str | None, texts: Mapping[Path, str | None]) -> None:
+        self.locale, self.texts = locale, texts
         self.intents = IntentSet()
         self.seen: set[Path] = set()
 
@@ -117,7 +120,7 @@ class _Merger:
         for file in files:
             if file.exists() and file.resolve() not in self.seen:
                 self.seen.add(file.resolve())
-                if re.search(r"^\s*[^#\s]", text := read_text(file), re.MULTILINE):
+                if re.search(r"^\s*[^#\s]", text := self.texts.get(file) or read_text(file), re.MULTILINE):
                     found.append((file, Yaml.parse(text, str(file))))
         return found
 

@@ -1,7 +1,7 @@
 """Reading grammars, and the local files that they refer to, into trees."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 
 from k2garb.errors import K2garbError, Place
@@ -26,7 +26,7 @@ def read_files(paths: Sequence[Pathlike], locale: str | None = None) -> list[Tre
         if text is not None and path not in hassil:
             trees.append(read_string(text, path, locale))
         elif path is hassil[0]:
-            trees.append(_read_hassil_set(hassil, locale))
+            trees.append(_read_hassil_set({each: texts[each] for each in hassil}, locale))
     return trees
 
 
@@ -37,13 +37,13 @@ def read_string(text: str, path: Pathlike, locale: str | None = None) -> Tree:
     return _tree(main, list(importer.units.values()))
 
 
-def _read_hassil_set(paths: Sequence[Pathlike], locale: str | None) -> Tree:
+def _read_hassil_set(sources: Mapping[Pathlike, str | None], locale: str | None) -> Tree:
     from k2garb.grammar.formats.hassil import read_hassil
     from k2garb.grammar.formats.home_assistant import read_intent_set
 
-    unit = GrammarFile(str(paths[0]), "", "yaml")
+    unit = GrammarFile(str(next(iter(sources))), "", "yaml")
     unit.declare_locale(locale, Place(unit.path))
-    read_hassil(read_intent_set(paths, locale), unit)
+    read_hassil(read_intent_set(sources, locale), unit)
     _finish(unit)
     return _tree(unit, [unit])
 

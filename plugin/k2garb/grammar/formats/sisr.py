@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from k2garb.grammar.formats.grammar_file import GrammarFile
 from k2garb.grammar.references import outline
-from k2garb.grammar.semantics.script import Scope, Statement, plain, read_script
+from k2garb.grammar.semantics.script import Statement, read_script
+from k2garb.grammar.semantics.values import Scope, plain
 from k2garb.grammar.tree import Node, Ref, Series, Slot, Tag, Token, rewrite, series, walk
 
 _COPY = re.compile(r"(?:rules|meta)\.(?:latest\(\)|(\w+))(?:\.text)?|\$(?:\$|(\w+))")

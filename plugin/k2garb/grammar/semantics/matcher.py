@@ -13,97 +13,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.net import END, MORE, START, Call, Event, Mark, Net, shifted
+from k2garb.grammar.net import END, START, Call, Event, Mark, Net, shifted
 from k2garb.grammar.program import Program
-from k2garb.grammar.semantics.preference import SENTENCE, SWALLOWED, Preference
+from k2garb.grammar.semantics.preference import SENTENCE, SWALLOWED
+from k2garb.grammar.semantics.threads import Frame, Marks, Origin, Pending, State, Step, Thread
 from k2garb.result import GARB
 
 MAX_THREADS = 1_000_000
 _MAX_CACHED = 2_000_000  # Threads, over all the states kept.
-_MANY_EXITS = 50
-
-Marks = tuple[Mark, ...]
-_Words = dict[str, list[tuple[int, Marks, bool]]]
-"""Each word's arcs: the destination, the marks, and whether the arc enters a wildcard."""
-_Origin = tuple[int, Marks]
-
-
-class _Frame:
-    """A net in use, and the state of the calling frame to go back to.
-
-    ``builtin`` is the frame of the outermost built-in rule that this one is part of.
-    """
-
-    __slots__ = ("arcs", "back", "builtin", "callees", "caller", "preference")
-
-    def __init__(self, net: Net, caller: "_Frame | None", back: int) -> None:
-        if "index" not in net.views:
-            net.views["index"] = _index(net)
-        self.arcs: list[list[Any]] = net.views["index"]
-        self.caller = caller
-        self.back = back
-        self.callees: dict[int, _Frame] = {}
-        self.builtin: _Frame | None = (caller and caller.builtin) or (self if net.is_builtin else None)
-        self.preference: Preference = (caller.preference if caller else Preference()).inside(net.rank, net.role)
-
-
-Thread = tuple[_Frame, int, int]
-"""A frame, a state of its net, and a penalty."""
-_Exit = tuple[_Words, _Frame, int, int, Marks]
-"""Word arcs and their frame; then the penalty, number and marks of the thread that got to them."""
-_Pending = tuple[_Frame, int, int, int, Marks]
-"""A thread still to be followed, the number of the thread that it comes from, and its marks since then."""
-_Step = tuple["State | None", list[_Origin], int]
-"""The state after a word, the origin of each of its threads, and the penalty that all of them have paid."""
-
-
-class State:
-    """The threads alive after some words. ``accept`` is the origin of the best that can end here."""
-
-    __slots__ = ("_by_word", "_following", "accept", "accept_penalty", "exits", "steps")
-
-    def __init__(self) -> None:
-        self.accept: _Origin | None = None
-        self.accept_penalty = 0
-        self.exits: list[_Exit] = []
-        self._by_word: dict[str, list[int]] | None = None
-        self.steps: dict[str, _Step] = {}
-        self._following: list[str] | None = None
-
-    def exits_for(self, word: str) -> list[_Exit]:
-        """Return the exits that may take a word, in order. A state with very many gets an index."""
-        if len(self.exits) < _MANY_EXITS or len(self.steps) < _MANY_EXITS:
-            return self.exits
-        if self._by_word is None:
-            self._by_word = {}
-            for number, way in enumerate(self.exits):
-                for each in way[0]:
-                    self._by_word.setdefault(each, []).append(number)
-        numbers = {*self._by_word.get(word, ()), *self._by_word.get(GARB, ())}
-        return [self.exits[number] for number in sorted(numbers)]
-
-    def following(self) -> list[str]:
-        """Return the words that could come next, sorted."""
-        if self._following is None:
-            self._following = sorted({word for way in self.exits for word in way[0]})
-        return self._following
-
-
-def _index(net: Net) -> list[list[Any]]:
-    """List each state's arcs, last first. Neighbouring word arcs are gathered into one dictionary."""
-    index: list[list[Any]] = [[] for _ in range(net.num_states)]
-    for arc in net.arcs:
-        src, dst, label, _, marks = arc
-        arcs = index[src]
-        if isinstance(label, str):
-            if not arcs or not isinstance(arcs[-1], dict):
-                arcs.append({})
-            arcs[-1].setdefault(GARB if label == MORE else label, []).append((dst, marks, label == GARB))
-        else:
-            arcs.append(arc)
-    for arcs in index:
-        arcs.reverse()
-    return index
 
 
 class Matcher:
@@ -176,7 +93,7 @@ class Matcher:
             return self._state((thread or (self._top, START, 0),))
 
     @staticmethod
-    def _trace(accept: _Origin, trail: list[list[_Origin]]) -> list[Mark]:
+    def _trace(accept: Origin, trail: list[list[Origin]]) -> list[Mark]:
         thread, marks = accept
         position = len(trail)
         found = [(position, marks)]
@@ -190,10 +107,10 @@ class Matcher:
     def _forget(self) -> None:
         self._states: dict[tuple[Thread, ...], State] = {}
         self._cached = 0
-        self._top = _Frame(self._net, None, END)
+        self._top = Frame(self._net, None, END)
         self.start = self._state(((self._top, START, 0),))
 
-    def _step(self, state: State, word: str) -> _Step:
+    def _step(self, state: State, word: str) -> Step:
         with self._lock:
             if self._cached > _MAX_CACHED:
                 self._forget()
@@ -217,7 +134,7 @@ class Matcher:
             state.steps[word] = step
             return step
 
-    def _wildcard_cost(self, frame: _Frame, word: str, is_first: bool) -> int:
+    def _wildcard_cost(self, frame: Frame, word: str, is_first: bool) -> int:
         """In a recognised turn the search has put words on the rules that spell them out, so those rules win."""
         preference = frame.preference
         swallowed = SWALLOWED if word != GARB and (self._many or not preference.rank) else 0
@@ -228,8 +145,8 @@ class Matcher:
         if (state := self._states.get(threads)) is not None:
             return state
         state = State()
-        seen: set[tuple[_Frame, int]] = set()
-        queue: list[_Pending] = [(*t, i, ()) for i, t in enumerate(threads)]
+        seen: set[tuple[Frame, int]] = set()
+        queue: list[Pending] = [(*t, i, ()) for i, t in enumerate(threads)]
         for position, pending in enumerate(queue):
             frame, _, penalty, thread, _ = pending
             ended = self._follow(state, pending, seen)
@@ -251,14 +168,14 @@ class Matcher:
         self._states[threads] = state
         return state
 
-    def _follow(self, state: State, pending: _Pending, seen: set[tuple[_Frame, int]]) -> Marks | None:
+    def _follow(self, state: State, pending: Pending, seen: set[tuple[Frame, int]]) -> Marks | None:
         """Add one thread's exits to ``state``, depth first.
 
         Returns its marks if it reaches the end of the built-in rule that it is in or, outside one, the very end.
         """
         frame, at, penalty, thread, marks = pending
         ended, builtin = None, frame.builtin
-        stack: list[tuple[_Frame, Any, Marks]] = [(frame, at, marks)]
+        stack: list[tuple[Frame, Any, Marks]] = [(frame, at, marks)]
         while stack:
             frame, target, marks = stack.pop()
             if isinstance(target, dict):
@@ -282,7 +199,7 @@ class Matcher:
                 more = (*marks, *filter(self._keep, arc[4])) if arc[4] else marks
                 if isinstance(arc[2], Call):
                     if arc[1] not in frame.callees:
-                        frame.callees[arc[1]] = _Frame(self._program.net(arc[2]), frame, arc[1])
+                        frame.callees[arc[1]] = Frame(self._program.net(arc[2]), frame, arc[1])
                     stack.append((frame.callees[arc[1]], START, more))
                 else:
                     stack.append((frame, arc[1], more))

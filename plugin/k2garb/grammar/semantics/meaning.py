@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from k2garb.grammar.net import Event, Mark
-from k2garb.grammar.semantics.script import Scope, plain, run_script
+from k2garb.grammar.semantics.script import run_script
+from k2garb.grammar.semantics.values import Scope, plain
 from k2garb.grammar.tree import Ref, Rule, Series, Slot, Tag
 from k2garb.result import GARB
 from k2garb.text.numbers import read_number

@@ -5,35 +5,21 @@ A script is statements ``target = E`` or ``target += E``, parted by ``;`` or lin
 ``rules.x``, ``rules.latest()``, ``meta.x.text``, ``+ - * /``, brackets and a few conversions.
 """
 
-import operator
 import re
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from k2garb.grammar.semantics.values import MAX_VALUE, Scope, bounded_copy, calculate, member, to_number, to_text
+
 MAX_TOKENS = 2000
-MAX_VALUE = 10_000
-"""The longest string, the largest number in bits and the most properties that a script may make."""
 
 _LEXEME = re.compile(
     r"""\s+|//.*|/\*(?s:.*?)\*/|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d+\.?\d*|\.\d+|[\w$]+|\+=|\S)"""
 )
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-
-
-class Scope:
-    """The variables of one use of a rule. ``said`` gives the words of a rule by name, or of this one."""
-
-    __slots__ = ("latest", "rules", "said", "seen", "variables")
-
-    def __init__(self, said: Callable[[str | None], str]) -> None:
-        self.variables: dict[str, Any] = {}
-        self.rules: dict[str, Any] = {}
-        self.latest: str | None = None
-        self.seen = 0  # How many uses of other rules are in ``rules``.
-        self.said = said
 
 
 Expression = Callable[[Scope], Any]
@@ -74,7 +60,7 @@ def assigned_intents(source: str) -> list[str]:
     found = []
     for target, expression, _ in read_script(source):
         if target in (("out",), ("out", "intent")):
-            found.append(_member(expression(Scope(lambda name: "")), ("intent",)[len(target) - 1 :]))
+            found.append(member(expression(Scope(lambda name: "")), ("intent",)[len(target) - 1 :]))
     return [name for name in found if isinstance(name, str) and name]
 
 
@@ -89,7 +75,7 @@ def _parse(source: str) -> _Script | None:
 
 def run_script(source: str, scope: Scope) -> None:
     for target, expression, _ in read_script(source):
-        value = _copy(expression(scope), [MAX_VALUE], 0)
+        value = bounded_copy(expression(scope), [MAX_VALUE], 0)
         holder = scope.variables
         for name in target[:-1]:
             if not isinstance(holder.get(name), dict):
@@ -98,66 +84,19 @@ def run_script(source: str, scope: Scope) -> None:
         holder[target[-1]] = value
 
 
-def plain(value: Any) -> Any:
-    """Return a script's value as JSON. Arithmetic is exact until here, so 2 + 30 * 0.01 is 2.3."""
-    if type(value) is Fraction:  # isinstance is slow for the numeric tower.
-        return int(value) if value.denominator == 1 or abs(value) > 1e300 else float(value)
-    if isinstance(value, dict):
-        return {name: plain(inner) for name, inner in value.items() if inner is not None}
-    return [plain(inner) for inner in value] if isinstance(value, list) else value
-
-
-def _copy(value: Any, room: list[int], depth: int) -> Any:
-    if not isinstance(value, dict):
-        return value
-    room[0] -= len(value)
-    if room[0] < 0 or depth > 50:
-        return None
-    return {name: _copy(inner, room, depth + 1) for name, inner in value.items()}
-
-
-def _text(value: Any) -> str:
-    if value is None or isinstance(value, dict):
-        return ""
-    return str(value).lower() if isinstance(value, bool) else str(plain(value))
-
-
-def _number(value: Any) -> Fraction | None:
-    if isinstance(value, str):
-        return Fraction(value) if re.fullmatch(r"\s*[-+]?[0-9]{1,99}(\.[0-9]{1,99})?\s*", value) else None
-    return Fraction(0) if value is None or isinstance(value, (dict, list)) else Fraction(value)
-
-
-def _calculate(sign: str, left: Any, right: Any) -> Any:
-    """Apply an operator. A value that was never set counts as "" or 0, and a senseless result is None."""
-    if sign == "+" and (isinstance(left, str) or isinstance(right, str)):
-        return (_text(left) + _text(right))[:MAX_VALUE]
-    left, right = _number(left), _number(right)
-    if left is None or right is None or (sign == "/" and not right):
-        return None
-    result = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}[sign](left, right)
-    return result if max(abs(result.numerator), result.denominator).bit_length() < MAX_VALUE else None
-
-
-def _member(value: Any, path: tuple[str, ...]) -> Any:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
-
-
 def _operation(sign: str, left: Expression, right: Expression) -> Expression:
-    return lambda scope: _calculate(sign, left(scope), right(scope))
+    return lambda scope: calculate(sign, left(scope), right(scope))
 
 
 def _variable(path: tuple[str, ...]) -> Expression:
-    return lambda scope: _member(scope.variables, path)
+    return lambda scope: member(scope.variables, path)
 
 
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
-    "String": _text,
-    "Number": _number,
-    "parseFloat": _number,
-    "parseInt": lambda value: None if (number := _number(value)) is None else int(number),
+    "String": to_text,
+    "Number": to_number,
+    "parseFloat": to_number,
+    "parseInt": lambda value: None if (number := to_number(value)) is None else int(number),
 }
 
 
@@ -289,7 +228,7 @@ class _Reader:
                 raise ValueError(name)
             name = ""
         if head != "meta":
-            return lambda scope: _member(scope.rules.get(name or scope.latest or ""), path)
+            return lambda scope: member(scope.rules.get(name or scope.latest or ""), path)
         if path != ("text",):
             raise ValueError(path)
         return lambda scope: scope.said(name or scope.latest or "")

@@ -1,6 +1,7 @@
 """Typed sentences against hassil's intents, with skip words and wildcards as hassil treats them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from k2garb.grammar.net import Event, Mark
@@ -11,8 +12,10 @@ from k2garb.grammar.semantics.meaning import Match, Reading
 from k2garb.grammar.semantics.written_text import Miss, TypedReader
 from k2garb.grammar.tree import Rule
 from k2garb.text.numbers import Words
-from k2garb.text.spoken import UNSPACED, spoken_words
+from k2garb.text.spoken import UNSPACED, lower_case, spoken_words
 
+_MAX_COMPOUNDS = 16  # Cuts tried in one sentence.
+_LONGEST_WORD = 100
 _PUNCTUATION = ".,;:!?…¿¡。，？！"
 
 
@@ -30,9 +33,15 @@ class TypedIntents:
     """Tries a sentence with and without its skip words, and ranks the parses."""
 
     def __init__(
-        self, matcher: Matcher, reader: TypedReader, program: Program, skip_words: Iterable[Words], language: str
+        self,
+        matcher: Matcher,
+        program: Program,
+        vocabulary: Collection[str],
+        skip_words: Iterable[Words],
+        language: str,
     ) -> None:
-        self._matcher, self._reader, self._program, self._language = matcher, reader, program, language
+        self._matcher, self._program, self._vocabulary, self._language = matcher, program, vocabulary, language
+        self._reader = TypedReader(matcher, language, (), vocabulary)
         self._skip_words = set(skip_words)
         self._longest = max(map(len, self._skip_words), default=0)
 
@@ -43,13 +52,18 @@ class TypedIntents:
             tokens = spoken_words(text, self._language)
         skipped = self._skipped(tokens)
         if not skipped:
-            parse = self._parse(tokens)
+            parse = self._best_parse(tokens)
             return parse and self._meaning(parse)
         kept = [index for index in range(len(tokens)) if index not in skipped] or [len(tokens)]
-        versions = (tokens, tokens[kept[0] :], tokens[: kept[-1] + 1], [t for i, t in enumerate(tokens) if i in kept])
+        versions = (
+            tokens,
+            tokens[kept[0] :],
+            tokens[: kept[-1] + 1],
+            [t for i, t in enumerate(tokens) if i not in skipped],
+        )
         ranked = []
         for order, version in enumerate(versions):
-            if parse := self._parse(version):
+            if parse := self._best_parse(version):
                 # A wildcard at either end of a sentence keeps its skip words: "announce I want pizza".
                 ends = any(end == len(parse.words) for _, end in parse.wildcards)
                 begins = any(start == 0 for start, _ in parse.wildcards)
@@ -68,6 +82,31 @@ class TypedIntents:
                 if start not in skipped and tuple(w for words in said[start:end] for w in words) in self._skip_words:
                     skipped.update(range(start, end))
         return skipped
+
+    def _best_parse(self, tokens: list[str]) -> _Parse | None:
+        whole = self._parse(tokens)
+        parses = [*islice(self._compound_parses(tokens, self._vocabulary if whole else ()), _MAX_COMPOUNDS), whole]
+        found = [parse for parse in parses if parse]
+        return (
+            min(found, key=lambda parse: self._matcher.penalty(parse.words)) if found[1:] else next(iter(found), None)
+        )
+
+    def _compound_parses(self, tokens: list[str], uncut: Container[str]) -> Iterator[_Parse | None]:
+        """hassil needs no space after a list's value, as in "Wohnzimmertemperatur". Try each cut of a word."""
+        for index, token in enumerate(tokens):
+            word = lower_case(token.rstrip(_PUNCTUATION), self._language)
+            if word in uncut or len(word) > _LONGEST_WORD:
+                continue
+            for cut in range(2, len(word) - 2):
+                if word[cut:] in self._vocabulary:
+                    parse = self._parse([*tokens[:index], token[:cut].rstrip("-"), token[cut:], *tokens[index + 1 :]])
+                    yield parse if parse and (token[cut - 1] == "-" or self._ends_value(parse, index)) else None
+
+    def _ends_value(self, parse: _Parse, index: int) -> bool:
+        """Tell whether a list's value ends with a token, and may be joined to the next."""
+        end = sum(map(len, parse.said[: index + 1]))
+        closed = (ref for event, ref, at in parse.marks if event is Event.CLOSE_RULE and at == end)
+        return any(ref.joined or self._program.rules[ref.key].role in ("name", "list") for ref in closed)
 
     def _parse(self, tokens: list[str]) -> _Parse | None:
         said = [tuple(spoken_words(token, self._language)) for token in tokens]

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from k2garb.grammar.semantics.matcher import Matcher, State
+from k2garb.grammar.semantics.matcher import Matcher
+from k2garb.grammar.semantics.threads import State
 from k2garb.result import GARB
 from k2garb.text.numbers import Words
 from k2garb.text.spoken import fold_accents, spoken_words, variants_of_each

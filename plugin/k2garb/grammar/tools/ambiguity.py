@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from k2garb.grammar.grammar import Grammar
 from k2garb.grammar.net import Mark, shifted
-from k2garb.grammar.semantics.matcher import Marks, Thread
 from k2garb.grammar.semantics.meaning import Match
+from k2garb.grammar.semantics.threads import Marks, Thread
 
 MAX_WORK = 1_500_000
 

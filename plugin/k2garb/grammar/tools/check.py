@@ -15,7 +15,7 @@ from k2garb.grammar.references import components
 from k2garb.grammar.semantics.meaning import Match
 from k2garb.grammar.tools.ambiguity import find_ambiguities
 from k2garb.grammar.tools.bare_names import find_bare_names
-from k2garb.grammar.tree import BUILTIN, VOID, Choice, Ref, Rule, Tree
+from k2garb.grammar.tree import BUILTIN, VOID, Choice, Rule, Tree
 
 
 class Finding(NamedTuple):
@@ -47,10 +47,8 @@ def link_leniently(tree: Tree) -> tuple[Grammar, list[Finding]]:
 def check_grammar(grammar: Grammar, can_spell: Callable[[str], bool] | None = None) -> list[Finding]:
     """Find unused, unreachable and dead rules, unread tags, unspellable words and double meanings."""
     main = grammar.main_rule
-    findings = [*_idle_rules(grammar), *_dead_rules(grammar), *_opaque_tags(grammar), *_bare_names(grammar)]
-    if grammar.locale is None and (ref := _rhino_number(grammar)):
-        message = "A Rhino context does not name its language, so its numbers are English. Name it with --locale."
-        findings.append(Finding("warning", "locale", ref.place or main.place, message))
+    findings = [*_idle_rules(grammar), *_dead_rules(grammar), *_bare_names(grammar)]
+    findings += [Finding("warning", *caution) for caution in grammar.cautions]
     for word, place in grammar.words.items():
         if can_spell and not can_spell(word):
             message = f"The model cannot spell {word!r}. Write it as it sounds, or add it to a lexicon."
@@ -131,18 +129,6 @@ def _gets_through(links: Mapping[int, list[tuple[int, str | None]]], alive: set[
         return [dst for dst, needed in links.get(state, ()) if needed is None or needed in alive]
 
     return any(END in group for group in components([START], following))
-
-
-def _opaque_tags(grammar: Grammar) -> Iterator[Finding]:
-    for tag in grammar.unread_tags:
-        text = " ".join(tag.content.split())[:60]
-        message = f"The tag {{{text}}} is not understood, and does nothing. Assign to out instead."
-        yield Finding("warning", "tag", tag.place or grammar.main_rule.place, message)
-
-
-def _rhino_number(grammar: Grammar) -> Ref | None:
-    refs = (ref for outline in grammar.program.outlines.values() for ref in outline.refs)
-    return next((ref for ref in refs if (ref.label or "").startswith("pv.")), None)
 
 
 def _bare_names(grammar: Grammar) -> Iterator[Finding]:
