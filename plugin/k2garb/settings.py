@@ -51,7 +51,7 @@ class DecisionSettings:
     reject: bool = described(True, Flag(), "Reject doubtful commands, and those whose meaning garbage may change.")
     threshold: float = described(0.5, Number(high=1), "Least confidence of an accepted command.")
     parser_threshold: float = described(
-        0.8, Number(high=1), "Least probability of the meaning of an accepted sentence outside the grammar."
+        0.85, Number(high=1), "Least probability of the meaning of an accepted sentence outside the grammar."
     )
     extra_words: str | Mapping[str, str] = described(
         _HARMLESS,
