@@ -13,8 +13,8 @@ from timing import best_times, print_section
 
 from k2garb.fsa import sample
 from k2garb.grammar import load_grammar
+from k2garb.lm.counts import Counts
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.training.counts import Counts
 from k2garb.lm.training.expected import expected_counts
 
 EGS = Path(__file__).parents[1]

@@ -1,6 +1,7 @@
 """Synthetic n-gram tasks and posteriors, for the search benchmarks here and in egs/gpu."""
 
 import string
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,8 +43,8 @@ class Task:
         return compile_graph(self.language.fsa, TOKENS, find_garbage_model("best"), SETTINGS)
 
 
-def timetable(rng: np.random.Generator) -> Task:
-    """5,000 sentences of 400 words, with a class of 3,000 names after any of 12 of them."""
+def timetable(rng: np.random.Generator, extra: Sequence[str] = ()) -> Task:
+    """5,000 sentences of 400 words, with a class of 3,000 names after any of 12 of them; and any ``extra`` sentences."""
     words = made_up_words(3400, rng)
     plain, names = words[:400], [f"{w} {words[i]}" if i % 5 == 0 else w for i, w in enumerate(words[400:])]
     lines = [
@@ -51,14 +52,16 @@ def timetable(rng: np.random.Generator) -> Task:
         for line in zipf_lines(60_000, plain, rng)
     ]
     tests = [" ".join(rng.choice(names) if w == "<town>" else w for w in line.split()) for line in lines[:UTTERANCES]]
-    return Task.of(lines, 3, Classes([WordClass.of("town", names)]), tests)
+    return Task.of([*lines, *extra], 3, Classes([WordClass.of("town", names)]), tests)
 
 
-def dictation(rng: np.random.Generator, vocabulary: int = 20_000, text: int = 300_000) -> Task:
-    """A bigram of ``vocabulary`` words, from ``text`` words of text."""
+def dictation(
+    rng: np.random.Generator, vocabulary: int = 20_000, text: int = 300_000, extra: Sequence[str] = ()
+) -> Task:
+    """A bigram of ``vocabulary`` words, from ``text`` words of text and any ``extra`` sentences."""
     words = made_up_words(vocabulary, rng)
     lines = zipf_lines(text, words, rng)
-    return Task.of([*lines, *words], 2, Classes(), lines[:UTTERANCES])
+    return Task.of([*lines, *words, *extra], 2, Classes(), lines[:UTTERANCES])
 
 
 def spoken(sentence: str, rng: np.random.Generator) -> np.ndarray:

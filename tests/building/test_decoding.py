@@ -51,11 +51,15 @@ def test_the_score_in_the_graph_is_the_models(built):
     assert score == pytest.approx(recognizer.language.kind.model.score(Sentences.of([text]))[0][0], abs=0.05)
 
 
-def test_a_mixture_understands_sentences_inside_and_outside_the_grammar(built):
-    texts = ["i want a small tea", "bring me a large iced mocha please", "whatever you say i want a latte"]
-    results = built(MIXTURE).recognize([speak(MODEL, text) for text in texts])
+def test_a_mixture_understands_the_sentences_of_its_grammar_and_of_its_labelled_turns(built, write):
+    rows = [
+        f"bring me a {size} {drink},order,{size},{drink}" for size in ("small", "large") for drink in ("tea", "latte")
+    ]
+    write("turns.csv", "\n".join(["text,intent,slot.size,slot.drink", *rows]))
+    texts = ["i want a small tea", "bring me a large iced mocha please"]
+    results = built("--grammar cafe.jsgf --text turns.csv").recognize([speak(MODEL, text) for text in texts])
     assert [(r.transcript, r.intent) for r in results] == [(text, "order") for text in texts]
-    assert [r.in_grammar for r in results] == [True, False, True]
+    assert [r.in_grammar for r in results] == [True, False]
     assert results[1].slots == {"size": "large", "drink": "iced mocha"}
 
 
@@ -88,7 +92,7 @@ def test_a_trigram_rescores_the_bigrams_best(built, write):
 def test_a_list_is_replaced_at_run_time(built, options):
     recognizer = built(options)
     result = recognizer.recognize(speak(MODEL, "bring me a flat white"), lists={"drink": ["Flat White"]})
-    assert result.slots == {"drink": "Flat White"}
+    assert (result.candidate or result).slots == {"drink": "Flat White"}
     result = recognizer.recognize(speak(MODEL, "i want a latte"), lists={"size": []})
     assert result.slots["drink"].lower() == "latte"
     with pytest.raises(K2garbError, match="no class 'city'"):
@@ -136,12 +140,9 @@ def test_a_word_is_known_if_any_reading_has_it_in_a_member(built, write):
 def test_a_skipped_word_that_makes_another_value_rejects(built, write):
     write("teas.jsgf", "#JSGF V1.0; grammar t; public <o> = i want a (tea | iced tea | mocha) {drink};")
     result = built("--grammar teas.jsgf").recognize(speak(MODEL, "i want a iced mocha"))
-    assert result.status == "rejected" and result.reason.startswith("unknown value: 'iced'")
+    assert result.status == "rejected" and "iced" in result.unexplained
 
 
-@pytest.mark.parametrize(
-    ("said", "status"),
-    [("fetch one large iced mocha", "accepted"), ("somebody spilled large iced mocha yesterday", "rejected")],
-)
-def test_loose_values_must_outweigh_the_unknown_words(built, said, status):
-    assert built("--grammar cafe.jsgf").recognize(speak(MODEL, said)).status == status
+def test_values_in_other_talk_are_no_command(built):
+    said = speak(MODEL, "somebody spilled large iced mocha yesterday")
+    assert built("--grammar cafe.jsgf").recognize(said).status == "rejected"

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ MODEL = character_model()
 
 
 def mumbled(text, faint, by):
-    """The log-probs of ``text``, with blank ahead by so much over the last ``faint`` letters."""
+    """The log-probs of ``text``, with blank's at ``by`` over the last ``faint`` letters."""
     scores = speak(MODEL, text)
     rows = np.flatnonzero(scores.argmax(1) != MODEL.tokens.blank)[-faint:]
     scores[rows, MODEL.tokens.blank] = by
@@ -30,10 +31,11 @@ def mumbled(text, faint, by):
 @pytest.fixture
 def tune(tmp_path):
     """Run ``k2garb tune`` on ``(log-probs, label)`` pairs, and return its outcome and the stored language."""
-    Language.from_grammar(load_grammar(CAFE)).save(tmp_path / "lang")
     (tmp_path / "tokens.txt").write_text("\n".join(MODEL.tokens.symbols))
 
-    def run(examples, *options):
+    def run(examples, *options, **settings):
+        language = Language.from_grammar(load_grammar(CAFE))
+        replace(language, settings=Settings(**settings)).save(tmp_path / "lang")
         np.savez(tmp_path / "a.npz", **{str(n): scores for n, (scores, _) in enumerate(examples)})
         labels = (json.dumps({"id": str(n), **label}) for n, (_, label) in enumerate(examples) if label)
         (tmp_path / "labels.jsonl").write_text("\n".join(labels))
@@ -46,37 +48,39 @@ def tune(tmp_path):
 
 
 TEA = speak(MODEL, "a tea"), {"intent": "order", "slots": {"drink": "tea"}}
-FAINT = mumbled("a tea please", 7, 3.5), {"text": "a tea please"}
+LATTE = {"intent": "order", "slots": {"drink": "latte"}}
+FAINT = mumbled("a latte", 6, -3), LATTE
+NOISY = speak(MODEL, "a latte", margin=3.0)
+DEAF = {"blank_penalty": -7.0}
+"""Settings that favour blanks so much that the faint word is missed."""
 
 
-def test_weights_that_help_are_stored_for_that_model_alone(tune):
-    done, language = tune([FAINT] * 20)
-    assert done.exit_code == 0 and "| untuned                |       20/60 |" in done.stdout
-    assert Recognizer(language, MODEL).recognize(FAINT[0]).text == "a tea please"
-    assert Recognizer(language, AcousticModel(MODEL.tokens, 0.02, "another")).recognize(FAINT[0]).text == "a tea"
+def between_noisy_and_clear():
+    noisy, clear = (result.confidence for result in Recognizer.from_grammar(CAFE, MODEL).recognize([NOISY, TEA[0]]))
+    assert 0.1 < noisy < clear
+    return (noisy + clear) / 2
 
 
-def test_the_callers_settings_come_before_the_tuned_ones(tune):
-    _, language = tune([FAINT] * 20)
-    name, value = next(iter(language.tuned[""].items()))
-    assert getattr(Recognizer(language, MODEL, **{name: value + 1}).settings, name) == value + 1
+def test_weights_that_help_are_stored_for_that_model_alone_and_yield_to_the_callers(tune):
+    done, language = tune([FAINT] * 20, **DEAF)
+    assert done.exit_code == 0 and "| untuned                |  0/20 |" in done.stdout
+    assert Recognizer(language, MODEL).recognize(FAINT[0]).slots == LATTE["slots"]
+    assert Recognizer(language, AcousticModel(MODEL.tokens, 0.02, "another")).recognize(FAINT[0]).slots == {}
+    assert Recognizer(language, MODEL, blank_penalty=9).settings.blank_penalty == 9
 
 
 def test_the_threshold_rises_to_meet_the_false_accept_rate(tune):
-    near = speak(MODEL, "a lotte", margin=9.0)
-    assert Recognizer.from_grammar(CAFE, MODEL).recognize(near).status == "accepted"
-    done, language = tune([TEA] * 20 + [(near, {"intent": None})] * 5)
-    results = Recognizer(language, MODEL).recognize([TEA[0], near])
+    assert Recognizer.from_grammar(CAFE, MODEL, threshold=0.1).recognize(NOISY).status == "accepted"
+    done, language = tune([TEA] * 20 + [(NOISY, {"intent": None})] * 4, threshold=0.1)
+    results = Recognizer(language, MODEL).recognize([TEA[0], NOISY])
     assert [result.status for result in results] == ["accepted", "rejected"]
-    assert "| threshold |" in done.stdout and "5 off-topic recordings cannot show" in done.stdout
+    assert "| threshold |" in done.stdout and "4 off-topic recordings cannot show" in done.stdout
 
 
 @pytest.mark.parametrize(("doubtful", "changed"), [(1, False), (10, True)])
 def test_the_threshold_falls_only_if_that_wins_in_cross_validation(tune, doubtful, changed):
-    faint = speak(MODEL, "stip", margin=8.0), {"intent": "stop"}
-    _, language = tune(
-        [TEA] * 20 + [faint] * doubtful + [(speak(MODEL, "what"), {"intent": None})] * 5, "--false-accepts", "0.5"
-    )
+    examples = [TEA] * 20 + [(NOISY, LATTE)] * doubtful + [(speak(MODEL, "what"), {"intent": None})] * 6
+    _, language = tune(examples, "--false-accepts", "0.5", threshold=between_noisy_and_clear())
     assert bool(language.tuned[""]) == changed
 
 
@@ -86,10 +90,7 @@ def test_nothing_changes_without_a_gain(tune):
 
 
 def test_a_gain_on_one_recording_is_not_believed(tune):
-    assert tune(
-        [(speak(MODEL, "a tea"), {"text": "a tea"})] * 20
-        + [(mumbled("stop a tea please", 7, 3.5), {"text": "stop a tea please"})]
-    )[1].tuned == {"": {}}
+    assert tune([TEA] * 20 + [FAINT], **DEAF)[1].tuned == {"": {}}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,7 @@ def test_a_gain_on_one_recording_is_not_believed(tune):
     ],
 )
 def test_the_language_is_left_alone(tune, examples, options, message):
-    done, language = tune(examples, *options)
+    done, language = tune(examples, *options, **DEAF)
     assert message in done.output and done.exit_code == (not options) and language.tuned == {}
 
 
@@ -123,7 +124,7 @@ def test_true_confidences_and_too_few_errors_are_left_alone():
 
 
 def test_confidences_that_are_too_high_are_lowered_and_stored(tune):
-    mislabelled = TEA[0], {"intent": "order", "slots": {"drink": "latte"}}
+    mislabelled = TEA[0], LATTE
     _, language = tune([TEA, TEA, TEA, mislabelled] * 10)
     result = Recognizer(language, MODEL).recognize(TEA[0])
     assert result.status == "accepted" and result.confidence == pytest.approx(0.75, abs=0.05)
@@ -131,9 +132,9 @@ def test_confidences_that_are_too_high_are_lowered_and_stored(tune):
 
 @pytest.mark.parametrize(("speakers", "changed"), [(1, False), (5, True)])
 def test_a_gain_must_carry_over_to_other_speakers(tune, speakers, changed):
-    clear = [(speak(MODEL, "a tea"), {"text": "a tea", "speaker": f"clear{n}"}) for n in range(10)]
+    clear = [(TEA[0], {**TEA[1], "speaker": f"clear{n}"}) for n in range(10)]
     faint = [(FAINT[0], {**FAINT[1], "speaker": f"faint{n % speakers}"}) for n in range(10)]
-    assert bool(tune(clear + faint)[1].tuned[""]) == changed
+    assert bool(tune(clear + faint, **DEAF)[1].tuned[""]) == changed
 
 
 def test_a_threshold_is_tried_without_compiling_a_graph(monkeypatch):

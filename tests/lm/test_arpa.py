@@ -8,9 +8,9 @@ import pytest
 
 from k2garb.errors import K2garbError
 from k2garb.lm.arpa import read_arpa, write_arpa
+from k2garb.lm.counts import Counts
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.training.counts import Counts
-from k2garb.lm.training.smoothing import METHODS, Smoothing, estimate
+from k2garb.lm.smoothing import METHODS, Smoothing, estimate
 from tests.lm.reference import random_text
 
 SMALL = """\

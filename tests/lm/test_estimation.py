@@ -6,11 +6,11 @@ import pytest
 
 from k2garb.errors import K2garbError
 from k2garb.lm.adaptation import Adaptation, adapt
+from k2garb.lm.counts import Counts
 from k2garb.lm.index import NgramIndex, _sorted
 from k2garb.lm.sentences import Sentences, vocabulary
-from k2garb.lm.training.counts import Counts
+from k2garb.lm.smoothing import METHODS, Smoothing, estimate
 from k2garb.lm.training.floor import with_floor
-from k2garb.lm.training.smoothing import METHODS, Smoothing, estimate
 from tests.lm.reference import count, random_text, textbook
 
 

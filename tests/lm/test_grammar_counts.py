@@ -4,9 +4,9 @@ import pytest
 from k2garb.errors import K2garbError
 from k2garb.fsa import sample
 from k2garb.fsa.operations import phrases_of
+from k2garb.lm.counts import Counts
 from k2garb.lm.sentences import Sentences
 from k2garb.lm.training import expected
-from k2garb.lm.training.counts import Counts
 from k2garb.lm.training.expected import expected_counts
 from k2garb.lm.training.from_grammar import fsa_with_boundaries, list_classes
 from k2garb.lm.training.garbage import interleaved_fsa, interleaved_text, ratio_for

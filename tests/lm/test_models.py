@@ -11,10 +11,10 @@ from k2garb.lm import class_ngram
 from k2garb.lm.classes import Classes, WordClass
 from k2garb.lm.evaluation import coverage, perplexity
 from k2garb.lm.sentences import Sentences
+from k2garb.lm.smoothing import METHODS, Smoothing
 from k2garb.lm.training.crossval import Folds, Recipe, Trials
 from k2garb.lm.training.data import TrainingData
 from k2garb.lm.training.options import Options
-from k2garb.lm.training.smoothing import METHODS, Smoothing
 from k2garb.lm.training.train import train
 from tests.lm.reference import best_cost, exact_cost, jsgf, random_text
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from k2garb.arrays import Array
+from k2garb.lm.counts import Counts
 from k2garb.lm.index import ROOT, NgramIndex
 from k2garb.lm.ngram import NgramModel
-from k2garb.lm.training.counts import Counts
-from k2garb.lm.training.smoothing import continuation_counts
+from k2garb.lm.smoothing import continuation_counts
 
 
 class Adaptation(NamedTuple):

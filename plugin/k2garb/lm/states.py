@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from k2garb.grammar import Grammar
 from k2garb.lm.adaptation import Adaptation, adapt
 from k2garb.lm.class_ngram import ClassNgram
+from k2garb.lm.counts import Counts
 from k2garb.lm.mixture import GrammarModel, LanguageModel
-from k2garb.lm.training.counts import Counts
 
 PEN = "+pen"
 """Ends the name of a state's variant for turns with a gesture."""

@@ -8,11 +8,11 @@ from k2garb.fsa import Fsa
 from k2garb.lm.adaptation import Adaptation
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.lm.classes import Classes, WordClass
+from k2garb.lm.counts import Counts
 from k2garb.lm.index import NgramIndex
 from k2garb.lm.mixture import GrammarModel, LanguageModel, Part
 from k2garb.lm.ngram import NgramModel
 from k2garb.lm.states import State
-from k2garb.lm.training.counts import Counts
 
 Json = dict[str, Any]
 Put = Callable[[Array], str]

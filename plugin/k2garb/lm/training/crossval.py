@@ -10,11 +10,11 @@ import numpy as np
 from k2garb.arrays import Array
 from k2garb.fsa.operations import phrase_fsa
 from k2garb.lm.classes import Classes, WordClass
+from k2garb.lm.counts import Counts
 from k2garb.lm.index import START, NgramIndex
 from k2garb.lm.sentences import Sentences
-from k2garb.lm.training.counts import Counts
+from k2garb.lm.smoothing import Smoothing, probabilities
 from k2garb.lm.training.merging import Merging
-from k2garb.lm.training.smoothing import Smoothing, probabilities
 from k2garb.lm.training.tuner import FOLDS, descend, runs_of_neighbours
 
 LARGE_TEXT = 300_000

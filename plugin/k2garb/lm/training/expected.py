@@ -5,9 +5,9 @@ import numpy as np
 from k2garb.arrays import Array, ids_in, pair_key, spread
 from k2garb.errors import K2garbError
 from k2garb.fsa import Fsa
+from k2garb.lm.counts import Counts
 from k2garb.lm.index import START, NgramIndex
 from k2garb.lm.sentences import BOS_ID, EOS_ID, vocabulary
-from k2garb.lm.training.counts import Counts
 
 MAX_STEPS = 20_000_000
 """The most pairs of an n-gram and an arc that one order may take."""

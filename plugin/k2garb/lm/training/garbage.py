@@ -7,8 +7,8 @@ import numpy as np
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.fsa import Fsa, remove_epsilons_log
+from k2garb.lm.counts import Counts
 from k2garb.lm.sentences import BOS_ID, EOS_ID, Sentences, vocabulary
-from k2garb.lm.training.counts import Counts
 from k2garb.result import GARB
 
 BOUNDARY = "<phrase boundary>"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from k2garb.errors import K2garbError
-from k2garb.lm.training.counts import Counts, aligned
+from k2garb.lm.counts import Counts, aligned
 
 PAPER_SENTENCES = 200_000.0
 """The size of the generated corpus in ten Bosch's paper."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from k2garb.config.schema import Choice, Flag, Kind, Name, Number, checked, described
 from k2garb.errors import K2garbError, Place
+from k2garb.lm.smoothing import Smoothing
 from k2garb.lm.training.merging import CANDIDATES
-from k2garb.lm.training.smoothing import Smoothing
 
 MAX_ORDER = 20
 

@@ -11,9 +11,10 @@ from k2garb.errors import K2garbError
 from k2garb.fsa import sample
 from k2garb.lm.class_ngram import ClassNgram
 from k2garb.lm.classes import Classes
+from k2garb.lm.counts import Counts
 from k2garb.lm.sentences import Sentences, vocabulary
+from k2garb.lm.smoothing import METHODS, Smoothing, estimate
 from k2garb.lm.training import garbage
-from k2garb.lm.training.counts import Counts
 from k2garb.lm.training.crossval import LARGE_TEXT, Folds, Recipe, Trials, weigh_members
 from k2garb.lm.training.data import TrainingData
 from k2garb.lm.training.expected import TooManyNgrams, expected_counts
@@ -21,7 +22,6 @@ from k2garb.lm.training.floor import with_floor
 from k2garb.lm.training.from_grammar import fsa_with_boundaries
 from k2garb.lm.training.merging import CANDIDATES, PAPER_SENTENCES, Merging, count_events
 from k2garb.lm.training.options import Options
-from k2garb.lm.training.smoothing import METHODS, Smoothing, estimate
 
 _FALLBACK_SENTENCES = 100.0  # What a grammar counts for in a mixture's n-gram, if no text can tell.
 _RARE = 1e-5  # A mixture leaves out the grammar's longer n-grams that fewer of its sentences have.

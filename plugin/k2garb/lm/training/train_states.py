@@ -8,14 +8,14 @@ import numpy as np
 
 from k2garb.arrays import Array
 from k2garb.lm.adaptation import Adaptation, adapted_probabilities
+from k2garb.lm.counts import Counts
 from k2garb.lm.mixture import GRAMMAR_WEIGHT, GrammarModel, LanguageModel, with_share
 from k2garb.lm.sentences import Sentences
+from k2garb.lm.smoothing import probabilities
 from k2garb.lm.states import State, known_state
-from k2garb.lm.training.counts import Counts
 from k2garb.lm.training.crossval import LARGE_TEXT, Folds, mixture_weights
 from k2garb.lm.training.data import TrainingData
 from k2garb.lm.training.options import Options
-from k2garb.lm.training.smoothing import probabilities
 from k2garb.lm.training.train_ngram import NgramTrainer
 from k2garb.lm.training.tuner import descend
 

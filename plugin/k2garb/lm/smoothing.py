@@ -13,9 +13,9 @@ import numpy as np
 
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError
+from k2garb.lm.counts import Counts
 from k2garb.lm.index import ROOT, START
 from k2garb.lm.ngram import NgramModel
-from k2garb.lm.training.counts import Counts
 
 _KATZ_MAX_COUNT = 7
 _KATZ_EPSILON = 3e-6
