@@ -1,8 +1,11 @@
-"""N-gram graphs: compiling beside k2's route, and searching beside FasterDecoder. It needs both."""
+"""N-gram graphs: compiling beside k2's route, and searching beside FasterDecoder.
 
-from collections.abc import Callable
-from functools import partial
-from itertools import groupby
+Usage: bench_lm_search.py [AN4_POSTERIORS...], with cut manifests from egs/an4/run.sh. It needs k2 and kaldi-decoder.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import k2
 import numpy as np
@@ -11,12 +14,19 @@ from lm_tasks import SETTINGS, TOKENS, UTTERANCES, Task, dictation, spoken, time
 from peers import faster_decoder
 from timing import best_times, print_section
 
+from k2garb.acoustic import load_model
 from k2garb.fsa import Fsa
 from k2garb.fsa.k2 import to_k2_dict
+from k2garb.garbage import BestToken
+from k2garb.graph.compile import Graph, compile_graph
+from k2garb.inputs.listing import read_inputs
+from k2garb.language import defaults
 from k2garb.scoring import score
 from k2garb.search import Frames, engine_class
+from k2garb.settings import Settings
 
 FRAME_SHIFT = 0.02
+TASKS = {"class trigram, 3,000 names": timetable, "bigram, 20,000 words": dictation}
 BEAMS = (4, 6, 8, 10, 12, 14, 16, 18, 20, 25)
 
 
@@ -59,56 +69,56 @@ def compile_row(name: str, task: Task) -> list[object]:
     return [name, *(f"{count:,}" for count in arcs), f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}x"]
 
 
-def search_rows(name: str, task: Task, rng: np.random.Generator) -> list[list[object]]:
-    fsa, matrices = task.compile().fsa, [spoken(sentence, rng) for sentence in task.sentences]
-    frames, engine = (
-        Frames.of(matrices, TOKENS.blank, None),
-        engine_class("cpu")(fsa, TOKENS.blank, threads=1),
-    )
+def search_rows(
+    graph: Graph, settings: Settings, matrices: list[np.ndarray], sentences: list[str], frame_shift: float
+) -> list[list[object]]:
+    """Return the rows of k2garb at its default settings, and of FasterDecoder at its first beam that is as accurate."""
+    fsa, frames = graph.fsa, Frames.of(matrices, graph.tokens.blank, graph.garbage)
+    engine = engine_class("cpu")(fsa, graph.tokens.blank, threads=1)
 
-    def ours(beam: float) -> Callable[[], list[np.ndarray]]:
-        search = partial(engine.search, frames, SETTINGS.updated({"search_beam": beam}))
-        return lambda: [fsa.aux[arcs[arcs >= 0]] for arcs in np.split(search().arcs[0], frames.offsets[1:-1])]
+    def ours() -> list[np.ndarray]:
+        path = engine.search(frames, settings).arcs[0]
+        return [fsa.aux[arcs[arcs >= 0]] for arcs in np.split(path, frames.offsets[1:-1])]
 
-    def wer(hypotheses: list[str]) -> float:
-        return 100 * score(dict(enumerate(task.sentences)), dict(enumerate(hypotheses)))["nist"]["wer"]
+    def wer(job: Callable) -> float:
+        hypotheses = (" ".join(fsa.symbols[word] for word in words if word) for words in job())
+        return 100 * score(dict(enumerate(sentences)), dict(enumerate(hypotheses)))["nist"]["wer"]
 
-    def job_wer(job: Callable) -> float:
-        return wer([" ".join(fsa.symbols[word] for word in words if word) for words in job()])
-
-    systems = {
-        "k2garb": ours,
-        "FasterDecoder": partial(faster_decoder, fsa, matrices, max_active=SETTINGS.max_active_states),
-    }
-    best, chosen = job_wer(ours(SETTINGS.search_beam)), {}
-    for system, setup in systems.items():
-        for beam in BEAMS:
-            job = setup(beam)
-            chosen[system] = beam, job, job_wer(job)
-            if chosen[system][2] <= best + 0.1:
-                break
-    chosen["k2garb, default beam"] = SETTINGS.search_beam, ours(SETTINGS.search_beam), best
-    times = best_times({system: job for system, (_, job, _) in chosen.items()}, 2)
-    greedy = wer([TOKENS.text(column for column, _ in groupby(m.argmax(1).tolist())) for m in matrices])
-    seconds = len(frames.scores) * FRAME_SHIFT
+    our_wer = wer(ours)
+    for beam in BEAMS:
+        theirs = faster_decoder(fsa, np.split(frames.scores, frames.offsets[1:-1]), beam, settings.max_active_states)
+        if (their_wer := wer(theirs)) <= our_wer + 0.1:
+            break
+    times = best_times({"k2garb": ours, "FasterDecoder": theirs}, 2)
+    speed = {system: len(frames.scores) * frame_shift / seconds for system, seconds in times.items()}
     return [
-        [
-            name,
-            f"{greedy:.1f}",
-            system,
-            f"{beam:g}",
-            f"{error:.1f}",
-            f"{seconds / times[system]:,.0f}",
-            f"{times['FasterDecoder'] / times[system]:.1f}x",
-        ]
-        for system, (beam, _, error) in chosen.items()
+        [system, width, f"{error:.1f}", f"{speed[system]:,.0f}", f"{speed[system] / speed['FasterDecoder']:.1f}x"]
+        for system, width, error in (("k2garb", "default", our_wer), ("FasterDecoder", beam, their_wer))
     ]
 
 
-def main() -> None:
+def real_rows(manifest: Path) -> Iterator[list[object]]:
+    """Decode every second speaker's stored posteriors, with the others' transcripts added to each model's text."""
+    cuts = list(read_inputs([manifest]))
+    labels = [cut.entry()["supervisions"][0] for cut in cuts]
+    tested = sorted({label["speaker"] for label in labels})[1::2]
+    text = [label["text"] for label in labels if label["speaker"] not in tested]
+    sentences = [label["text"] for label in labels if label["speaker"] in tested]
+    model = load_model(cuts[0].entry()["custom"]["posteriors_model"])
+    matrices = [cut.stored(model) for cut, label in zip(cuts, labels, strict=True) if label["speaker"] in tested]
+    settings = Settings().updated(defaults.NGRAM).updated(defaults.NGRAM_SUBWORD if model.tokens.subword else {})
+    for name, make in TASKS.items():
+        graph = compile_graph(
+            make(np.random.default_rng(0), extra=text).language.fsa, model.tokens, BestToken(), settings
+        )
+        for row in search_rows(graph, settings, matrices, sentences, model.frame_shift):
+            yield [name, model.name, *row]
+
+
+def main(manifests: list[Path]) -> None:
     torch.set_num_threads(1)
     rng = np.random.default_rng(0)
-    tasks = {"class trigram, 3,000 names": timetable(rng), "bigram, 20,000 words": dictation(rng)}
+    tasks = {name: make(rng) for name, make in TASKS.items()}
     print_section(
         "Compiling an n-gram's graph",
         "From the same word automaton, trained on synthetic text, to a CTC graph over 28 characters, without "
@@ -117,15 +127,21 @@ def main() -> None:
         ["model", "word arcs", "k2garb's arcs", "k2's arcs", "k2garb, s", "k2, s", "speed-up"],
         [compile_row(name, task) for name, task in tasks.items()],
     )
+    rows = []
+    for name, task in tasks.items():
+        matrices = [spoken(sentence, rng) for sentence in task.sentences]
+        own = search_rows(task.compile(), SETTINGS, matrices, task.sentences, FRAME_SHIFT)
+        rows += [[name, "synthetic", *row] for row in own]
     print_section(
         "Searching an n-gram's graph",
-        f"Synthetic log-probs of {UTTERANCES} held-out sentences, on one thread and the same graph. Each "
-        f"decoder has the first beam of {', '.join(map(str, BEAMS))} that comes within 0.1 of the WER at "
-        "k2garb's default beam.",
-        ["model", "greedy WER", "decoder", "beam", "WER", "x real time", "against FasterDecoder"],
-        [row for name, task in tasks.items() for row in search_rows(name, task, rng)],
+        f"On one thread and the same graph. The synthetic log-probs are of {UTTERANCES} held-out sentences. The real "
+        "ones are of every second speaker of AN4; for them the other speakers' transcripts are added to the text, and "
+        f"the graph has garbage. FasterDecoder has the first beam of {', '.join(map(str, BEAMS))} that comes within "
+        "0.1 of k2garb's WER.",
+        ["model", "posteriors", "decoder", "beam", "WER", "x real time", "against FasterDecoder"],
+        [*rows, *(row for manifest in manifests for row in real_rows(manifest))],
     )
 
 
 if __name__ == "__main__":
-    main()
+    main([Path(argument) for argument in sys.argv[1:]])
