@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import chain
 
 from k2garb.acoustic import AcousticModel
+from k2garb.batching import map_batches
 from k2garb.errors import K2garbError
 from k2garb.inputs.inputs import Input, ManifestCut, Unreadable
 from k2garb.inputs.log_probs import Loaded
-from k2garb.jobs.pipeline import heard_batches
 from k2garb.jobs.tasks import Task
 from k2garb.manifests.jsonl import Entry
 from k2garb.manifests.supervisions import Segment, channels, duration_of, is_trimmed_to, segments
@@ -44,21 +44,19 @@ class Align(Task):
         return Aligner(self._model.tokens, self._model.frame_shift, self.lexicon, self.locale, **self.penalties)
 
     def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
-        waiting: deque[tuple[str, list[Entry]]] = deque()  # Each cut whose parts have gone to the model.
+        waiting: deque[tuple[str, int]] = deque()  # The id and number of parts of each cut that has gone to the model.
 
         def parts() -> Iterator[Input]:
             for item in inputs:
                 own = _parts(item)
-                waiting.append((item.id, [supervision for supervision, _ in own]))
-                yield from (part for _, part in own)
+                waiting.append((item.id, len(own)))
+                yield from own
 
         aligned: list[Entry] = []
-        for loaded in chain.from_iterable(heard_batches(parts(), self._model)):
-            id, supervisions = waiting[0]
-            aligned.append(self._aligned(supervisions[len(aligned)], loaded))
-            if len(aligned) == len(supervisions):
-                waiting.popleft()
-                yield [{"id": id, "aligned": aligned}]
+        for entry in chain.from_iterable(map_batches(self._entries, parts(), self._model)):
+            aligned.append(entry)
+            if len(aligned) == waiting[0][1]:
+                yield [{"id": waiting.popleft()[0], "aligned": aligned}]
                 aligned = []
 
     def identity(self) -> object:
@@ -76,10 +74,15 @@ class Align(Task):
         """A manifest of supervisions has no place for errors."""
         return (one for one in self.unpacked(entries) if not (self.supervisions and "status" in one))
 
-    def _aligned(self, supervision: Entry, loaded: Loaded) -> Entry:
+    def _entries(self, batch: list[Loaded]) -> list[Entry]:
+        return list(map(self._aligned, batch))
+
+    def _aligned(self, loaded: Loaded) -> Entry:
         try:
             if loaded.error:
                 raise loaded.error
+            cut = loaded.item.entry()
+            supervision = {**cut["supervisions"][0], "start": cut["start"]}
             result = self._aligner(loaded.log_probs, supervision["text"], loaded.item.id)
         except K2garbError as error:
             return Result(loaded.item.id, "error", str(error)).to_dict()
@@ -104,30 +107,30 @@ def to_ctm(supervisions: Iterable[Entry]) -> str:
     return "".join("{} {} {:.3f} {:.3f} {} {:.3f}\n".format(*row) for row in rows)
 
 
-def _parts(item: Input) -> list[tuple[Entry, Input]]:
-    """Return each supervision, in its recording's time, with its audio. There is always one, if only an error."""
+def _parts(item: Input) -> list[Input]:
+    """Return a cut for each supervision. There is always one, if only an error."""
     try:
         cut = item.entry() if isinstance(item, ManifestCut) else {"supervisions": []}
     except K2garbError as error:
-        return [({}, Unreadable(item.id, error))]
+        return [Unreadable(item.id, error)]
     found = list(segments(cut))
     found = [segment for segment in found if is_trimmed_to(cut, segment.supervision)] or found
     if isinstance(item, ManifestCut) and found:
         return [_part(item, segment) for segment in found]
     error = K2garbError("There is no transcript", remedy="Give a cut manifest whose supervisions have text")
-    return [({}, item if isinstance(item, Unreadable) else Unreadable(item.id, error))]
+    return [item if isinstance(item, Unreadable) else Unreadable(item.id, error)]
 
 
-def _part(item: ManifestCut, segment: Segment) -> tuple[Entry, Input]:
+def _part(item: ManifestCut, segment: Segment) -> Input:
     supervision, cut = segment.supervision, segment.cut or {}
     id, start = str(supervision.get("id") or item.id), supervision["start"] - segment.offset
     end = start + (supervision.get("duration") or duration_of(cut))
     if not isinstance(supervision.get("text"), str):
-        return {}, Unreadable(id, K2garbError("The supervision has no text", remedy="Give its transcript"))
+        return Unreadable(id, K2garbError("The supervision has no text", remedy="Give its transcript"))
     if start < -_OVERHANG or end > duration_of(cut) + _OVERHANG:
         error = K2garbError("The supervision lies partly outside its cut", remedy="Give cuts that hold it whole")
-        return {}, Unreadable(id, error)
+        return Unreadable(id, error)
     start, end = max(start, 0.0), min(end, duration_of(cut))
     span = {"start": round((cut.get("start") or 0.0) + start, 8), "duration": round(end - start, 8)}
     line = {**cut, **span, "id": id, "supervisions": [{**supervision, **span, "id": id, "start": 0.0}]}
-    return {**supervision, **span, "id": id}, ManifestCut(id, line, item.trusted)
+    return ManifestCut(id, line, item.trusted)
