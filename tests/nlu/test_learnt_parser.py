@@ -73,7 +73,7 @@ def test_lists_given_at_run_time_reach_the_parser(trip):
     language = trip.with_lists({"city": {"Milton Keynes": "MKC", "Hull": "HUL"}, "drink": ["Flat White", "Chai"]})
     assert understand(language, "a train to milton keynes from hull").slots == {"origin": "HUL", "dest": "MKC"}
     assert understand(language, "a train to york from hull").status == "rejected"
-    assert language.parse(["bring", "me", "a", "flat", "white"], [None] * 5).commands[0][2].slots == {"drink": "Flat White"}
+    assert understand(language, "bring me a flat white").candidate.slots == {"drink": "Flat White"}
 
 
 def test_no_case_that_must_be_refused_is_accepted(shared):

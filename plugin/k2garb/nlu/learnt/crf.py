@@ -14,6 +14,7 @@ from k2garb.nlu.parser import GetArray, PutArray
 _PENALTY = 0.3
 _MARGIN = 2.0  # In training, every wrong tag has this head start (softmax-margin).
 _FAVOUR = 5.0
+_NEGLIGIBLE = 1e-12  # Far smaller numbers are denormal in float32, which is slow.
 _IMPOSSIBLE = -60.0
 
 
@@ -64,6 +65,7 @@ class Crf:
             scores = scores @ sharing + _MARGIN
             scores[words, tags] -= _MARGIN
             total, marginals, pairs = forward_backward(scores, transitions.reshape(size, size) + barred, steps)
+            marginals[marginals < _NEGLIGIBLE] = 0
             marginals[words, tags] -= 1
             right = scores[words, tags].sum(dtype=float) + seen @ transitions
             return total - right, marginals.astype(np.float32) @ sharing, pairs.ravel() - seen

@@ -67,7 +67,7 @@ class Model:
     @classmethod
     def train(cls, examples: Sequence[Example], domain: Domain) -> "Model":
         values = SlotValues.learn(((each.turn, each.listed, each.sampled) for each in examples), domain.derived)
-        seen = [_observe_example(values, each, domain) for each in examples]
+        seen = [_observe_example(values, each, domain, number % 2 == 1) for number, each in enumerate(examples)]
         slots = defaultdict(set)
         for each in examples:
             slots[intent_key(each.turn.intent)].update(stretch.name for stretch in each.stretches)
@@ -106,12 +106,17 @@ class Model:
         return cls(values, data["classes"], classifier, data["families"], taggers)
 
 
-def _observe_example(values: SlotValues, example: Example, domain: Domain) -> Observation:
-    """Observe a training sentence as though its own labels were not known, or every value would look familiar."""
+def _observe_example(values: SlotValues, example: Example, domain: Domain, doubt_lists: bool) -> Observation:
+    """Observe a training sentence as though its own labels were not known, or every value would look familiar.
+
+    :param doubt_lists: take out of the lists any value that only this turn has, as they may have been written from it.
+    """
     words, own = example.turn.words, None if example.sampled else example.turn.spans
+    labelled = {stretch[1:] for stretch in values.known(words, [], own)}
+    doubted = {(span.start, span.end) for span in own or () if doubt_lists} - labelled
     derived = {f"class {name}" for name in domain.derived}
-    known = values.known(words, [each for each in example.listed if each.source not in derived], own)
-    return Observation(words, known, values.kinds_of_words(words, own), example.vectors)
+    listed = [each for each in example.listed if each.source not in derived and (each.start, each.end) not in doubted]
+    return Observation(words, values.known(words, listed, own), values.kinds_of_words(words, own), example.vectors)
 
 
 def _train_classifier(examples: Sequence[Example], seen: Sequence[Observation]) -> tuple[list[str], Linear]:

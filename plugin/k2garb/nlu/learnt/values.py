@@ -79,9 +79,8 @@ class SlotValues:
         )
         found = {Stretch(kind, start, end) for source, _, start, end in listed for kind in self._served.get(source, ())}
         for text, start, end in phrases_in(words):
-            found.update(
-                Stretch(kind, start, end) for kind, n in self._counts.get(text, {}).items() if n > mine[kind, text]
-            )
+            if counts := self._counts.get(text):
+                found.update(Stretch(kind, start, end) for kind, n in counts.items() if n > mine[kind, text])
         return found
 
     def members(self, listed: Sequence[Listed]) -> set[Stretch]:
