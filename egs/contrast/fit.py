@@ -1,13 +1,13 @@
 """Fit the verifier's weights on the ``fit`` trials, and write them into the package.
 
-Only whole commands have labels. A command's probability is the product of its factors', so their networks are fitted
+Only whole commands have labels. A command's probability is the product of its factors', so their regressions are fitted
 together, by the likelihood of those labels. Each domain is also held out in turn, and those figures are printed.
 """
 
 import json
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -23,13 +23,32 @@ from k2garb.decoding.proposals import path_commands
 from k2garb.decoding.text import parse_text
 from k2garb.decoding.turn import TurnContext
 from k2garb.decoding.verification import verify
-from k2garb.decoding.verifier import WEIGHTS_FILE, Features
+from k2garb.decoding.verifier import (
+    WEIGHTS_FILE,
+    CommandFeatures,
+    DifferenceFeatures,
+    Features,
+    RivalFeatures,
+    WordFeatures,
+)
+from k2garb.graph.arcs import Role
 from k2garb.inputs.log_probs import read
 
 KINDS = get_args(Features)
-HIDDEN = {"DifferenceFeatures": 6}  # The other networks are logistic regressions.
-DECAY = 0.3
 FOLDS = 5
+DECAY = 0.1
+WEIGHTS = {"near word": 0.3}  # Of a set's examples. A word one phone from the grammar's is rare in use.
+MAX_BIAS = 7.0  # Of a factor that every command has: the data are too few to show anything surer.
+
+# These features can only count against a command. No accident of the data may turn their sign.
+AGAINST = {
+    WordFeatures: "doubt noise in_slot shortness",
+    DifferenceFeatures: "ratio sound_edits sound_distance letter_distance plausibility in_slot is_known is_affix "
+    "is_marked is_other_number is_real real_ratio slot_ratio",
+    RivalFeatures: "posterior closeness noise",
+    CommandFeatures: "shortness noise short_amid_talk short_in_noise",
+}
+NAMES = [(kind, name) for kind in KINDS for name in ("bias", *kind._fields)]
 
 
 class Example(NamedTuple):
@@ -56,89 +75,60 @@ def examples(own: list[Trial], model: AcousticModel) -> Iterator[Example]:
             for command in path_commands(turn)[0] if hypothesis.greedy else ():
                 factors = [factor.features for factor in verify([command], turn)[0].factors]
                 if None not in factors and not command.certainty.missing:
-                    yield Example(trial, factors, [(command.intent, command.match.slots)] == trial.meaning)
+                    is_right = [(command.intent, command.match.slots)] == trial.meaning
+                    is_dictated = any(word.role == Role.WILDCARD for word in command.words)
+                    if is_right or not (is_dictated and trial.meaning):  # A wildcard's text is not verified.
+                        yield Example(trial, factors, is_right)
 
 
-class Model:
-    """The networks' weights as one vector, with the loss and its gradient."""
-
-    def __init__(self) -> None:
-        self.shapes = {}
-        for kind in KINDS:
-            sizes = [len(kind._fields), *filter(None, [HIDDEN.get(kind.__name__)]), 1]
-            self.shapes[kind] = [(outputs, inputs + 1) for inputs, outputs in pairwise(sizes)]
-        self.size = sum(rows * columns for shapes in self.shapes.values() for rows, columns in shapes)
-
-    def layers(self, vector: np.ndarray) -> dict[type, list[np.ndarray]]:
-        """Return views of the vector. A layer's last column is its bias."""
-        layers, start = {}, 0
-        for kind, shapes in self.shapes.items():
-            for rows, columns in shapes:
-                layers.setdefault(kind, []).append(vector[start : start + rows * columns].reshape(rows, columns))
-                start += rows * columns
-        return layers
-
-    def log_probs(self, vector: np.ndarray, data: dict, count: int) -> tuple[np.ndarray, dict]:
-        """Return each example's log-prob of being right, and each layer's inputs followed by the logits."""
-        total, activations = np.zeros(count), {}
-        for kind, layers in self.layers(vector).items():
-            owner, values = data[kind]
-            activations[kind] = [values]
-            for layer in layers:
-                values = values @ layer[:, :-1].T + layer[:, -1]
-                activations[kind].append(values := values if layer is layers[-1] else np.tanh(values))
-            total += np.bincount(owner, log_expit(values[:, 0]), count)
-        return np.minimum(total, -1e-9), activations
-
-    def loss(self, vector: np.ndarray, data: dict, right: np.ndarray) -> tuple[float, np.ndarray]:
-        log_prob, activations = self.log_probs(vector, data, len(right))
-        loss = -np.where(right, log_prob, np.log(-np.expm1(log_prob))).sum()
-        slope = np.where(right, -1.0, np.exp(log_prob) / -np.expm1(log_prob))
-        gradient = np.zeros_like(vector)
-        for (kind, layers), gradients in zip(self.layers(vector).items(), self.layers(gradient).values(), strict=True):
-            *inputs, logits = activations[kind]
-            delta = slope[data[kind][0], None] * expit(-logits)
-            for layer, own, values in zip(layers[::-1], gradients[::-1], inputs[::-1], strict=True):
-                own[:, :-1], own[:, -1] = delta.T @ values + DECAY * layer[:, :-1], delta.sum(0)
-                loss += DECAY / 2 * np.square(layer[:, :-1]).sum()
-                delta = delta @ layer[:, :-1] * (1 - values**2)
-        return loss, gradient
-
-    def fit(self, found: list[Example]) -> np.ndarray:
-        start = np.random.default_rng(0).normal(0, 0.1, self.size)
-        for layers in self.layers(start).values():
-            layers[-1][:, -1] = 4
-        arguments = as_arrays(found), np.array([example.is_right for example in found])
-        return minimize(self.loss, start, arguments, "L-BFGS-B", jac=True, options={"maxiter": 400}).x
-
-    def to_json(self, vector: np.ndarray) -> dict:
-        return {
-            kind.__name__: {
-                "features": kind._fields,
-                "layers": [[layer[:, :-1].round(3).tolist(), layer[:, -1].round(3).tolist()] for layer in layers],
-            }
-            for kind, layers in self.layers(vector).items()
-        }
+def as_arrays(found: list[Example]) -> tuple[np.ndarray, np.ndarray]:
+    """Return a row for each factor, with a column for each of ``NAMES``, and the example that it belongs to."""
+    factors = [(index, features) for index, example in enumerate(found) for features in example.factors]
+    rows = np.zeros((len(factors), len(NAMES)))
+    for row, (_, features) in zip(rows, factors, strict=True):
+        start = NAMES.index((type(features), "bias"))
+        row[start : start + 1 + len(features)] = 1, *features
+    return rows, np.array([index for index, _ in factors])
 
 
-def as_arrays(found: list[Example]) -> dict[type, tuple[np.ndarray, np.ndarray]]:
-    """Return, for each kind of factor, the example that each row belongs to, and the rows of features."""
-    data = {}
-    for kind in KINDS:
-        rows = [(index, *each) for index, example in enumerate(found) for each in example.factors if type(each) is kind]
-        table = np.array(rows, float).reshape(-1, 1 + len(kind._fields))
-        data[kind] = table[:, 0].astype(int), table[:, 1:]
-    return data
+def log_probs(weights: np.ndarray, rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Return each example's log-prob of being right."""
+    return np.minimum(np.bincount(owners, log_expit(rows @ weights)), -1e-9)
 
 
-def cross_validate(model: Model, found: list[Example]) -> np.ndarray:
+def fit(found: list[Example]) -> np.ndarray:
+    (rows, owners), right = as_arrays(found), np.array([example.is_right for example in found])
+    share = np.array([WEIGHTS.get(example.trial.set, 1.0) for example in found])
+    is_bias = np.array([name == "bias" for _, name in NAMES])
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        log_prob, decayed = log_probs(weights, rows, owners), weights * ~is_bias
+        total = -share @ np.where(right, log_prob, np.log(-np.expm1(log_prob))) + DECAY / 2 * decayed @ decayed
+        slope = share * np.where(right, -1.0, np.exp(log_prob) / -np.expm1(log_prob))
+        return total, rows.T @ (slope[owners] * expit(-rows @ weights)) + DECAY * decayed
+
+    def highest(kind: type, name: str) -> float | None:
+        is_capped = name == "bias" and kind is not DifferenceFeatures
+        return 0.0 if name in AGAINST[kind].split() else MAX_BIAS if is_capped else None
+
+    return minimize(loss, 4.0 * is_bias, jac=True, bounds=[(None, highest(*name)) for name in NAMES]).x
+
+
+def to_json(weights: np.ndarray) -> dict[str, dict[str, float]]:
+    named = dict(zip(NAMES, weights.round(2).tolist(), strict=True))
+    return {
+        kind.__name__: {name: weight + 0.0 for (own, name), weight in named.items() if own is kind} for kind in KINDS
+    }
+
+
+def cross_validate(found: list[Example]) -> np.ndarray:
     """Print how the examples fare under weights that were fitted without their domain."""
     domains = [name for name, _ in Counter(example.trial.domain for example in found).most_common()]
     fold = np.array([domains.index(example.trial.domain) % FOLDS for example in found])
     probability, right = np.zeros(len(found)), np.array([example.is_right for example in found])
     for held in range(FOLDS):
         training, test = ([e for e, own in zip(found, fold, strict=True) if (own == held) == side] for side in (0, 1))
-        probability[fold == held] = np.exp(model.log_probs(model.fit(training), as_arrays(test), len(test))[0])
+        probability[fold == held] = np.exp(log_probs(fit(training), *as_arrays(test)))
     sets = np.array([example.trial.set for example in found])
     for name in sorted(set(sets)):
         good, bad = (probability[(sets == name) & (right == side)] >= 0.5 for side in (True, False))
@@ -151,14 +141,14 @@ def cross_validate(model: Model, found: list[Example]) -> np.ndarray:
 @click.option("--work", type=Path, default=Path(__file__).parent)
 @click.option("--coffee-work", type=Path, default=EGS / "coffee", help="The coffee recipe's, after its stage 2.")
 def main(work: Path, coffee_work: Path) -> None:
-    weights, model = {}, Model()
+    weights = {}
     for name, source in MODELS.items():
         acoustic = load_model(source)
         found = list(examples(trials(work, coffee_work, name, "fit"), acoustic))
         print(f"{name}: {len(found)} commands")
-        cross_validate(model, found)
-        weights["subwords" if acoustic.tokens.subword else "letters"] = model.to_json(model.fit(found))
-    (Path(decoding.__file__).parent / WEIGHTS_FILE).write_text(json.dumps(weights) + "\n")
+        cross_validate(found)
+        weights["subwords" if acoustic.tokens.subword else "letters"] = to_json(fit(found))
+    (Path(decoding.__file__).parent / WEIGHTS_FILE).write_text(json.dumps(weights, indent=1) + "\n")
 
 
 if __name__ == "__main__":

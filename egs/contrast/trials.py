@@ -1,7 +1,7 @@
 """Each trial is a clip's stored posteriors, a grammar, and the commands that must come out, if any.
 
 Real speech gives negatives for nothing: the grammar loses a word of the value that was said, or its code has
-another length.
+another length. For fitting, a word of the grammar is also changed to one that sounds like it.
 """
 
 import re
@@ -11,16 +11,23 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import extract
 from sentences import DOMAINS, read_sentences
+from wordfreq import top_n_list
 
 from k2garb import Grammar
 from k2garb.inputs.inputs import Input
 from k2garb.inputs.listing import read_inputs
+from k2garb.locales import find_locale
+from k2garb.locales.phonetics import phone_distance
+from k2garb.locales.sounds import pronunciations
 
 EGS = Path(__file__).parents[1]
 MODELS = {"parakeet": "nvidia/parakeet-ctc-0.6b", "wav2vec2": "facebook/wav2vec2-base-960h"}
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
-FIT_SPEAKER = "jackson"  # Of the spoken digits.
+FUNCTION_WORDS = {"the", "and", "for", "from", "with", "this", "that"}
+FIT_SPEAKER = "george"  # Of the spoken digits. The margins for short audio were chosen on him too.
 
 Meaning = list[tuple[str | None, dict]]
 
@@ -67,12 +74,40 @@ def without_a_value(trial: Trial, slots: list[str], set: str, kind: str) -> Iter
     """Yield the trial with one word of one of these slots' values taken out of the grammar, if it is written there."""
     head, _, rules = trial.grammar.partition("public")
     values = [value.lower() for name in slots if isinstance(value := trial.meaning[0][1][name], str)]
-    patterns = [rf"(?<![<{{\w'.]){word}(?![>}}\w'])" for value in values for word in value.split() if len(word) > 2]
-    if patterns := [pattern for pattern in patterns if re.search(pattern, rules, re.IGNORECASE)]:
+    patterns = [written(word) for value in values for word in value.split() if len(word) > 2]
+    if patterns := [pattern for pattern in patterns if pattern.search(rules)]:
         pattern = patterns[zlib.crc32(trial.cut.id.encode()) % len(patterns)]
-        grammar = f"{head}public{re.sub(pattern, '<VOID>', rules, flags=re.IGNORECASE)}"
+        grammar = f"{head}public{pattern.sub('<VOID>', rules)}"
         if not meaning_of(trial.said, grammar):
             yield replace(trial, set=set, kind=kind, grammar=grammar, meaning=[])
+
+
+def with_a_near_word(trial: Trial, words: list[str]) -> Iterator[Trial]:
+    """Yield the trial with one of these words changed, in the grammar, to a common one that sounds much like it."""
+    head, _, rules = trial.grammar.partition("public")
+    patterns = {word: written(word) for word in words if len(word) > 2 and word not in FUNCTION_WORDS}
+    choices = [word for word, pattern in patterns.items() if pattern.search(rules) and near_words(word)]
+    if choices:
+        seed = zlib.crc32(trial.cut.id.encode())
+        word = choices[seed % len(choices)]
+        grammar = f"{head}public{patterns[word].sub(near_words(word)[seed // 7 % len(near_words(word))], rules)}"
+        if not meaning_of(trial.said, grammar):
+            yield replace(trial, set="near word", kind="near word", grammar=grammar, meaning=[])
+
+
+@cache
+def near_words(word: str) -> list[str]:
+    """Return common words that are spelt nearly so, and are one or two phones away. Inflections are left out."""
+    common = [other for other in top_n_list("en", 20_000) if other.isalpha() and len(other) > 2]
+    spelt = (other for other, *_ in extract(word, common, scorer=Levenshtein.distance, score_cutoff=2, limit=30))
+    others = [other for other in spelt if not other.startswith(word[:-1]) and not word.startswith(other)]
+    own, english = pronunciations([word], find_locale("en")), find_locale("en")
+    return [other for other in others if 0.5 < phone_distance(own, pronunciations([other], english)) <= 2]
+
+
+def written(word: str) -> re.Pattern:
+    """Match a word where a JSGF grammar has it as a word, and not as the name of a rule or slot."""
+    return re.compile(rf"(?<![<{{\w'.]){word}(?![>}}\w'])", re.IGNORECASE)
 
 
 def synthetic(folder: Path, part: str) -> Iterator[Trial]:
@@ -84,6 +119,7 @@ def synthetic(folder: Path, part: str) -> Iterator[Trial]:
         yield trial
         if kind == "plain" and part == "fit":
             yield from without_a_value(trial, list(trial.meaning[0][1]), "contrast, value removed", "value removed")
+            yield from with_a_near_word(trial, re.findall(r"[a-z']+", said.lower()))
 
 
 def coffee(folder: Path, part: str) -> Iterator[Trial]:

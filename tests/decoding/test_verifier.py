@@ -36,9 +36,9 @@ def test_the_ratio_sums_over_all_alignments_and_spellings(seed):
 
 def test_the_weights_are_for_todays_features():
     stored = json.loads((files("k2garb.decoding") / WEIGHTS_FILE).read_text())
-    for networks in stored.values():
-        assert {name: own["features"] for name, own in networks.items()} == {
-            kind.__name__: list(kind._fields) for kind in get_args(Features)
+    for regressions in stored.values():
+        assert {name: list(own) for name, own in regressions.items()} == {
+            kind.__name__: ["bias", *kind._fields] for kind in get_args(Features)
         }
 
 

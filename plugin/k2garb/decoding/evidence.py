@@ -18,7 +18,8 @@ from k2garb.decoding.verifier import (
 from k2garb.grammar import Match
 from k2garb.language.language import Language
 from k2garb.locales import Locale
-from k2garb.locales.sounds import frequency, phone_distance, rough_sounds
+from k2garb.locales.phonetics import phone_distance
+from k2garb.locales.sounds import frequency, has_pronunciation, pronunciations
 from k2garb.text.spoken import fold_accents
 
 MAX_DIFFERENT_WORDS = 12
@@ -27,6 +28,7 @@ MAX_DIFFERENT_WORDS = 12
 # Features are cut off here, so that the verifier is never asked about values far from those that it was fitted on.
 _MAX_RATIO = 60.0
 _MAX_EDITS = 12
+_MAX_SURPRISAL = 2.0
 _MAX_MARGIN = 15.0
 _COMMON = 5.0  # The log10 of a common word's count in a billion.
 _NOISE_REACH = 8  # Words on each side.
@@ -40,15 +42,12 @@ class Evidence:
         self._known: Container[str] = language.grammar.words if language.grammar else ()
         self._greedy = hypothesis.greedy
         self._differences: dict[tuple[Difference, bool, bool], DifferenceFeatures | None] = {}
-        self._probabilities: dict[Features, float] = {}
 
     def probability(self, features: Features | None) -> float:
         """Return the probability that a factor holds. None stands for a difference that cannot be an error."""
         if features is None or self._hypothesis.scorer is None:
             return float(features is not None)
-        if features not in self._probabilities:
-            self._probabilities[features] = load_verifier(self._hypothesis.subword).probability(features)
-        return self._probabilities[features]
+        return load_verifier(self._hypothesis.subword).probability(features)
 
     def word(self, position: int, in_slot: bool) -> WordFeatures:
         word = self._greedy[position]
@@ -63,7 +62,9 @@ class Evidence:
             return True
         if len(expected) == 1 and " ".join(greedy) in self._language.lexicon.get(expected[0], ()):
             return True
-        return self._hypothesis.scorer is not None and phone_distance(expected, greedy, self._locale) == 0
+        if self._hypothesis.scorer is None or not all(has_pronunciation(w, self._locale) for w in (*expected, *greedy)):
+            return False
+        return not set(pronunciations(expected, self._locale)).isdisjoint(pronunciations(greedy, self._locale))
 
     def difference(self, difference: Difference, in_slot: bool, is_harmless: bool = False) -> DifferenceFeatures | None:
         key = difference, in_slot, is_harmless
@@ -103,20 +104,25 @@ class Evidence:
         expected, greedy = texts(difference.expected), texts(self._greedy[first:stop])
         if scorer is None or max(len(expected), len(greedy)) > MAX_DIFFERENT_WORDS:
             return None
-        ratio = scorer.log_ratio(first, stop, expected)
-        sounds = rough_sounds(expected, locale), rough_sounds(greedy, locale)
-        edits = phone_distance(expected, greedy, locale)
-        edits = Levenshtein.distance(*sounds) if edits is None else edits
+        if in_slot and not greedy and not locale.articles.cover(expected):  # No word is invented to fill a slot.
+            return None
+        ratio = math.log1p(min(max(scorer.log_ratio(first, stop, expected), 0.0), _MAX_RATIO))
+        is_real = bool(greedy) and all(has_pronunciation(word, locale) for word in greedy)
+        sounds = pronunciations(expected, locale), pronunciations(greedy, locale)
+        edits = phone_distance(*sounds)
         shorter, longer = sorted([_letters(expected), _letters(greedy)], key=len)
         added = [word for word in greedy if word not in expected]
+        adds_a_number = len(expected) > len(greedy) and expected[-1] in locale.numbers
         return DifferenceFeatures(
-            ratio=math.log1p(min(max(ratio, 0.0), _MAX_RATIO)),
+            ratio=ratio,
             doubt=_doubt(self._greedy[first:stop]),
             noise=self._noise(first, stop),
             sound_edits=math.log1p(min(edits, _MAX_EDITS)),
-            sound_distance=min(1.0, edits / max(1, *map(len, sounds))),
+            sound_distance=min(1.0, edits / max(1, *(len(side[0]) for side in sounds))),
             letter_distance=Levenshtein.normalized_distance(shorter, longer),
             plausibility=self._commonness(greedy),
+            surprisal=min(_MAX_SURPRISAL, sum(1 - self._commonness([word]) for word in greedy)),
+            more_words=max(-2, min(2, len(greedy) - len(expected))) * bool(greedy and expected),
             familiarity=self._commonness(expected),
             length=math.log1p(min(len(longer), 2 * _MAX_EDITS)),
             is_insertion=not expected,
@@ -124,9 +130,25 @@ class Evidence:
             in_slot=in_slot,
             is_harmless=is_harmless,
             is_known=bool(greedy) and all(word in self._known for word in greedy),
-            is_affix=bool(shorter) and longer.endswith(shorter),
-            is_marked=any(marks.occur_in(added) for marks in (locale.negations, locale.restrictors, locale.numbers)),
+            is_affix=(len(shorter) > 2 and longer.endswith(shorter)) or self._adds_a_prefix(difference, is_harmless),
+            is_marked=locale.negations.occur_in(added) or locale.restrictors.occur_in(added),
+            is_other_number=locale.numbers.occur_in(added) or adds_a_number,
+            is_real=is_real,
+            real_ratio=is_real * ratio,
+            slot_ratio=in_slot * ratio,
         )
+
+    def _adds_a_prefix(self, difference: Difference, is_harmless: bool) -> bool:
+        """Whether the greedy words sound more like a real word that is the command's with a prefix."""
+        locale, greedy = self._locale, texts(self._greedy[difference.first : difference.stop + 1])
+        if difference.expected and not is_harmless:
+            stem, said = difference.expected[0].text, greedy[: min(2, difference.stop - difference.first)]
+        else:  # They are extra words, and the last may belong to the word that follows them.
+            stem, said = greedy[-1], greedy[-2:]
+        sounds = pronunciations(said, locale)
+        plain = phone_distance(sounds, pronunciations([stem], locale))
+        longer = (prefix + stem for prefix in locale.prefixes.texts if frequency(prefix + stem, locale))
+        return any(phone_distance(sounds, pronunciations([word], locale)) < plain for word in longer)
 
     def _commonness(self, words: Sequence[str]) -> float:
         """Where the language has no list of words, any may be a common one."""

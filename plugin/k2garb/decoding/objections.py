@@ -29,9 +29,20 @@ def raise_objections(verifications: Sequence[Verification], turn: TurnContext) -
         said = texts(later.command.words)
         if turn.locale.retractions.ends(said) and not turn.locale.joiners.occur_in(_between(earlier, later, turn)):
             earlier.objection = later.objection = f"negation: {' '.join(said)!r} may take back the command before it"
-        elif not _has_pause(earlier, later, turn) and (_is_bare_value(later, turn) or _is_bare_value(earlier, turn)):
-            reason = "extra words: a value on its own may be a part of the command beside it"
-            earlier.objection = later.objection = reason
+        elif not _has_pause(earlier, later, turn):
+            earlier.objection = earlier.objection or _not_two_commands(earlier, later, turn)
+
+
+def _not_two_commands(earlier: Verification, later: Verification, turn: TurnContext) -> str | None:
+    """Return why two commands with no pause between them may be one."""
+    first, second = earlier.command, later.command
+    bare = [_is_bare_value(each, turn) for each in (earlier, later)]
+    if any(bare) and (not all(bare) or turn.locale.numbers.occur_in(texts([*first.words, *second.words]))):
+        return "extra words: a value on its own may be a part of the command beside it"
+    is_joined = turn.locale.joiners.occur_in(_between(earlier, later, turn))
+    if not any(bare) and not is_joined and first.intent == second.intent and texts(first.words) != texts(second.words):
+        return "self-correction: the second command may be a correction of the first"
+    return None
 
 
 def _swallowed_negation(command: ParsedCommand, turn: TurnContext) -> str | None:

@@ -171,6 +171,8 @@ class _Check:
                 continue
             run = list(group)
             excused = set(run) if self._ignores_extra else self._repetitions(run) if harmless.inside else set()
+            if run[0] < first and harmless.inside and self._is_article_of_a_value(run[-1], own[0]):
+                excused.add(run[-1])
             yield from (PathWord(*greedy[position][:3]) for position in excused)
             before = harmless.between if self._follows else harmless.before
             allowed: Phrases = before if run[0] < first else harmless.after if run[0] > last else harmless.inside
@@ -191,6 +193,10 @@ class _Check:
                 if is_same and plain.issuperset(range(own, own + length)):
                     repeated.update(range(copy, copy + length))
         return repeated
+
+    def _is_article_of_a_value(self, position: int, following: PathWord) -> bool:
+        is_article = self._turn.greedy_texts[position] in self._turn.locale.articles
+        return is_article and following in self._slot_words and not self._may_extend_a_value(position)
 
     def _may_extend_a_value(self, position: int) -> bool:
         """Whether a word that is otherwise harmless could be one more item of the slot beside it: "oh" after digits."""

@@ -2,19 +2,17 @@
 
 A command is right if each of several *factors* holds: each word that the greedy reading also has was really said, each
 difference from the greedy reading is only the acoustic model's error, and no rival value or meaning was said instead.
-Each kind of factor has a small network from its features to its probability, and the probabilities multiply.
+Each kind of factor has a logistic regression from its features to its probability, and the probabilities multiply.
 """
 
 import json
 import math
-from collections.abc import Iterable
+import operator
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-import numpy as np
-
-from k2garb.arrays import Array
 from k2garb.settings import Settings
 
 WEIGHTS_FILE = "verifier.json"
@@ -41,10 +39,15 @@ class DifferenceFeatures(NamedTuple):
     :param sound_edits: the log of one more than the edits between their pronunciations.
     :param sound_distance: the same edits, for each sound.
     :param plausibility: how common the least common greedy word is, from 0 for no word to 1.
-    :param familiarity: the same for the expected words. Models misspell rare ones.
+    :param surprisal: how rare the greedy words are together, since nobody says "sliced macho".
+    :param more_words: how many more they are than the expected ones.
+    :param familiarity: ``plausibility`` for the expected words. Models misspell rare ones.
     :param is_known: whether the greedy words are all in the language, so that the speaker may well have said them.
-    :param is_affix: whether one side is the other with more letters, as "unlock" is "lock".
-    :param is_marked: whether the greedy words add a negation, a restrictor or a number.
+    :param is_affix: whether one side is the other after a prefix, as "unlock" and "on lock" are "lock".
+    :param is_marked: whether the greedy words add a negation or a restrictor.
+    :param is_other_number: whether the greedy words have another number, or the expected ones one more.
+    :param is_real: whether the pronouncing dictionary has all the greedy words.
+    :param real_ratio: with ``slot_ratio``, the ratio again where ``is_real`` or ``in_slot`` holds.
     """
 
     ratio: float
@@ -54,6 +57,8 @@ class DifferenceFeatures(NamedTuple):
     sound_distance: float
     letter_distance: float
     plausibility: float
+    surprisal: float
+    more_words: int
     familiarity: float
     length: float
     is_insertion: bool
@@ -63,6 +68,10 @@ class DifferenceFeatures(NamedTuple):
     is_known: bool
     is_affix: bool
     is_marked: bool
+    is_other_number: bool
+    is_real: bool
+    real_ratio: float
+    slot_ratio: float
 
 
 class RivalFeatures(NamedTuple):
@@ -95,27 +104,24 @@ Features = WordFeatures | DifferenceFeatures | RivalFeatures | CommandFeatures
 
 
 class Verifier:
-    """The networks for one kind of acoustic model, by the name of their features' type."""
+    """The regressions for one kind of acoustic model. A feature that has no weight yet counts for nothing."""
 
-    def __init__(self, layers: dict[str, list[tuple[Array, Array]]]) -> None:
-        self._layers = layers
+    def __init__(self, weights: Mapping[str, Mapping[str, float]]) -> None:
+        self._regressions = {
+            kind: (weights[kind.__name__]["bias"], [weights[kind.__name__].get(name, 0.0) for name in kind._fields])
+            for kind in get_args(Features)
+        }
 
     def probability(self, features: Features) -> float:
-        *hidden, (weights, bias) = self._layers[type(features).__name__]
-        values = np.array(features)
-        for hidden_weights, hidden_bias in hidden:
-            values = np.tanh(hidden_weights @ values + hidden_bias)
-        return _sigmoid(float(weights[0] @ values + bias[0]))
-
-    def joint(self, factors: Iterable[Features]) -> float:
-        return math.prod(map(self.probability, factors))
+        bias, weights = self._regressions[type(features)]
+        return _sigmoid(bias + sum(map(operator.mul, weights, features)))
 
 
 @cache
 def load_verifier(subword: bool) -> Verifier:
     """Return the verifier for models with subword tokens, or for those with letters or phones."""
-    stored = json.loads((files(__package__) / WEIGHTS_FILE).read_text("utf-8"))["subwords" if subword else "letters"]
-    return Verifier({name: [(np.array(w), np.array(b)) for w, b in own["layers"]] for name, own in stored.items()})
+    stored = json.loads((files(__package__) / WEIGHTS_FILE).read_text("utf-8"))
+    return Verifier(stored["subwords" if subword else "letters"])
 
 
 def recalibrated(probability: float, settings: Settings) -> float:

@@ -8,29 +8,25 @@ from itertools import islice, product
 from k2garb.locales.locale import Locale
 
 _MAX_PRONUNCIATIONS = 32  # Of one phrase.
+_ONE_LETTER = {"t͡ʃ": "ʧ", "d͡ʒ": "ʤ", "eɪ": "e", "oʊ": "o", "aɪ": "a", "aʊ": "ɒ", "ɔɪ": "ø", "ˈ": "", "ˌ": "", " ": ""}
 
 
-def phone_distance(first: Sequence[str], second: Sequence[str], locale: Locale) -> int | None:
-    """Return the fewest edits between two phrases' pronunciations, or None if a word has no known pronunciation."""
-    from rapidfuzz.distance import Levenshtein
+def pronunciations(words: Sequence[str], locale: Locale) -> list[str]:
+    """Return the ways to say a phrase, with a letter for each phone. A word that no dictionary has is guessed."""
+    known, _ = _dictionary(locale.code)
+    ways = product(*(known.get(word) or [_guessed(word, locale)] for word in words))
+    return ["".join(way) for way in islice(ways, _MAX_PRONUNCIATIONS)]
 
-    pairs = product(_pronounced(first, locale), _pronounced(second, locale))
-    return min((Levenshtein.distance(*pair) for pair in pairs), default=None)
+
+def has_pronunciation(word: str, locale: Locale) -> bool:
+    return word in _dictionary(locale.code)[0]
 
 
 def homophones(word: str, locale: Locale) -> list[str]:
     """Return the other words that have one of this word's pronunciations."""
-    pronunciations, words = _dictionary(locale.code)
-    found = (other for phones in pronunciations.get(word, ()) for other in words[phones])
+    known, words = _dictionary(locale.code)
+    found = (other for phones in known.get(word, ()) for other in words[phones])
     return [other for other in dict.fromkeys(found) if other != word]
-
-
-def rough_sounds(words: Sequence[str], locale: Locale) -> str:
-    """Return a letter for each sound that the spelling suggests. With no rules, those are the words' own letters."""
-    text = " ".join(words)
-    for letters, sound in locale.letter_to_sound:
-        text = letters.sub(sound, text)
-    return text.replace(" ", "")
 
 
 @lru_cache(maxsize=100_000)
@@ -49,25 +45,27 @@ def _spaced_languages() -> set[str]:
     return set(wordfreq.available_languages()) - {"ja", "ko", "zh"}
 
 
-def _pronounced(words: Sequence[str], locale: Locale) -> list[list[str]]:
-    pronunciations, _ = _dictionary(locale.code)
-    ways = islice(product(*(pronunciations.get(word, ()) for word in words)), _MAX_PRONUNCIATIONS)
-    return [" ".join(way).split() for way in ways]
+def _guessed(word: str, locale: Locale) -> str:
+    for letters, sound in locale.letter_to_sound:
+        word = letters.sub(sound, word)
+    return word
 
 
 @cache
 def _dictionary(code: str) -> tuple[dict[str, tuple[str, ...]], dict[str, tuple[str, ...]]]:
     """Return each word's pronunciations without their stress, and each pronunciation's words. English is CMUdict."""
-    pronunciations: dict[str, tuple[str, ...]] = {}
+    known: dict[str, tuple[str, ...]] = {}
     words: dict[str, tuple[str, ...]] = {}
     if code == "en":
         import sqlite3
 
         from gruut_lang_en import get_lang_dir
 
-        query = "SELECT word, replace(replace(phonemes, 'ˈ', ''), 'ˌ', '') FROM word_phonemes"
+        column = "phonemes"
+        for written, letter in _ONE_LETTER.items():
+            column = f"replace({column}, '{written}', '{letter}')"
         with closing(sqlite3.connect(f"{(get_lang_dir() / 'lexicon.db').as_uri()}?immutable=1", uri=True)) as database:
-            for word, phones in database.execute(query):
-                pronunciations[word] = (*pronunciations.get(word, ()), phones)
+            for word, phones in database.execute(f"SELECT word, {column} FROM word_phonemes"):
+                known[word] = (*known.get(word, ()), phones)
                 words[phones] = (*words.get(phones, ()), word)
-    return pronunciations, words
+    return known, words

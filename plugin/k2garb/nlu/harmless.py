@@ -33,4 +33,7 @@ def harmless_words(locale: Locale, anywhere: tuple[Phrase, ...] = (), beside: tu
     either_side = inside | locale.courtesies | locale.addresses | beside
     before = either_side | locale.openers | locale.affirmations
     after = either_side | locale.closers
-    return Harmless(before | locale.articles, inside | locale.articles, after, before | after | locale.joiners)
+    # Alone, an article is too like a prefix: "the activate" may be "deactivate".
+    before |= [(*opener, *article) for opener in locale.openers if len(opener) > 1 for article in locale.articles]
+    between = Phrases(phrase for phrase in before | after | locale.joiners if not locale.editing_terms.occur_in(phrase))
+    return Harmless(before, inside | locale.articles, after, between)
