@@ -26,7 +26,7 @@ CARRIED = {
     "pycparser": (),
     "rapidfuzz": (),
     "webencodings": (),
-    "pocketsphinx": ("*/en-us/en-us/*", "*.lm.bin"),
+    "gruut-lang-en": ("*/espeak/*", "*/g2p/*", "*/pos/*"),
     "wordfreq": ("*/data/*_[!e]*", "*/data/*_e[!n]*", "*/data/_*"),
     "ftfy": (),
     "langcodes": (),

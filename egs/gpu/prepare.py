@@ -5,9 +5,10 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatch
-from importlib.metadata import version
+from functools import partial
+from importlib.metadata import Distribution, distribution
 from itertools import islice
 from pathlib import Path
 
@@ -53,17 +54,25 @@ def read_orders(manifest: Path) -> Iterator[tuple[Path, np.ndarray]]:
 
 
 def write_libraries(target: Path, python: str) -> None:
-    """Download the carried libraries' wheels for the host's Python, and join them in one archive."""
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+    """Join the carried libraries, at the versions that are installed here, in one archive."""
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, left_behind in host.CARRIED.items():
+            for path, read in library_files(distribution(name), python):
+                if not any(fnmatch(path, pattern) for pattern in ("*.pyc", "../*", *left_behind)):
+                    archive.writestr(path, read())
+
+
+def library_files(library: Distribution, python: str) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    """Yield a pure library's files as they are installed, and a compiled one's from its wheel for the host."""
+    if "-none-any" in library.read_text("WHEEL"):
+        yield from ((str(file), file.read_binary) for file in library.files)
+        return
+    with tempfile.TemporaryDirectory() as folder:
         download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:", "-d", folder]
         download += [f"--python-version={python}", *(f"--platform={name}" for name in PLATFORMS)]
-        subprocess.run([*download, *(f"{name}=={version(name)}" for name in host.CARRIED)], check=True)
-        for name, left_behind in host.CARRIED.items():
-            (path,) = Path(folder).glob(f"{name.replace('-', '_')}-*.whl")
-            with zipfile.ZipFile(path) as wheel:
-                for member in wheel.namelist():
-                    if not any(fnmatch(member, pattern) for pattern in left_behind):
-                        archive.writestr(member, wheel.read(member))
+        subprocess.run([*download, f"{library.name}=={library.version}"], check=True)
+        with zipfile.ZipFile(next(Path(folder).iterdir())) as wheel:
+            yield from ((path, partial(wheel.read, path)) for path in wheel.namelist())
 
 
 @click.command()
