@@ -1,10 +1,12 @@
 """Parakeet with its CTC head."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from k2garb.acoustic.devices import padded_batch
 from k2garb.acoustic.parakeet import int8
@@ -35,7 +37,13 @@ class ParakeetCtc:
             raise K2garbError(cause, Place(checkpoint.name), "Give one trained for CTC") from error
 
     def __call__(self, utterances: Sequence[Array]) -> list[Tensor]:
-        with torch.no_grad():
+        with torch.no_grad(), self._attention_kernels():
             encoded = self._encoder(*padded_batch(utterances, self._device))
             log_probs = functional.linear(encoded.float(), *self._head).log_softmax(-1)
         return [log_probs[row, : self._config.frames(len(samples))] for row, samples in enumerate(utterances)]
+
+    def _attention_kernels(self) -> AbstractContextManager[object]:
+        """cuDNN's attention would be compiled anew for nearly every batch, since few have the same shape."""
+        if self._device.type != "cuda":
+            return nullcontext()
+        return sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
