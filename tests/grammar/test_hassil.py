@@ -152,3 +152,14 @@ intents:
   Play: {data: [sentences: ["spiel {query}[ |-]{kind}", "starte {query} {kind}", "(spiel|starte) {query}"]]}
 lists: {area: {values: [Küchen]}, kind: {values: [liste]}, query: {wildcard: true}}"""
     assert agree(Grammar.from_text(source), Intents.from_yaml(io.StringIO(source)), text)
+
+
+def test_context_that_a_list_gives_needs_that_list_to_be_said():
+    source = """language: en
+intents: {a: {data: [{sentences: ["[<it>] (go; [{thing:other}] [now])"], requires_context: {domain: light}}]}}
+expansion_rules: {it: "(it|the {thing}[s])"}
+lists: {thing: {values: [{in: lamp, context: {domain: light}}, {in: door, context: {domain: lock}}]}}"""
+    grammar, intents = Grammar.from_text(source), Intents.from_yaml(io.StringIO(source))
+    texts = {" ".join(text.split()) for _, text in sample_intents(intents)}
+    matched = {text for text in texts if agree(grammar, intents, text)}
+    assert {"the lamps go", "it lamp now go"} <= matched and {"go", "it go now", "go door"} <= texts - matched

@@ -110,7 +110,14 @@ class _Scope:
     def sentences(self, block: DataBlock) -> list[Node]:
         tags = [Tag(block.slots, "literal"), *([Tag(block.response, "response")] if block.response else [])]
         sources = block.source.member("sentences").items()
-        return [Series((self.convert(each), *self.context_checks(each), *tags)) for each in sources]
+        return [Series((self.sentence(each), *self.context_checks(each), *tags)) for each in sources]
+
+    def sentence(self, source: Yaml) -> Node:
+        template = self.shared.template(source)
+        self.needs(source)  # Refuses recursion before anything follows it.
+        used = self.lists_used(template)
+        suppliers = ({name for name in used if key in self.supplied_by(name)} for key in self.condition.required)
+        return template.convert(self, self.shared.unspaced, filter(None, suppliers))
 
     def convert(self, source: Yaml) -> Node:
         return self.shared.template(source).convert(self, self.shared.unspaced)

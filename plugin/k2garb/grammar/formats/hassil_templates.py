@@ -5,17 +5,18 @@ template that is joined like that becomes a small network of whole words.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import combinations
 from typing import Any, NamedTuple, Protocol
 
-from hassil import Alternative, ListReference, Permutation, RuleReference, TextChunk, parse_sentence
+from hassil import Alternative, Expression, ListReference, Permutation, RuleReference, TextChunk, parse_sentence
 from hassil.parser import ParseError
 from hassil.sample import sample_expression
 
 from k2garb.errors import K2garbError, Place
+from k2garb.grammar.formats.hassil_required import RequiredLists
 from k2garb.grammar.formats.scanner import token
-from k2garb.grammar.tree import NULL, Network, Node, Ref, Slot, choice, series
+from k2garb.grammar.tree import NULL, VOID, Network, Node, Ref, Slot, choice, series
 
 MAX_PERMUTED = 10
 _MAX_BRACKETS = 20
@@ -53,12 +54,26 @@ class Template:
             return []
         return list(sample_expression(self.expression))
 
-    def convert(self, names: Names, unspaced: bool) -> Node:
-        """:param unspaced: the language has no spaces, so no brackets are taken to be inside a word."""
+    def convert(self, names: Names, unspaced: bool, required: Iterable[Container[str]] = ()) -> Node:
+        """Return the template's node.
+
+        :param unspaced: the language has no spaces, so no brackets are taken to be inside a word.
+        :param required: sets of lists. Only the sentences that use a list of each set are kept.
+        """
         for ref in self.references:
             if isinstance(ref, RuleReference):
                 names.rule_key(ref.rule_name, self.place)  # Refuses recursion before anything follows it.
-        return _Converter(names, self.place, unspaced).node(self.expression)
+
+        def rule(name: str) -> Expression | None:
+            template = names.inline(name)
+            return template.expression if template else None
+
+        expression = self.expression
+        for lists in required:
+            if (using := RequiredLists(lists, rule).split(expression)[0]) is None:
+                return VOID
+            expression = using
+        return _Converter(names, self.place, unspaced).node(expression)
 
 
 def _references(expression: Any) -> Iterator[Any]:
