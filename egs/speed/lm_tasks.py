@@ -44,7 +44,7 @@ class Task:
 
 
 def timetable(rng: np.random.Generator, extra: Sequence[str] = ()) -> Task:
-    """5,000 sentences of 400 words, with a class of 3,000 names after any of 12 of them; and any ``extra`` sentences."""
+    """5,000 sentences of 400 words, with a class of 3,000 names after any of 12 of them; and ``extra`` ones."""
     words = made_up_words(3400, rng)
     plain, names = words[:400], [f"{w} {words[i]}" if i % 5 == 0 else w for i, w in enumerate(words[400:])]
     lines = [

@@ -20,11 +20,11 @@ CAFE = Path(__file__).parents[2] / "egs/demo/cafe.jsgf"
 MODEL = character_model()
 
 
-def mumbled(text, faint, by):
-    """The log-probs of ``text``, with blank's at ``by`` over the last ``faint`` letters."""
-    scores = speak(MODEL, text)
-    rows = np.flatnonzero(scores.argmax(1) != MODEL.tokens.blank)[-faint:]
-    scores[rows, MODEL.tokens.blank] = by
+def mumbled(meant, heard):
+    """The log-probs of a faint last word, which the model spells as ``heard`` by a hair."""
+    scores = log_softmax(np.logaddexp(speak(MODEL, heard), speak(MODEL, meant) - 0.2))
+    rows = np.flatnonzero(scores.argmax(1) != MODEL.tokens.blank)[-len(meant.split()[-1]) - 1 :]
+    scores[rows, MODEL.tokens.blank] = -3
     return log_softmax(scores)
 
 
@@ -49,7 +49,7 @@ def tune(tmp_path):
 
 TEA = speak(MODEL, "a tea"), {"intent": "order", "slots": {"drink": "tea"}}
 LATTE = {"intent": "order", "slots": {"drink": "latte"}}
-FAINT = mumbled("a latte", 6, -3), LATTE
+FAINT = mumbled("a latte", "a lotte"), LATTE
 NOISY = speak(MODEL, "a latte", margin=3.0)
 DEAF = {"blank_penalty": -7.0}
 """Settings that favour blanks so much that the faint word is missed."""
