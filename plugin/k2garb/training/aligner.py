@@ -48,8 +48,8 @@ class Aligner:
     frame_shift: Seconds
     lexicon: Lexicon = field(default_factory=dict)
     locale: str = "en"
-    garbage_entry: float = 4.0
-    skip_penalty: float = 12.0
+    garbage_entry: float = 2.0
+    skip_penalty: float = 8.0
 
     def __call__(self, log_probs: Scores, text: str, id: str = "0") -> Result:
         """Align ``(frames, columns)`` log-probs. A word that was not said has ``said=False`` and no duration."""
