@@ -110,6 +110,7 @@ lists: {name: {values: [{in: lamp, context: {domain: light}}]}, area: {values: [
         {"name": 7, "kind": "blind"},
         {"area": "Yard"},
     ]
+    assert home.has_conditions and not Grammar.from_text("stop").has_conditions
     assert home.match_text("turn off trap door").slots == {"name": "Hatch"}
     assert home.match_text("party in attic").slots == {"area": "Attic"}
     assert not home.with_context({"area": "Cellar"}).match_text("party")

@@ -155,6 +155,14 @@ class Grammar:
         return list(dict.fromkeys(filter(None, [*own, *sorted(name for s in scripts for name in assigned_intents(s))])))
 
     @property
+    def has_conditions(self) -> bool:
+        """Whether some sentences take only certain names, or need the caller's context.
+
+        The wording then decides what may be done to a name, so no paraphrase may stand for a sentence.
+        """
+        return any(self.tree.rules[key].condition for key in self.program.reached(self.tree.roots))
+
+    @property
     def cautions(self) -> list[Caution]:
         """What was not understood or had to be assumed, such as tags outside the subset of SISR."""
         return list(find_cautions(self.program, self.tree.roots, self.locale))
