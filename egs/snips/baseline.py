@@ -61,7 +61,7 @@ def main(train: Path, test: Path) -> None:
     sentences, tests = ([spoken_words(request["text"]) for request in part] for part in (known, unseen))
     labels = labels_of(known)
     words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+", sublinear_tf=True)
-    classifier = make_pipeline(words, LogisticRegression(C=30, max_iter=300))
+    classifier = make_pipeline(words, LogisticRegression(alpha=1 / 30, max_iter=300))
     classifier.fit(list(map(" ".join, sentences)), [label.intent for label in labels])
     intents, guesses = classifier.predict(list(map(" ".join, tests))), {}
     for intent in set(intents):

@@ -1,4 +1,4 @@
-"""Score a built language on typed requests, as ``k2garb parse`` understands them."""
+"""Score a built language on the typed requests that are outside its grammar, as ``k2garb parse`` understands them."""
 
 import time
 from pathlib import Path
@@ -23,7 +23,9 @@ def main(lang: Path, test: Path, off_topic: Path | None) -> None:
         start = time.perf_counter()
         results.append(parse_text(language, request["text"], settings))
         times.append(time.perf_counter() - start)
-    figures = judge(labels_of(requests), results) | {"median ms": 1000 * median(times)}
+    outside = [n for n, result in enumerate(results) if not result.in_grammar]
+    figures = judge(labels_of([requests[n] for n in outside]), [results[n] for n in outside])
+    figures |= {"outside the grammar": len(outside) / len(results), "median ms": 1000 * median(times)}
     if off_topic:
         others = [line.split("\t")[-1] for line in off_topic.read_text("utf-8").splitlines()]
         accepted = sum(parse_text(language, text, settings).status == "accepted" for text in others)

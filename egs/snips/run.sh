@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Understanding Snips requests from labelled turns alone: typed, and then voiced by a synthesiser.
+# Understanding Snips requests from labelled turns or a grammar: typed, and then voiced by a synthesiser.
 # Usage: [stage=N] [work=DIR] run.sh SNIPS_DIR OFF_TOPIC_FILE    (RESULTS.md describes both)
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -11,11 +11,13 @@ if ((stage <= 1)); then
   python "$here/prepare.py" "$snips/train.jsonl" "$few"
   k2garb build -o "$work/exp/70" --text "$few"
   k2garb build -o "$work/exp/70-crf" --text "$few" --parser crf
+  python "$here/templates.py" "$few" "$all" "$work/data/templates.jsgf"
+  k2garb build -o "$work/exp/grammar" --grammar "$work/data/templates.jsgf"
   k2garb build -o "$work/exp/all" --text "$all"
 fi
 
 if ((stage <= 2)); then
-  for lang in 70 70-crf all; do
+  for lang in 70 70-crf grammar all; do
     python "$here/evaluate.py" "$work/exp/$lang" "$test" --off-topic "$off_topic"
   done
   python "$here/baseline.py" "$few" "$test"

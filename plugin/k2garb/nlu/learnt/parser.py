@@ -24,7 +24,7 @@ from k2garb.text.marks import FILLED_PAUSES
 MAX_WORDS = 60
 """Longer sentences are neither learnt from nor parsed."""
 
-# A grammar alone has no held-out turns to calibrate by. docs/understanding.md has what these were checked against.
+# A grammar alone has no held-out turns to calibrate by. egs/snips checks the first two.
 _REORDERED = 0.95
 _EXTENDED = 0.9
 _UNCONFIRMED = 0.4
@@ -95,7 +95,9 @@ class LearntParser:
         usage = self.reader.usages[frame.intent]
         stretches = [Stretch(name, start, end) for name, _, start, end in frame.spans if end > start]
         added = [token for token in tokens_of(words, stretches) if token.start not in sentence.used]
-        strange = {i for token in added if not usage.has_seen(token) for i in range(token.start, token.end)}
+        # Where the wording sets a slot, as "the fan" sets Home Assistant's domain, any further word might change it.
+        doubted = added if len(said) < len(sentence.match.spans) else [t for t in added if not usage.has_seen(t)]
+        strange = {i for token in doubted for i in range(token.start, token.end)}
         spans = [*sentence.match.spans, *(span for span in frame.spans if span not in said)]
         match = match_of(frame.intent, spans, sentence.match.response)
         certainty = _evenly(match, _EXTENDED / sentence.meanings, frame.missing)
@@ -103,9 +105,9 @@ class LearntParser:
 
     def _reorderer(self, domain: Domain) -> Reorderer:
         assert domain.grammar
-        return self._reorderers.get(domain) or self._reorderers.setdefault(
-            domain, Reorderer(domain.grammar, domain.locale)
-        )
+        if domain not in self._reorderers:
+            self._reorderers[domain] = Reorderer(domain.grammar, domain.locale)
+        return self._reorderers[domain]
 
     def _encode(self, words: tuple[str, ...]) -> Array:
         return encode_one(words, self.encoder)
