@@ -10,6 +10,7 @@ from k2garb.errors import K2garbError
 from k2garb.terminal import printable
 
 COMMANDS = {
+    "align": "Find the time of each word of a transcript.",
     "build": "Compile grammars and text into a stored language.",
     "corpus": "Prepare, validate or describe a dialogue corpus.",
     "compare": "Build, decode and score several systems, for tables and plots.",
@@ -21,6 +22,7 @@ COMMANDS = {
     "parse": "Understand typed text, or another recogniser's output.",
     "posteriors": "Run the acoustic model once and store its output.",
     "score": "Score results against references.",
+    "serve": "Serve live streams over Wyoming and WebSocket.",
     "tune": "Choose weights and a threshold on labelled recordings.",
 }
 

@@ -53,6 +53,7 @@ def parse(
     def results() -> Iterator[dict[str, Any]]:
         for number, line in enumerate(sentences or (_lines(read_text(path)) if path else _standard_input()), 1):
             result = _result(str(number), line, language, settings)
+            result.state = language.state
             statuses.add(result.status)
             yield result.to_dict()
 
