@@ -71,6 +71,7 @@ class Posteriors:
             loaded = read(item, self.model)
             if loaded.error:
                 raise K2garbError(f"Cannot decode {item.id!r}: {loaded.error.cause}", self.place, loaded.error.remedy)
+            assert loaded.log_probs is not None
             best = (column for column, _ in groupby(loaded.log_probs.argmax(1).tolist()))
             text = tokens.text(column for column in best if column != tokens.blank)
             results.append({"id": item.id, "text": text, "transcript": text})

@@ -80,7 +80,7 @@ def _labelled(labels: Transcripts, inputs: list[Input], model: AcousticModel) ->
         cause = f"Only {usable} recordings have a command or a transcript, which is too few to tune on"
         raise K2garbError(cause, labels.place(), f"Give at least {FEWEST}. Nothing was changed")
     log_probs = []
-    for batch in map_batches(list, [by_id[id] for id in labels.ids], model, workers=0):
+    for batch in map_batches(list, [by_id[id] for id in labels.ids], model, workers=0, read_ahead=False):
         for one in batch:
             if one.error:
                 raise one.error.placed(Place(one.item.id))

@@ -1,7 +1,7 @@
 """An input's two steps to checked log-probs: reading it, and the acoustic model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -38,19 +38,6 @@ def read(item: Input, model: AcousticModel, keep_gradients: bool = False) -> Loa
         return Loaded(item, checked_log_probs(stored, len(model.tokens), keep_gradients), None, None, *item.context())
     except K2garbError as error:
         return Loaded(item, error=error)
-
-
-def run_model(loaded: Loaded, model: AcousticModel) -> Loaded:
-    """Turn samples into log-probs. A model that cannot be loaded is raised, since no input is to blame."""
-    if loaded.samples is None:
-        return loaded
-    model.prepare()
-    try:
-        return replace(
-            loaded, log_probs=checked_log_probs(model.log_probs(loaded.samples), len(model.tokens)), samples=None
-        )
-    except K2garbError as error:
-        return Loaded(loaded.item, error=error)
 
 
 def checked_log_probs(log_probs: Matrix, width: int, keep_gradients: bool = False) -> Matrix:

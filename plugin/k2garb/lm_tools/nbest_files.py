@@ -57,7 +57,7 @@ def nbest_of(entry: Entry, place: Place) -> Nbest:
     """Return the list of a result, of a supervision with a custom ``nbest``, or of one hypothesis."""
     try:
         entry = {**(entry.get("custom") or {}), **entry}
-        listed = entry.get("alternatives", entry.get("nbest", [entry]))
+        listed: Any = entry.get("alternatives", entry.get("nbest", [entry]))
         alternatives = [StoredAlternative(each["text"], each["score"], written=each) for each in listed]
         if not all(isinstance(each.text, str) and math.isfinite(each.score) for each in alternatives):
             raise _malformed(place)
