@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from k2garb.locales import Locale
+from k2garb.locales import Locale, Phrases
 from k2garb.nlu.harmless import harmless_words
 from k2garb.nlu.learnt.crf import Stretch
 from k2garb.nlu.learnt.model import Example, intent_key
@@ -135,9 +135,12 @@ class Usages:
             else:
                 accounted = token.text in usage.words or (token is not first and token.text in self._general)
             skipped.update(() if accounted else [token.start])
-        cued = any(each.cue in usage.cues and (each.start not in new or each.after in usage.words) for each in tokens)
-        # "The front door" does not say what to do with it.
-        return skipped if skipped or cued else set(range(first.start, first.end))
+        if any(each.cue in usage.cues and (each.start not in new or each.after in usage.words) for each in tokens):
+            return skipped
+        # "The front door" does not say what to do with it, and "okay, thanks" says nothing at all.
+        return (
+            set(range(len(words))) if _openings(locale).cover(words) else skipped.union(range(first.start, first.end))
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -160,5 +163,10 @@ class Usages:
 
 
 def _first_content(tokens: Sequence[Token], locale: Locale) -> Token:
-    starts = harmless_words(locale).before.runs([token.text for token in tokens])
+    starts = _openings(locale).runs([token.text for token in tokens])
     return tokens[min(starts[-1], len(tokens) - 1)]
+
+
+@lru_cache(maxsize=16)
+def _openings(locale: Locale) -> Phrases:
+    return harmless_words(locale).before | locale.articles
