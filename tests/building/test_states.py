@@ -156,3 +156,18 @@ def test_hassils_files_share_their_rules_in_every_state_and_take_entities(k2garb
     dark = Language.load("lang").for_state("dark").grammar
     said = ("switch on lamp", "switch off lamp", "switch on door")
     assert [bool(dark.match(text.split())) for text in said] == [True, False, False]
+
+
+@pytest.mark.parametrize(("options", "is_ngram"), [("", False), ("--text text.txt", True), ("--preset slm1", True)])
+def test_no_model_gets_around_a_grammars_conditions(k2garb, write, options, is_ngram):
+    data = [
+        {"sentences": ["turn off [the] {name}"], "requires_context": {"domain": "light"}},
+        {"sentences": ["unlock [the] {name}"], "requires_context": {"domain": "lock"}},
+    ]
+    write("home.yaml", json.dumps({"language": "en", "intents": {"HassTurnOff": {"data": data}}}))
+    write("names.csv", "name,domain\nLamp,light\nFront Door,lock")
+    k2garb(f"build -o lang --grammar home.yaml --list name=names.csv {options}")
+    language = Language.load("lang")
+    said = ("turn off the lamp", "unlock the front door", "turn off the front door", "turn off the front door lamp")
+    found = [bool(language.parse(text.split(), [None] * 9).commands) for text in said]
+    assert (found, language.is_ngram, language.parser) == ([True, True, False, False], is_ngram, None)

@@ -37,6 +37,9 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
             f"There is no parser {config.parser!r}", remedy=f"Use one of: {', '.join(names)}, {NO_PARSER}"
         )
     grammar, roots = read_grammars(config, grammar)
+    if grammar and grammar.has_conditions and not _asks_for_an_ngram(config):
+        config = replace(config, options={**config.options, "lm": "grammar"})
+        options, settings = config.resolved()
     roots = {} if options.by_state is False else roots
     refuse_unused(config, options, grammar)
     lexicon = read_lexicon(config.lexicon) if config.lexicon else {}
@@ -55,6 +58,11 @@ def build_language(config: Config, grammar: Grammar | None = None) -> Language:
 def preset_language(grammar: Grammar, preset: str) -> Language:
     """Return one of the systems of ten Bosch's paper: ``grammar``, ``slm1``, ``slm1+g`` or ``slm2``."""
     return build_language(Config(preset=preset), grammar)
+
+
+def _asks_for_an_ngram(config: Config) -> bool:
+    has_text = any(scope.text for scope in config.states.values()) or config.text
+    return bool(has_text or config.arpa or config.class_rules or config.resolved()[0].given().keys() - {"by_state"})
 
 
 def _strict_language(config: Config, grammar: Grammar, roots: Roots) -> Language:
@@ -76,7 +84,8 @@ def _ngram_language(config: Config, grammar: Grammar | None, roots: Roots) -> La
     model, first_pass, report, dialogue = train(material.data, options)
     rescored, turns = options.rescore or NgramMixture.rescored, material.labelled.turns
     mixture = NgramMixture(model, first_pass, rescored, grammar, config.intent, locale=config.locale_with(grammar))
-    if (grammar or any(turn.intent or turn.spans for turn in turns)) and config.parser != NO_PARSER:
+    can_parse = not grammar.has_conditions if grammar else any(turn.intent or turn.spans for turn in turns)
+    if can_parse and config.parser != NO_PARSER:
         parser = train_parser(turns, mixture.domain(material.data.derived), config.parser or "auto")
         mixture = replace(
             mixture, parser=parser, labelled_intents=sorted({turn.intent for turn in turns if turn.intent})

@@ -109,14 +109,28 @@ class NgramMixture:
         ).within_budget()
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
-        return best_parse(self._interpreters, words, heard)
+        for strict in self._only_sentences:
+            if (parse := strict.parse(words, heard)).in_grammar:
+                return parse
+        return Parse((), False) if self._only_sentences else best_parse(self._interpreters, words, heard)
+
+    @cached_property
+    def _grammars(self) -> list[Grammar | None]:
+        """The state's own sentences come before all the others."""
+        own = [self.grammar.with_roots(self.roots)] if self.grammar and self.roots else []
+        return [*own, self.grammar]
+
+    @cached_property
+    def _only_sentences(self) -> list[StrictGrammar]:
+        """A grammar's conditions hold only for its whole sentences: a looser reading could unlock a door."""
+        has_conditions = self.grammar and self.grammar.has_conditions
+        return [StrictGrammar(grammar) for grammar in self._grammars if grammar] if has_conditions else []
 
     @cached_property
     def _interpreters(self) -> list[Interpreter]:
         main, locale = self.model.parts[0], find_locale(self.locale)
-        own = [self.grammar.with_roots(self.roots)] if self.grammar and self.roots else []
         ngram = main if isinstance(main, ClassNgram) else None
-        return [Interpreter(grammar, ngram, self.intent, self.parser, locale) for grammar in (*own, self.grammar)]
+        return [Interpreter(grammar, ngram, self.intent, self.parser, locale) for grammar in self._grammars]
 
 
 Kind = ImportedG | StrictGrammar | NgramMixture

@@ -61,8 +61,8 @@ def read_language(folder: Pathlike) -> Contents:
         if is_version_1:
             header |= _added_since_version_1(header, grammar)
         kind = _kind_from_json(header, grammar, get)
-        if is_version_1 and isinstance(kind, NgramMixture) and grammar:  # Rules did the parser's work then.
-            kind = replace(kind, parser=train_parser([], kind.domain()))
+        if is_version_1 and isinstance(kind, NgramMixture) and grammar and not grammar.has_conditions:
+            kind = replace(kind, parser=train_parser([], kind.domain()))  # Rules did its work then.
         return Contents(
             stored.fsa_from_json(header["fsa"], get),
             kind,
