@@ -47,6 +47,7 @@ class Command:
     """One sentence of the grammar within a turn. A slot that it fills several times holds a list.
 
     :param response: the key of the answer, where a Home Assistant grammar gives one.
+    :param sentence: the command as text, without side talk, harmless words or what a self-correction took back.
     """
 
     intent: str | None
@@ -56,6 +57,7 @@ class Command:
     end: Seconds
     confidence: float = 1.0
     response: str | None = None
+    sentence: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         names = [name for name in self.__dataclass_fields__ if name != "response" or self.response is not None]

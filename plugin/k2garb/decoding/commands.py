@@ -10,6 +10,7 @@ from k2garb.grammar import Match
 from k2garb.graph.arcs import Role
 from k2garb.language.language import Language
 from k2garb.nlu.parser import Certainty
+from k2garb.text.spoken import spoken_variants
 
 
 @dataclass(slots=True)
@@ -22,6 +23,7 @@ class ParsedCommand:
     :param retracted: the greedy words that a self-correction took back, and its editing term.
     :param certainty: the parser's, that these words have this meaning.
     :param on_best_path: if not, it was read from the transcript, and the search's rivals say nothing of it.
+    :param repaired: ``words`` in the order of the sentence, where a self-correction put later words in its middle.
     """
 
     match: Match | None
@@ -30,6 +32,7 @@ class ParsedCommand:
     retracted: frozenset[int] = frozenset()
     certainty: Certainty = field(default_factory=Certainty)
     on_best_path: bool = False
+    repaired: Sequence[PathWord] = ()
 
     @property
     def intent(self) -> str | None:
@@ -43,6 +46,16 @@ class ParsedCommand:
     @property
     def slot_words(self) -> set[PathWord]:
         return {word for slot in self.slots for word in slot}
+
+    def sentence(self, locale: str) -> str:
+        """Return the words as text. A slot's value stands for words that read it out, as "Lamp 2" for "lamp two"."""
+        written: dict[PathWord, str] = {}
+        for span, slot in zip(self.match.spans if self.match else (), self.slots, strict=False):
+            said = tuple(texts(slot))
+            differs = bool(said) and isinstance(span.value, str) and span.value != " ".join(said)
+            if differs and written.keys().isdisjoint(slot) and said in spoken_variants(span.value, locale):
+                written |= dict.fromkeys(slot, "") | {slot[0]: span.value}
+        return " ".join(filter(None, [written.get(word, word.text) for word in self.repaired or self.words]))
 
 
 def parse_path(

@@ -65,4 +65,5 @@ def _readings(
             sorted(sentence, key=lambda word: word.start),
             [sentence[span.start : span.end] for span in found.meaning.spans],
             frozenset(position for word in dropped for position in overlapping(word, turn.greedy)),
+            repaired=sentence,
         )

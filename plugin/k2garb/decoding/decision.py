@@ -151,4 +151,5 @@ def _command(each: Verification, turn: TurnContext) -> Command:
     values = dict(match.slots)
     for name in each.command.certainty.free_text if turn.typed else ():
         values[name] = as_typed(values[name], turn.typed, turn.language.locale)
-    return Command(match.intent, values, slots, start, end, _confidence(each, turn), match.response)
+    sentence = each.command.sentence(turn.language.locale)
+    return Command(match.intent, values, slots, start, end, _confidence(each, turn), match.response, sentence)
