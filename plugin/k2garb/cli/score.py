@@ -97,9 +97,9 @@ def _score(ref: str, hyp: str | None, options: dict[str, Any]) -> "Report":
         raise click.UsageError("--classes needs --train.")
     grammar = None
     if options["grammar"]:
-        from k2garb.grammar import Grammar, load_grammar
+        from k2garb.grammar import load_grammar
 
-        grammar = Grammar.union([load_grammar(path) for path in options["grammar"]])
+        grammar = load_grammar(*options["grammar"])
     language = options["language"] or (grammar.main_rule.language if grammar else "en")
     vocabulary = None
     if options["vocab"]:
