@@ -74,7 +74,7 @@ def test_a_command_with_silence_and_a_second_pronunciation(recognizer):
 
 
 def test_garbage_is_read_as_words(recognizer):
-    result = recognizer.recognize(say(recognizer.model, "window train Z JH SIL can i get a small tea"))
+    result = recognizer.recognize(say(recognizer.model, "window train Z JH" + " SIL" * 15 + " can i get a small tea"))
     assert (result.status, result.text) == ("accepted", "GARB can i get a small tea")
     assert result.transcript == "window train zjh can i get a small tea"
 
@@ -84,16 +84,20 @@ def test_garbage_is_read_as_words(recognizer):
     [
         ("D OW1 N T erase this", 'negation: "don\'t"'),
         ("can i get a coffee with out sugar", "negation: 'without'"),
-        ("a large know small latte", "negation: 'no'"),
-        ("a large latte small", "second value: 'small'"),
+        ("a large latte small", "extra words: 'small'"),
         ("window train stop out wood window", "no command"),
         ("window train", "no command"),
     ],
 )
-def test_guards_hear_words(recognizer, text, reason):
+def test_words_read_from_phones_stop_a_command(recognizer, text, reason):
     result = recognizer.recognize(say(recognizer.model, text))
     assert result.status == "rejected"
     assert result.reason.startswith(reason)
+
+
+def test_a_homophone_of_no_is_a_self_correction(recognizer):
+    result = recognizer.recognize(say(recognizer.model, "a large know small latte"))
+    assert (result.transcript, result.slots["size"]) == ("a large no small latte", "small")
 
 
 def test_silence_is_no_speech(recognizer):
