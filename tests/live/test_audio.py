@@ -121,3 +121,30 @@ def test_audio_as_it_comes(recognizer, rate, change, options):
 @pytest.mark.parametrize("size", [0, 1, 100, 700])
 def test_next_to_no_audio_is_no_speech(recognizer, size):
     assert [result.status for result in finals(recognizer, noise(1)[:size])] == ["no_speech"]
+
+
+@pytest.mark.parametrize("background", ["none", "steady"])
+def test_without_scans_a_turn_costs_one_pass(recognizer, background):
+    stream = recognizer.stream(scans=False)
+    stream.feed(mixed(say(2), background))
+    recognizer.model.heard.clear()
+    *partials, result = stream.run(chunks(mixed(say(ORDER, 0.7), background, seed=1), 1000))
+    assert (result.slots, len(recognizer.model.heard)) == (SLOTS, 1)
+    assert [each.transcript for each in partials] == [ORDER]
+
+
+def test_without_scans_endless_noise_holds_up_a_result_only_so_long(recognizer):
+    stream = recognizer.stream(scans=False, partials=False, no_input=None)
+    (result,) = stream.feed(mixed(say(2, ORDER, 10), "clatter"))
+    assert result.slots == SLOTS
+
+
+def test_a_turn_ends_on_request_and_the_stream_goes_on(recognizer):
+    stream = recognizer.stream(partials=False)
+    for _ in range(2):
+        assert not stream.feed(say(0.5, ORDER)) and stream.in_turn
+        (result,) = stream.end_turn()
+        assert (result.slots, result.ended_by) == (SLOTS, "end")
+        assert result.end == pytest.approx(stream.time, abs=0.05)
+    assert [result.status for result in stream.end_turn()] == ["no_speech"]
+    assert not stream.feed(say(2)) and not stream.in_turn

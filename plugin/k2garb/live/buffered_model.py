@@ -4,6 +4,9 @@ This is buffered inference. Once a second the model *scans* the last two seconds
 results. When the speaker seems to stop, it runs on the whole turn, so that the result is ready before the pause is
 over. If the pause is not silent, one short scan then checks that nothing was said in it. All of this goes by the
 audio's own clock.
+
+Without scans, the model waits for the speaker to stop, so that most turns cost one pass. The voice detector then
+rests too, while the background is steady.
 """
 
 import math
@@ -28,6 +31,8 @@ _EDGE: Seconds = 0.24  # The model may miss what is said in the last of its inpu
 _AFTER: Seconds = 0.08  # A pass that ends so long after its last token has all of that word.
 _LULL: Seconds = 0.3  # A sign that the speaker has stopped: so long without loud sound...
 _NO_TOKENS: Seconds = 0.4  # ...or so long without a token.
+_FADE: Seconds = 0.5  # Without scans, a pass waits up to so long for the sound to die away, which saves a second one.
+_UNSCANNED: Seconds = 8.0  # Sound with no lull is scanned after so long all the same.
 _MARGIN: Seconds = 0.4  # Of silence before a turn's first sound.
 _ALLOWANCE = 2  # For passes over turns that have not ended: seconds of the model's input for each second of audio...
 _MOST_SAVED: Seconds = 12.0  # ...which can be saved up to this.
@@ -36,14 +41,15 @@ _MOST_SAVED: Seconds = 12.0  # ...which can be saved up to this.
 class BufferedModel:
     """Writes log-probs for audio into an :class:`Endpointer`, and revises them. Its times are frames."""
 
-    def __init__(self, model: AcousticModel, sampling_rate: int, turns: Endpointer) -> None:
+    def __init__(self, model: AcousticModel, sampling_rate: int, turns: Endpointer, scans: bool = True) -> None:
+        self._scans = scans
         self._model, self._rate, self._turns, self._frames = model, sampling_rate, turns, turns.frames
         self._tick = turns.frames(_TICK)
         self._meter = Meter(sampling_rate, self._tick * model.frame_shift)
         self._gate = None if model.exact else NoiseGate(sampling_rate, self._tick * model.frame_shift)
         self._samples, self._audible, self._loud = RingBuffer(np.float32), RingBuffer(bool), RingBuffer(bool)
         self._voice = RingBuffer(np.float32)
-        self._now = self._last_audible = self._last_loud = self._pass_end = 0
+        self._now = self._last_audible = self._last_loud = self._last_rise = self._pass_end = 0
         self._allowance = turns.frames(_MOST_SAVED)
         self.whole_pass_end = 0
         """Where the model's last pass over a whole turn ended."""
@@ -68,6 +74,10 @@ class BufferedModel:
             if (self._turns.speech.end, self._pass_end) != before:
                 yield
 
+    def has_new_sound(self) -> bool:
+        """Whether there is sound that the model has not yet been run on."""
+        return self._last_audible > self._pass_end - self._frames(_EDGE)
+
     def is_settled(self) -> bool:
         """Whether all of the turn's speech comes from one pass of the model."""
         span = self._turns.span()
@@ -84,8 +94,10 @@ class BufferedModel:
         """Run the model on what is left of the audio."""
         if left := self._samples.end - self._sample(self._now):
             self._measure(math.ceil(left / self._rate / self._model.frame_shift))
-        if self._turns.speech.end < self._now or self._has_new_sound():
+        if self.has_new_sound():
             self._run_whole_turn()
+        else:
+            self._write_background()
 
     def next_turn(self, end: int, overlap: int) -> None:
         """Let the next turn start up to ``overlap`` before ``end``, where its first sound may have passed for pause."""
@@ -96,7 +108,9 @@ class BufferedModel:
         self._now += frames
         window = self._samples[self._samples.end - round(WINDOW * self._rate) :]
         audible, loud = self._meter(window)
-        voice, is_noise = self._gate(window) if self._gate else (0.0, False)
+        self._last_rise = self._now if audible else self._last_rise
+        is_steady = not self._scans and self._now - self._last_rise > self._frames(_HOP)
+        voice, is_noise = self._gate(window, is_steady) if self._gate else (0.0, False)
         if is_noise:
             audible = loud = False
         audible = audible or self._now <= self._frames(_LULL)  # At first there is no background to compare with.
@@ -115,14 +129,18 @@ class BufferedModel:
         """Run the model if it is time to."""
         now, known, span, frames = self._now, self._turns.speech.end, self._turns.span(), self._frames
         is_quiet, lull = now - self._last_audible >= frames(_LULL), now - self._last_loud
-        if span is None:
-            has_stopped = is_quiet and self._has_new_sound()
+        if not self._scans and not is_quiet and lull < frames(_FADE) and now - known < frames(_UNSCANNED):
+            return
+        if not self._scans and self._last_loud > self._pass_end and lull >= frames(_LULL):
+            has_stopped = True
+        elif span is None:
+            has_stopped = is_quiet and self.has_new_sound()
         else:
             has_stopped = not self.is_settled() and (lull >= frames(_LULL) or known - span[1] >= frames(_NO_TOKENS))
         if has_stopped and now - self.whole_pass_end >= frames(_LULL) and self._afford(now - self._turn_begin()):
             self._run_whole_turn()
-        elif not self._has_new_sound():
-            self._turns.write(self._blank(now - known), np.zeros(now - known, bool))
+        elif not self.has_new_sound():
+            self._write_background()
         elif now >= deadline:
             if lull or now >= deadline + frames(_EDGE):  # A word may just be starting.
                 self._scan(min(known - frames(WINDOW), now - frames(_HOP)))
@@ -131,8 +149,9 @@ class BufferedModel:
         elif now - known >= frames(_HOP) + (frames(_LULL) if span and lull else 0):
             self._scan(known - frames(_HOP))  # In a lull it waits, so as not to hold up the whole turn.
 
-    def _has_new_sound(self) -> bool:
-        return self._last_audible > self._pass_end - self._frames(_EDGE)
+    def _write_background(self) -> None:
+        frames = self._now - self._turns.speech.end
+        self._turns.write(self._blank(frames), np.zeros(frames, bool))
 
     def _afford(self, frames: int) -> bool:
         if frames > self._allowance:

@@ -35,6 +35,8 @@ class Stream:
     :param no_input: seconds of waiting for speech that give a ``no_speech`` result; None waits for ever.
     :param longest: seconds of speech after which a turn is cut.
     :param partials: whether to give results while a turn goes on.
+    :param scans: whether the model runs while someone speaks. Without, most turns cost one pass of it, and partial
+        results come only at pauses.
     :param id: turns are numbered from 0, after this name if there is one.
     """
 
@@ -52,9 +54,10 @@ class Stream:
         no_input: Seconds | None = NO_INPUT,
         longest: Seconds = LONGEST,
         partials: bool = True,
+        scans: bool = True,
         id: str | None = None,
     ) -> None:
-        self._recognizer, self._nbest, self._partials, self._id = recognizer, nbest, partials, id
+        self._nbest, self._partials, self._scans, self._id = nbest, partials, scans, id
         self._chunks = Chunks(recognizer.model, sampling_rate or recognizer.model.sampling_rate, channels)
         self._turns = Endpointer(recognizer.model, pause, complete_pause, no_input, longest)
         self._buffered: BufferedModel | None = None
@@ -63,7 +66,7 @@ class Stream:
         self._completes: dict[tuple[int, int], bool] = {}
         self._count, self._finished, self._began_abruptly = 0, False, False
         self._shown, self._shown_until = "", 0
-        self._switch(state, lists)
+        self.switch(recognizer, state, lists)
 
     @property
     def state(self) -> str | None:
@@ -72,7 +75,7 @@ class Stream:
 
     @state.setter
     def state(self, state: str | None) -> None:
-        self._switch(state, self._lists)
+        self.switch(self._recognizer, state, self._lists)
 
     @property
     def lists(self) -> Lists | None:
@@ -80,12 +83,24 @@ class Stream:
 
     @lists.setter
     def lists(self, lists: Lists | None) -> None:
-        self._switch(self._state, lists)
+        self.switch(self._recognizer, self._state, lists)
 
     @property
     def time(self) -> Seconds:
         """How much has been fed."""
         return self._buffered.time if self._buffered else self._seconds(self._turns.scores.end)
+
+    @property
+    def in_turn(self) -> bool:
+        """Whether a turn is going on, or there is new sound that may start one."""
+        return bool(self._turns.span() or (self._buffered and self._buffered.has_new_sound()))
+
+    def switch(self, recognizer: Recognizes, state: str | None = None, lists: Lists | None = None) -> None:
+        """Change the language, the state and the lists at once. The recogniser must have the same model."""
+        # A bad name fails here. The context holds its graph, however many other streams have lists of their own.
+        self._context = recognizer.in_context(state, lists)
+        self._recognizer, self._state, self._lists = recognizer, state, lists
+        self._completes.clear()
 
     def warm_up(self) -> None:
         """Load the model and run it once, so that the first turn is as quick as the others."""
@@ -108,6 +123,10 @@ class Stream:
         """Take samples, bytes of 16-bit PCM or ``(frames, columns)`` log-probs. Return the results that they bring."""
         return list(self._feed(chunk))
 
+    def end_turn(self) -> list[TurnResult]:
+        """End the turn now, as when a button is released, and return at least one result. The stream goes on."""
+        return list(self._end_turn(self._count))
+
     def finish(self) -> list[TurnResult]:
         """End the input, and return its last results. A stream that has given none gives ``no_speech``."""
         return list(self._finish())
@@ -118,12 +137,6 @@ class Stream:
             yield from self._feed(chunk)
         yield from self._finish()
 
-    def _switch(self, state: str | None, lists: Lists | None) -> None:
-        # A bad name fails here. The context holds its graph, however many other streams have lists of their own.
-        self._context = self._recognizer.in_context(state, lists)
-        self._state, self._lists = state, lists
-        self._completes.clear()
-
     def _feed(self, chunk: Chunk) -> Iterator[TurnResult]:
         if self._finished:
             raise K2garbError("The stream has finished", remedy="Make another")
@@ -133,7 +146,7 @@ class Stream:
         if self.time and (data.ndim == 1) != bool(self._buffered):
             raise K2garbError("A stream takes audio or log-probs, not both", remedy="Make one for each")
         if data.ndim == 1 and not self._buffered:
-            self._buffered = BufferedModel(self._recognizer.model, self._chunks.sampling_rate, turns)
+            self._buffered = BufferedModel(self._recognizer.model, self._chunks.sampling_rate, turns, self._scans)
         for _ in self._buffered.feed(data, self._deadline) if self._buffered else self._write(data):
             yield from self._ended()
         if self._partials:
@@ -147,16 +160,19 @@ class Stream:
             yield
 
     def _finish(self) -> Iterator[TurnResult]:
-        if self._finished:
-            return
-        self._finished = True
+        if not self._finished:
+            self._finished = True
+            yield from self._end_turn(0)
+
+    def _end_turn(self, earlier_results: int) -> Iterator[TurnResult]:
+        """Yield the results of all that has been fed; ``no_speech`` if there are only so many earlier ones."""
         if self._buffered:
             self._buffered.finish()
             self._buffered.settle()
         yield from self._ended()
         if self._buffered:
             self._buffered.settle()
-        if self._turns.span() or not self._count:
+        if self._turns.span() or self._count == earlier_results:
             yield self._close(End(self._turns.scores.end, "end"))
 
     def _ended(self) -> Iterator[TurnResult]:

@@ -21,14 +21,19 @@ class NoiseGate:
         self._recent = RingBuffer(np.float32, 2)
         self._since_sure = _MEMORY
 
-    def __call__(self, window: Array) -> tuple[float, bool]:
+    def __call__(self, window: Array, is_steady: bool = False) -> tuple[float, bool]:
         """Return the probability of a voice, and whether the sound is noise without one.
 
         A doubtful voice counts beside a sure one, or if there has been no sure one of late.
+
+        :param is_steady: the sound is known to be background, so the detector need not run.
         """
         window = window - window.mean()
         self._recent.write([(window.var(), np.abs(window).max())])
         self._recent.forget(self._recent.end - round(_MEMORY / self._step))
+        if is_steady:
+            self._since_sure += self._step
+            return 0.0, True
         energies, peaks = self._recent[:].T
         sound = array_samples(window, self._rate, vad.SAMPLING_RATE)[:-_RESAMPLED_BADLY]
         probability = self._detector(sound[-round(self._step * vad.SAMPLING_RATE) :], peaks.max()).max(initial=0)
