@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 import torch
+from scipy.ndimage import uniform_filter
+from scipy.signal import istft, stft
 
 from k2garb.acoustic import AcousticModel, CallableModel, load_model
 from k2garb.acoustic.frontend.ctc_frames import restored
@@ -148,6 +150,15 @@ def test_a_function_gets_the_front_end_if_it_asks(rate, exact):
     output = CallableModel(network, MODEL.tokens, 0.02, sampling_rate=rate, exact=exact).log_probs(samples)
     assert len(output) == len(samples) * 50 // rate
     assert given[-1] == pytest.approx(len(ORDER) / RATE + (6 if exact else 0), abs=0.7)
+
+
+@pytest.mark.parametrize("rate", [8000, RATE])
+def test_spectral_subtraction_agrees_with_one_made_of_scipys_parts(rate):
+    samples, window = in_clatter(ORDER[:20001]), {"nperseg": rate * 32 // 1000, "noverlap": rate * 24 // 1000}
+    spectra = stft(samples.astype(float), **window)[2]
+    power = uniform_filter(np.abs(spectra) ** 2, (3, 5))
+    gain = np.maximum(1 - 1.5 * np.percentile(power, 30, axis=1, keepdims=True) / power, 0.3)
+    np.testing.assert_allclose(denoised(samples, rate), istft(spectra * gain, **window)[1][: len(samples)], atol=1e-5)
 
 
 def test_denoising_lowers_the_noise_and_keeps_the_speech():
