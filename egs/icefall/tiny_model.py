@@ -16,10 +16,10 @@ import torch
 from lhotse import Fbank
 
 CLIPS = Path(__file__).resolve().parents[1] / "demo/clips"
-TEXTS = {
-    "order": "CAN I GET A LARGE COFFEE WITH MILK",
-    "side_talk": "WELL LET ME SEE I WOULD LIKE A SMALL HOT CHOCOLATE WHERE DID I LEAVE MY KEYS",
-    "off_topic": "THE TRAIN TO THE COAST LEAVES EARLY IN THE MORNING",
+PHRASES = {
+    "order": ["CAN I GET A LARGE COFFEE WITH MILK"],
+    "side_talk": ["WELL LET ME SEE", "I WOULD LIKE A SMALL HOT CHOCOLATE", "WHERE DID I LEAVE MY KEYS"],
+    "off_topic": ["THE TRAIN TO THE COAST LEAVES EARLY IN THE MORNING"],
 }
 ALPHABET = "THE QUICK BROWN FOX DOESN'T JUMP OVER A LAZY DOG"
 WIDTH = 64
@@ -55,7 +55,7 @@ def make_pieces(folder: Path) -> sentencepiece.SentencePieceProcessor:
     """Write ``bpe.model`` and ``tokens.txt``, with icefall's special tokens."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter([*TEXTS.values(), ALPHABET] * 4),
+        sentence_iterator=iter([*map(" ".join, PHRASES.values()), ALPHABET] * 4),
         model_writer=model,
         model_type="bpe",
         vocab_size=64,
@@ -73,20 +73,22 @@ def make_pieces(folder: Path) -> sentencepiece.SentencePieceProcessor:
     return pieces
 
 
-def frame_labels(features: torch.Tensor, ids: list[int]) -> torch.Tensor:
-    """Spread the tokens evenly over the loud frames, with blank at the others."""
+def frame_labels(features: torch.Tensor, phrases: list[list[int]]) -> torch.Tensor:
+    """Spread each phrase's tokens evenly over its loud frames. The widest gaps part the phrases."""
     loudness = features[4:-4:4].mean(-1)
     loud = torch.nonzero(loudness > loudness.mean())[:, 0]
     labels = torch.zeros(((len(features) - 7) // 2 + 1) // 2, dtype=torch.long)
-    labels[loud[torch.linspace(0, len(loud) - 1, len(ids)).long()]] = torch.tensor(ids)
+    starts = loud.diff().topk(len(phrases) - 1).indices.sort().values + 1
+    for frames, ids in zip(loud.tensor_split(starts), phrases, strict=True):
+        labels[frames[torch.linspace(0, len(frames) - 1, len(ids)).long()]] = torch.tensor(ids)
     return labels
 
 
 def train(pieces: sentencepiece.SentencePieceProcessor, steps: int = 200) -> TinyModel:
     """Fit one fixed alignment, which takes far fewer steps than the CTC loss."""
-    clips = [soundfile.read(CLIPS / f"{name}.flac", dtype="float32") for name in TEXTS]
+    clips = [soundfile.read(CLIPS / f"{name}.flac", dtype="float32") for name in PHRASES]
     features = [torch.from_numpy(Fbank().extract(*clip)) for clip in clips]
-    labels = torch.cat(list(map(frame_labels, features, pieces.encode(list(TEXTS.values())))))
+    labels = torch.cat(list(map(frame_labels, features, map(pieces.encode, PHRASES.values()))))
     torch.manual_seed(0)
     model = TinyModel(len(pieces))
     optimizer = torch.optim.Adam(model.parameters(), 5e-3, betas=(0.9, 0.9))

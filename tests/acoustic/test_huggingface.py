@@ -42,7 +42,10 @@ def test_only_a_network_that_masks_padding_gets_batches(tmp_path, monkeypatch, n
     [
         ("Lasr", "LasrCTC", "Lasr", {"encoder_config": {**SIZES, "subsampling_conv_channels": 8}}),
         ("OmniASR", "OmniASRCTC", "OmniASR", {"audio_config": {**SIZES, "conv_dim": [4] * 7}, "pad_token_id": 1}),
-        ("GraniteSpeech5", "GraniteSpeech5CTC", "GraniteSpeech5", {"encoder_config": {**SIZES, "vocab_size": 30}}),
+        pytest.param(
+            *("GraniteSpeech5", "GraniteSpeech5CTC", "GraniteSpeech5", {"encoder_config": {**SIZES, "vocab_size": 30}}),
+            marks=pytest.mark.oldest,  # Its features need torchaudio.
+        ),
     ],
 )
 def test_other_families(tmp_path, monkeypatch, network, config, extractor, options, precision):

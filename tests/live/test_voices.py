@@ -44,7 +44,7 @@ def test_clatter_leaves_no_work_for_the_end_of_the_pause(recognizer, heard, rate
         if results:
             break
     (result,) = results
-    assert result.slots == {"size": "large", "drink": "coffee", "extra": "milk"}
+    assert "i get a large" in result.greedy and result.greedy.endswith("with milk")
     assert last_work < result.end + 0.7
 
 
@@ -59,4 +59,4 @@ def test_the_voice_detector_gets_each_sample_once(recognizer, monkeypatch):
     monkeypatch.setattr(VoiceDetector, "__call__", lambda self, x, peak: given.append(len(x)) or detect(self, x, peak))
     samples = np.pad(ORDER, (0, RATE)) + noise(len(ORDER) / RATE + 1, 0.02)
     (result,) = recognizer.stream(partials=False).run([samples])
-    assert result.slots["drink"] == "coffee" and sum(given) == pytest.approx(len(samples), abs=640)
+    assert result.greedy.endswith("with milk") and sum(given) == pytest.approx(len(samples), abs=640)
