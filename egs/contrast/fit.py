@@ -43,8 +43,8 @@ MAX_BIAS = 7.0  # Of a factor that every command has: the data are too few to sh
 # These features can only count against a command. No accident of the data may turn their sign.
 AGAINST = {
     WordFeatures: "doubt noise in_slot shortness",
-    DifferenceFeatures: "ratio sound_edits sound_distance letter_distance plausibility in_slot is_known is_affix "
-    "is_marked is_other_number is_real real_ratio slot_ratio",
+    DifferenceFeatures: "ratio sound_edits sound_distance plausibility in_slot is_affix is_marked "
+    "is_other_number is_real",
     RivalFeatures: "posterior closeness noise",
     CommandFeatures: "shortness noise short_amid_talk short_in_noise",
 }
@@ -115,10 +115,10 @@ def fit(found: list[Example]) -> np.ndarray:
 
 
 def to_json(weights: np.ndarray) -> dict[str, dict[str, float]]:
-    named = dict(zip(NAMES, weights.round(2).tolist(), strict=True))
-    return {
-        kind.__name__: {name: weight + 0.0 for (own, name), weight in named.items() if own is kind} for kind in KINDS
-    }
+    regressions = {kind.__name__: {} for kind in KINDS}
+    for (kind, name), weight in zip(NAMES, weights.round(2).tolist(), strict=True):
+        regressions[kind.__name__][name] = weight or 0.0
+    return regressions
 
 
 def cross_validate(found: list[Example]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The verifier's features, measured on one hypothesis."""
 
 import math
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from k2garb.decoding.commands import ParsedCommand
@@ -39,7 +39,6 @@ class Evidence:
 
     def __init__(self, hypothesis: Hypothesis, language: Language, locale: Locale) -> None:
         self._hypothesis, self._language, self._locale = hypothesis, language, locale
-        self._known: Container[str] = language.grammar.words if language.grammar else ()
         self._greedy = hypothesis.greedy
         self._differences: dict[tuple[Difference, bool, bool], DifferenceFeatures | None] = {}
 
@@ -98,8 +97,6 @@ class Evidence:
         return CommandFeatures(shortness, noise, supported / letters, shortness * has_side_talk, shortness * noise)
 
     def _difference(self, difference: Difference, in_slot: bool, is_harmless: bool) -> DifferenceFeatures | None:
-        from rapidfuzz.distance import Levenshtein
-
         scorer, locale, (_, first, stop) = self._hypothesis.scorer, self._locale, difference
         expected, greedy = texts(difference.expected), texts(self._greedy[first:stop])
         if scorer is None or max(len(expected), len(greedy)) > MAX_DIFFERENT_WORDS:
@@ -119,28 +116,25 @@ class Evidence:
             noise=self._noise(first, stop),
             sound_edits=math.log1p(min(edits, _MAX_EDITS)),
             sound_distance=min(1.0, edits / max(1, *(len(side[0]) for side in sounds))),
-            letter_distance=Levenshtein.normalized_distance(shorter, longer),
             plausibility=self._commonness(greedy),
             surprisal=min(_MAX_SURPRISAL, sum(1 - self._commonness([word]) for word in greedy)),
             more_words=max(-2, min(2, len(greedy) - len(expected))) * bool(greedy and expected),
             familiarity=self._commonness(expected),
             length=math.log1p(min(len(longer), 2 * _MAX_EDITS)),
             is_insertion=not expected,
-            is_deletion=not greedy,
             in_slot=in_slot,
             is_harmless=is_harmless,
-            is_known=bool(greedy) and all(word in self._known for word in greedy),
             is_affix=(len(shorter) > 2 and longer.endswith(shorter)) or self._adds_a_prefix(difference, is_harmless),
             is_marked=locale.negations.occur_in(added) or locale.restrictors.occur_in(added),
             is_other_number=locale.numbers.occur_in(added) or adds_a_number,
             is_real=is_real,
-            real_ratio=is_real * ratio,
-            slot_ratio=in_slot * ratio,
         )
 
     def _adds_a_prefix(self, difference: Difference, is_harmless: bool) -> bool:
         """Whether the greedy words sound more like a real word that is the command's with a prefix."""
         locale, greedy = self._locale, texts(self._greedy[difference.first : difference.stop + 1])
+        if not greedy:
+            return False
         if difference.expected and not is_harmless:
             stem, said = difference.expected[0].text, greedy[: min(2, difference.stop - difference.first)]
         else:  # They are extra words, and the last may belong to the word that follows them.

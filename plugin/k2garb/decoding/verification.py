@@ -11,7 +11,7 @@ from k2garb.decoding.differences import Difference, find_differences, find_match
 from k2garb.decoding.extra_words import harmless_reading
 from k2garb.decoding.hypothesis import PathWord, texts
 from k2garb.decoding.turn import TurnContext
-from k2garb.decoding.verifier import Features
+from k2garb.decoding.verifier import Features, WordFeatures
 from k2garb.graph.arcs import Role
 from k2garb.locales import Phrases
 
@@ -122,7 +122,10 @@ class _Check:
             ):
                 factors.append(self._factor(rival, words))
         if command.match is not None:
-            supported = sum(len(word.text) for word in self._matches)
+            borne_out = {
+                word for factor in factors if isinstance(factor.features, WordFeatures) for word in factor.words
+            }
+            supported = sum(len(word.text) for word in borne_out.union(self._matches))
             factors.append(self._factor(evidence.command(command, self._span, supported, has_side_talk)))
         return Verification(command, self._span, factors)
 
@@ -130,7 +133,9 @@ class _Check:
         return Factor(features, self._evidence.probability(features), words, other)
 
     def _differences(self) -> Iterator[Factor]:
-        own = self._without_other_carrier()
+        carrier = set(self._carrier())
+        is_replaced = self._has_other_carrier(len(carrier))
+        own = [word for word in self._command.words if not (is_replaced and word in carrier)]
         words = sorted([*own, *self._extra_words(own)], key=lambda word: word.start)
         matches, is_own = find_matches(words, self._turn.greedy), set(own).__contains__
         for difference in find_differences(words, matches, self._region):
@@ -139,19 +144,22 @@ class _Check:
             if self._evidence.sounds_the_same(difference):
                 yield from (self._factor(self._evidence.word(position, in_slot), expected) for position in other)
             elif in_slot or not self._differs_in_articles(difference):
-                is_harmless = bool(difference.expected) and not expected
+                is_harmless = bool(difference.expected) and carrier.issuperset(expected)
                 yield self._factor(self._evidence.difference(difference, in_slot, is_harmless), expected, other)
 
-    def _without_other_carrier(self) -> list[PathWord]:
-        """Where the grammar has "can I get" and the speaker said "could I have", both are harmless carriers."""
+    def _carrier(self) -> list[PathWord]:
+        """Return the command's first words, if they only carry the request, as "can I get a" does."""
         words = self._command.words
         for length in reversed(self._harmless.before.runs(texts(words))):
-            carrier = words[:length]
-            if 0 < length < len(words) and self._slot_words.isdisjoint(carrier):
-                stop = positions(words[length], self._matches, self._turn.greedy).start
-                said = self._turn.greedy_texts[self._region.start : stop]
-                return words[length:] if said and self._harmless.before.cover(said) else words
-        return words
+            if length < len(words) and self._slot_words.isdisjoint(words[:length]):
+                return words[:length]
+        return []
+
+    def _has_other_carrier(self, length: int) -> bool:
+        """Whether the speaker said another harmless carrier in place of the command's first ``length`` words."""
+        stop = positions(self._command.words[length], self._matches, self._turn.greedy).start
+        said = self._turn.greedy_texts[self._region.start : stop]
+        return bool(length and said) and self._harmless.before.cover(said)
 
     def _differs_in_articles(self, difference: Difference) -> bool:
         """Whether nothing differs but an article of the command's: it was left out, or another was said."""

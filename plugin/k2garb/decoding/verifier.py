@@ -42,12 +42,10 @@ class DifferenceFeatures(NamedTuple):
     :param surprisal: how rare the greedy words are together, since nobody says "sliced macho".
     :param more_words: how many more they are than the expected ones.
     :param familiarity: ``plausibility`` for the expected words. Models misspell rare ones.
-    :param is_known: whether the greedy words are all in the language, so that the speaker may well have said them.
     :param is_affix: whether one side is the other after a prefix, as "unlock" and "on lock" are "lock".
     :param is_marked: whether the greedy words add a negation or a restrictor.
     :param is_other_number: whether the greedy words have another number, or the expected ones one more.
     :param is_real: whether the pronouncing dictionary has all the greedy words.
-    :param real_ratio: with ``slot_ratio``, the ratio again where ``is_real`` or ``in_slot`` holds.
     """
 
     ratio: float
@@ -55,23 +53,18 @@ class DifferenceFeatures(NamedTuple):
     noise: float
     sound_edits: float
     sound_distance: float
-    letter_distance: float
     plausibility: float
     surprisal: float
     more_words: int
     familiarity: float
     length: float
     is_insertion: bool
-    is_deletion: bool
     in_slot: bool
     is_harmless: bool
-    is_known: bool
     is_affix: bool
     is_marked: bool
     is_other_number: bool
     is_real: bool
-    real_ratio: float
-    slot_ratio: float
 
 
 class RivalFeatures(NamedTuple):
