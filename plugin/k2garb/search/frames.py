@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from k2garb.arrays import Array, array_library, to_numpy
+from k2garb.arrays import Array, Scores, array_library, to_numpy
 from k2garb.garbage.columns import garbage_columns
 from k2garb.garbage.models import GarbageModel
 from k2garb.jit import jit
+
+if TYPE_CHECKING:
+    import torch
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +25,11 @@ class Frames:
     :param offsets: utterance ``i`` is the rows ``offsets[i]:offsets[i + 1]``.
     """
 
-    scores: Any
+    scores: "Array | torch.Tensor"
     offsets: Array
 
     @classmethod
-    def of(cls, log_probs: Sequence[Any], blank: int = 0, garbage: GarbageModel | None = None) -> "Frames":
+    def of(cls, log_probs: Sequence[Scores], blank: int = 0, garbage: GarbageModel | None = None) -> "Frames":
         """Join ``(frames, columns)`` matrices of one kind and width, and append the garbage columns."""
         offsets = np.cumsum([0, *(len(matrix) for matrix in log_probs)])
         xp, width = array_library(log_probs[0]), log_probs[0].shape[1]
