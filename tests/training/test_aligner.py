@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from k2garb import K2garbError
 from k2garb.training import Aligner, aligner
 from tests.builders import character_model, speak, subword_model
 
@@ -63,6 +64,12 @@ def test_no_frames_and_no_words(model):
     assert align(model, SAID, "").text == "GARB"
 
 
+def test_a_long_transcript_of_another_recording_is_refused(model, monkeypatch):
+    monkeypatch.setattr(aligner, "MAX_PIECE", 5000)
+    with pytest.raises(K2garbError, match=r"from 0 s to \d+ s matches the transcript's 99 words"):
+        align(model, SAID, " ".join(made_up(99, 0)))
+
+
 def test_a_long_recording_is_aligned_in_pieces_as_it_would_be_whole(model, monkeypatch):
     first, unwritten, second, unsaid = (made_up(40, seed) for seed in range(4))
     said, text = " ".join([*first, *unwritten, *second, *first]), " ".join([*first, *second, *unsaid, *first])
@@ -72,4 +79,5 @@ def test_a_long_recording_is_aligned_in_pieces_as_it_would_be_whole(model, monke
     assert result.text.split() == [*first, "GARB", *second, *first]
     assert len(pieces) > 5
     monkeypatch.setattr(aligner, "_PIECE_WORDS", 1000)
+    monkeypatch.setattr(aligner, "_PIECE_TOKENS", 10**8)
     assert align(model, said, text).words == result.words

@@ -38,13 +38,14 @@ def export(
     """
     from k2garb.export import export_arpa, export_k2, export_openfst
     from k2garb.export.folder import check_inputs
+    from k2garb.language.kinds import NgramMixture
     from k2garb.language.language import Language
     from k2garb.recognizer import Recognizer
 
     language = Language.load(lang)
     if format == "arpa":
         files = export_arpa(language, output)
-        if language.model is None or len(language.model.parts) > 1:
+        if not isinstance(language.kind, NgramMixture) or len(language.kind.model.parts) > 1:
             click.echo("ARPA holds one n-gram, and no grammar or mixture: this is the nearest.", err=True)
     else:
         if model and tokens:

@@ -8,11 +8,14 @@ import struct
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from k2garb.fsa.fsa import Fsa
+
+if TYPE_CHECKING:
+    import kaldifst
 
 _MAGIC = struct.pack("<i", 2125659606)
 _HEADER = struct.Struct("<iiQqqq")  # Version, flags, properties, start, states, arcs.
@@ -34,8 +37,8 @@ def openfst_bytes(fsa: Fsa) -> bytes:
     return _preamble(b"vector") + header + body.tobytes()
 
 
-def to_openfst(fsa: Fsa) -> Any:
-    """Return a ``kaldifst.StdVectorFst``."""
+def to_openfst(fsa: Fsa) -> "kaldifst.StdVectorFst":
+    """Return the automaton in OpenFst's memory."""
     import kaldifst
 
     with TemporaryDirectory() as folder:
@@ -44,11 +47,8 @@ def to_openfst(fsa: Fsa) -> Any:
         return kaldifst.StdVectorFst.read(str(path))
 
 
-def from_openfst(fst: Any, symbols: Sequence[str], frames: bool = False) -> Fsa:
-    """Invert :func:`to_openfst`. The start state swaps numbers with state 0.
-
-    :param frames: whether ``fst`` is a frame automaton, which may not have input epsilons.
-    """
+def from_openfst(fst: "kaldifst.StdVectorFst", symbols: Sequence[str]) -> Fsa:
+    """Return the word automaton of the input side. The start state swaps numbers with state 0."""
     import kaldifst
 
     bare = kaldifst.StdVectorFst(fst)
@@ -60,17 +60,14 @@ def from_openfst(fst: Any, symbols: Sequence[str], frames: bool = False) -> Fsa:
     offset = len(_preamble(b"const"))
     *_, start, num_states, num_arcs = _HEADER.unpack_from(data, offset)
     if start < 0:
-        return Fsa.from_arrays([], [], [], [], [np.inf], symbols, [] if frames else None)
+        return Fsa.from_arrays([], [], [], [], [np.inf], symbols)
     body = np.frombuffer(data, "<i4", offset=offset + _HEADER.size)
     states = body[: 5 * num_states].reshape(num_states, 5)  # Final cost, first arc, then three arc counts.
-    label, aux, cost, dst = body[5 * num_states :].reshape(num_arcs, 4).T
-    if frames and not label.all():
-        raise ValueError("A frame automaton reads a frame on every arc, but this one has input epsilons")
+    label, _, cost, dst = body[5 * num_states :].reshape(num_arcs, 4).T
     number = np.arange(num_states)
     number[[0, start]] = start, 0
     src, final = np.repeat(number, states[:, 2]), states[number, 0].view("<f4")
-    label, words = (label - 1, aux) if frames else (label, None)
-    return Fsa.from_arrays(src, number[dst], label, cost.view("<f4"), final, symbols, words)
+    return Fsa.from_arrays(src, number[dst], label, cost.view("<f4"), final, symbols)
 
 
 def _preamble(kind: bytes) -> bytes:

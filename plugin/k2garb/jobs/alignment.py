@@ -117,8 +117,8 @@ def _parts(item: Input) -> list[Input]:
     found = [segment for segment in found if is_trimmed_to(cut, segment.supervision)] or found
     if isinstance(item, ManifestCut) and found:
         return [_part(item, segment) for segment in found]
-    error = K2garbError("There is no transcript", remedy="Give a cut manifest whose supervisions have text")
-    return [item if isinstance(item, Unreadable) else Unreadable(item.id, error)]
+    missing = K2garbError("There is no transcript", remedy="Give a cut manifest whose supervisions have text")
+    return [item if isinstance(item, Unreadable) else Unreadable(item.id, missing)]
 
 
 def _part(item: ManifestCut, segment: Segment) -> Input:

@@ -13,7 +13,6 @@ from k2garb.language import defaults
 from k2garb.language.contents import Contents
 from k2garb.language.kinds import ImportedG, Lists, NgramMixture, StrictGrammar
 from k2garb.language.storage import read_language, write_language
-from k2garb.lm.mixture import LanguageModel
 from k2garb.lm.rescoring import Rescorer
 from k2garb.lm.states import PEN, known_state, state_name
 from k2garb.nlu.parser import Parse, Parser
@@ -53,10 +52,6 @@ class Language(Contents):
     def is_ngram(self) -> bool:
         """Whether any words may follow each other, as they may not in a strict grammar."""
         return isinstance(self.kind, NgramMixture)
-
-    @property
-    def model(self) -> LanguageModel | None:
-        return self.kind.model if isinstance(self.kind, NgramMixture) else None
 
     @property
     def parser(self) -> Parser | None:

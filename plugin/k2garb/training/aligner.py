@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from k2garb.arrays import Array, Scores, run_starts, to_numpy
+from k2garb.errors import K2garbError
 from k2garb.fsa import EPSILON, Fsa
 from k2garb.garbage import BestToken
 from k2garb.graph.compile import FIRST_WORD_STATE, compile_graph
@@ -21,8 +22,10 @@ from k2garb.training.anchors import find_anchors
 from k2garb.training.graphs import transcript_words
 
 _PIECE_WORDS = 15  # A long transcript is cut at the first anchor after this many words.
-_PIECE_TOKENS = 20_000_000  # The most frames times active states in the search of one piece.
+_PIECE_TOKENS = 5_000_000  # The most frames times active states in the search of one piece.
 _HOP = 64
+MAX_PIECE = 20_000_000
+"""The most frames times words between two anchors: about five minutes of speech for a character model."""
 _GARBAGE = BestToken()
 
 
@@ -63,6 +66,12 @@ class Aligner:
         best = scores.argmax(1)
         spans = []
         for (first, start), (last, end) in pairwise(self._cuts(words, best)):
+            if (last - first) * (end - start) > MAX_PIECE:
+                where = f"from {start * self.frame_shift:.0f} s to {end * self.frame_shift:.0f} s"
+                raise K2garbError(
+                    f"Nothing that the model heard {where} matches the transcript's {last - first:,} words there",
+                    remedy="Check that the transcript and the model's language are right, or cut the recording there",
+                )
             for span in self._align(words[first:last], entry[first : last + 1], scores[start:end]):
                 position = None if span.position is None else first + span.position
                 spans.append(_Span(position, start + span.start, start + span.end, span.confidence))
@@ -135,7 +144,8 @@ class Aligner:
         gaps = {tokens.blank, tokens.separator, *tokens.punctuation}
         starts = np.flatnonzero(run_starts(label)).tolist()
         peaks = np.exp(np.maximum.reduceat(log_probs, starts)).tolist()
-        begun, seen = 0, []
+        begun = 0
+        seen: list[float] = []
         for start, end, peak in zip(starts, [*starts[1:], len(label)], peaks, strict=True):
             if label[start] == len(tokens):
                 yield _Span(None, start, end, peak)
