@@ -125,6 +125,13 @@ def export_onnx(model: torch.nn.Module, path: Path, model_type: str = "zipformer
     onnx.save(exported, path)
 
 
+def export_torchscript(model: torch.nn.Module, path: Path) -> None:
+    """Write what icefall's ``export.py --jit 1`` does."""
+    for module in model.modules():  # torch 2.9 reads this from instances, which in Python 3.14 lack it.
+        module.__annotations__ = inspect.get_annotations(type(module))
+    torch.jit.script(model).save(str(path))
+
+
 def make_model(folder: Path) -> TinyModel:
     """Write ``model.onnx``, ``tokens.txt``, ``bpe.model`` and, if this torch has TorchScript, ``jit_script.pt``."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -133,7 +140,7 @@ def make_model(folder: Path) -> TinyModel:
     model = train(make_pieces(folder))
     torch.set_num_threads(threads)
     if hasattr(torch.jit, "script"):
-        torch.jit.script(model).save(str(folder / "jit_script.pt"))
+        export_torchscript(model, folder / "jit_script.pt")
     export_onnx(model, folder / "model.onnx")
     return model
 

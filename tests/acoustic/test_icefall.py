@@ -78,7 +78,7 @@ def test_every_form_gives_the_networks_own_output(folder, form):
 @pytest.mark.oldest
 @pytest.mark.parametrize("family", [Conformer, ConformerWithLengths])
 def test_conformers(folder, family):
-    torch.jit.script(family(trained()[1])).save(str(folder / "jit_script.pt"))
+    recipe().export_torchscript(family(trained()[1]), folder / "jit_script.pt")
     np.testing.assert_allclose(
         load_model(f"trusted:{folder}", "cpu", exact=True).log_probs(SAMPLES), reference(), atol=1e-3
     )

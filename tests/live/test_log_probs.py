@@ -118,8 +118,8 @@ def test_endless_talk_is_cut_at_its_widest_gap_and_no_word_is_lost(recognizer):
 
 
 def test_a_command_beside_a_cut_is_not_accepted(recognizer):
-    log_probs = frames("word " * 16, 0.8, "can i get a large coffee", 0.3, "with sugar please " * 3)
-    first = finals(recognizer.stream(longest=5.5), log_probs)[0]
+    log_probs = frames("can i get a large coffee", 0.3, "with sugar please " * 3)
+    first = finals(recognizer.stream(longest=1.5), log_probs)[0]
     assert (first.status, first.reason[:9], first.candidate["slots"]["drink"]) == ("rejected", "cut short", "coffee")
 
 
