@@ -37,14 +37,15 @@ from k2garb.inputs.log_probs import read
 KINDS = get_args(Features)
 FOLDS = 5
 DECAY = 0.1
-WEIGHTS = {"near word": 0.3}  # Of a set's examples. A word one phone from the grammar's is rare in use.
+# Of a set's examples. These negatives are made by the hundred, and are far rarer in use.
+WEIGHTS = {"near word": 0.3, "noisy negatives": 0.3}
 MAX_BIAS = 7.0  # Of a factor that every command has: the data are too few to show anything surer.
 
 # These features can only count against a command. No accident of the data may turn their sign.
 AGAINST = {
     WordFeatures: "doubt noise in_slot shortness",
     DifferenceFeatures: "ratio sound_edits sound_distance plausibility in_slot is_affix is_marked "
-    "is_other_number is_real",
+    "is_other_number is_real is_clear",
     RivalFeatures: "posterior closeness noise",
     CommandFeatures: "shortness noise short_amid_talk short_in_noise",
 }

@@ -7,6 +7,7 @@ from functools import cached_property
 from k2garb.decoding.commands import ParsedCommand
 from k2garb.decoding.differences import Difference
 from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, texts
+from k2garb.decoding.unsafe import is_unsafe
 from k2garb.decoding.verifier import (
     CommandFeatures,
     DifferenceFeatures,
@@ -30,6 +31,7 @@ _MAX_RATIO = 60.0
 _MAX_EDITS = 12
 _MAX_SURPRISAL = 2.0
 _MAX_MARGIN = 15.0
+_CLEAR = 0.25  # The doubt of words with a posterior of 0.94.
 _COMMON = 5.0  # The log10 of a common word's count in a billion.
 _NOISE_REACH = 8  # Words on each side.
 
@@ -101,7 +103,7 @@ class Evidence:
         expected, greedy = texts(difference.expected), texts(self._greedy[first:stop])
         if scorer is None or max(len(expected), len(greedy)) > MAX_DIFFERENT_WORDS:
             return None
-        if in_slot and not greedy and not locale.articles.cover(expected):  # No word is invented to fill a slot.
+        if is_unsafe(difference, self._greedy, locale, in_slot, is_harmless):
             return None
         ratio = math.log1p(min(max(scorer.log_ratio(first, stop, expected), 0.0), _MAX_RATIO))
         is_real = bool(greedy) and all(has_pronunciation(word, locale) for word in greedy)
@@ -109,7 +111,7 @@ class Evidence:
         edits = phone_distance(*sounds)
         shorter, longer = sorted([_letters(expected), _letters(greedy)], key=len)
         added = [word for word in greedy if word not in expected]
-        adds_a_number = len(expected) > len(greedy) and expected[-1] in locale.numbers
+        other_count = in_slot and len(expected) != len(greedy) and locale.numbers.cover(expected)
         return DifferenceFeatures(
             ratio=ratio,
             doubt=_doubt(self._greedy[first:stop]),
@@ -124,25 +126,12 @@ class Evidence:
             is_insertion=not expected,
             in_slot=in_slot,
             is_harmless=is_harmless,
-            is_affix=(len(shorter) > 2 and longer.endswith(shorter)) or self._adds_a_prefix(difference, is_harmless),
+            is_affix=len(shorter) > 2 and longer.endswith(shorter),
             is_marked=locale.negations.occur_in(added) or locale.restrictors.occur_in(added),
-            is_other_number=locale.numbers.occur_in(added) or adds_a_number,
+            is_other_number=locale.numbers.occur_in(added) or other_count,
             is_real=is_real,
+            is_clear=is_real and _doubt(self._greedy[first:stop]) < _CLEAR,
         )
-
-    def _adds_a_prefix(self, difference: Difference, is_harmless: bool) -> bool:
-        """Whether the greedy words sound more like a real word that is the command's with a prefix."""
-        locale, greedy = self._locale, texts(self._greedy[difference.first : difference.stop + 1])
-        if not greedy:
-            return False
-        if difference.expected and not is_harmless:
-            stem, said = difference.expected[0].text, greedy[: min(2, difference.stop - difference.first)]
-        else:  # They are extra words, and the last may belong to the word that follows them.
-            stem, said = greedy[-1], greedy[-2:]
-        sounds = pronunciations(said, locale)
-        plain = phone_distance(sounds, pronunciations([stem], locale))
-        longer = (prefix + stem for prefix in locale.prefixes.texts if frequency(prefix + stem, locale))
-        return any(phone_distance(sounds, pronunciations([word], locale)) < plain for word in longer)
 
     def _commonness(self, words: Sequence[str]) -> float:
         """Where the language has no list of words, any may be a common one."""

@@ -122,10 +122,8 @@ class _Check:
             ):
                 factors.append(self._factor(rival, words))
         if command.match is not None:
-            borne_out = {
-                word for factor in factors if isinstance(factor.features, WordFeatures) for word in factor.words
-            }
-            supported = sum(len(word.text) for word in borne_out.union(self._matches))
+            agreed = (word for factor in factors if isinstance(factor.features, WordFeatures) for word in factor.words)
+            supported = sum(len(word.text) for word in {*agreed, *self._matches})
             factors.append(self._factor(evidence.command(command, self._span, supported, has_side_talk)))
         return Verification(command, self._span, factors)
 
@@ -211,7 +209,8 @@ class _Check:
         grammar, locale, text = self._turn.language.grammar, self._turn.locale, self._turn.greedy_texts[position]
         for name, slot in zip(self._command.slot_names, self._command.slots, strict=True):
             beside = [word for word in slot if abs(self._matches.get(word, -2) - position) == 1]
-            if beside and text in locale.numbers and any(word.text in locale.numbers for word in beside):
+            numbers = [word for word in beside if word.text in locale.numbers]
+            if (numbers and text in locale.numbers) or (len(numbers) == 2 and text in locale.articles):
                 return True
             if beside and grammar and any(span.name == name for span in grammar.find_values([text])):
                 return True

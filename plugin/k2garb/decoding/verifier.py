@@ -42,10 +42,11 @@ class DifferenceFeatures(NamedTuple):
     :param surprisal: how rare the greedy words are together, since nobody says "sliced macho".
     :param more_words: how many more they are than the expected ones.
     :param familiarity: ``plausibility`` for the expected words. Models misspell rare ones.
-    :param is_affix: whether one side is the other after a prefix, as "unlock" and "on lock" are "lock".
+    :param is_affix: whether one side is the end of the other, as "lock" is of "block".
     :param is_marked: whether the greedy words add a negation or a restrictor.
-    :param is_other_number: whether the greedy words have another number, or the expected ones one more.
+    :param is_other_number: whether the greedy words have another number, or a number in more or fewer words.
     :param is_real: whether the pronouncing dictionary has all the greedy words.
+    :param is_clear: whether the acoustic model is also sure of them.
     """
 
     ratio: float
@@ -65,6 +66,7 @@ class DifferenceFeatures(NamedTuple):
     is_marked: bool
     is_other_number: bool
     is_real: bool
+    is_clear: bool
 
 
 class RivalFeatures(NamedTuple):
