@@ -29,24 +29,16 @@ _COMPRESSED = (b"fLaC", b"OggS", b"\x1aE\xdf\xa3", b"ID3\x03", b"ID3\x04")
 _SEND_RAW = "Send raw samples, and say their sample_rate and encoding"
 
 
-class AudioFormat(NamedTuple):
-    """Little-endian samples, with their channels interleaved."""
-
-    sampling_rate: int
-    channels: int
-    encoding: str
-
-
 class SampleReader:
-    """Reads one stream's chunks, which may end within a sample."""
+    """Reads one stream's chunks, which may end within a sample. They are little-endian, with channels interleaved."""
 
-    def __init__(self, form: AudioFormat) -> None:
-        self.form = form
+    def __init__(self, sampling_rate: int, channels: int, encoding: str) -> None:
+        self._format = sampling_rate, channels, encoding
         self._left_over = b""
 
     def __call__(self, chunk: bytes) -> Array | bytes:
         """Return what a live stream takes: 16-bit PCM as it is, or else ``(samples, channels)``."""
-        rate, channels, encoding = self.form
+        rate, channels, encoding = self._format
         if encoding == "pcm16":
             return chunk
         subtype, width = ENCODINGS[encoding]
@@ -60,22 +52,22 @@ class SampleReader:
         return samples
 
 
-def without_header(chunk: bytes, form: AudioFormat) -> tuple[bytes, AudioFormat]:
-    """Return the samples of a stream's first chunk, and their format. A WAV header overrides ``form``."""
+def split_header(chunk: bytes) -> tuple[dict[str, object], bytes]:
+    """Return the settings in any WAV header of a stream's first chunk, and the samples."""
     if chunk.startswith(_COMPRESSED):
         raise K2garbError("The audio is compressed", remedy=_SEND_RAW)
     if not chunk.startswith(b"RIFF"):
-        return chunk, form
+        return {}, chunk
     file = BytesIO(chunk)
     try:
         header = wave.Wave_read(file)
     except (wave.Error, EOFError, RuntimeError) as error:
         raise K2garbError(f"Cannot read the WAV header: {summary(error)}", remedy=_SEND_RAW) from error
-    return file.read(), AudioFormat(header.getframerate(), header.getnchannels(), pcm(header.getsampwidth()))
+    return pcm_settings(header.getframerate(), header.getsampwidth(), header.getnchannels()), file.read()
 
 
-def pcm(width: object) -> str:
-    """Return the encoding of signed integers of so many bytes."""
+def pcm_settings(sampling_rate: object, width: object, channels: object) -> dict[str, object]:
+    """Return a client's settings for signed integers of ``width`` bytes."""
     if not (isinstance(width, int) and 2 <= width <= 4):
         raise K2garbError(f"A sample cannot be {width!r:.20} bytes wide", remedy="Send PCM of 2, 3 or 4 bytes")
-    return f"pcm{8 * width}"
+    return {"sample_rate": sampling_rate, "channels": channels, "encoding": f"pcm{8 * width}"}

@@ -11,11 +11,10 @@ from k2garb.config.schema import Choice, Flag, Name, Number, checked, described,
 from k2garb.errors import K2garbError
 from k2garb.grammar import ListEntry, context_lists, list_entries
 from k2garb.live.defaults import COMPLETE_PAUSE, LONGEST, PAUSE
-from k2garb.result import Seconds
 from k2garb.service.audio import ENCODINGS
 from k2garb.service.limits import Limits, Refusal
 
-_SECONDS = Number(0.1, 600)
+_SECONDS = Number(0.1, 10)
 _MISSPELT = 0.8  # difflib's ratio.
 
 
@@ -23,16 +22,16 @@ _MISSPELT = 0.8  # difflib's ratio.
 class StreamOptions:
     """What is fixed by a stream's first audio. The names that vosk-server has keep its defaults."""
 
-    sample_rate: float = described(8000, Number(4000, 384000), "Hertz.")
+    sample_rate: float = described(8000, Number(4000, 192000), "Hertz.")
     channels: int = described(1, Number(1, MAX_CHANNELS, whole=True), "They are mixed down.")
     encoding: str = described("pcm16", Choice(tuple(ENCODINGS)), "Of the samples.")
     words: bool = described(True, Flag(), "Give each word's times and confidence.")
     max_alternatives: int = described(0, Number(0, 100, whole=True), "Length of the n-best list.")
     partials: bool = described(False, Flag(), "Give partial results while someone speaks, and not only at pauses.")
-    pause: Seconds = described(PAUSE, _SECONDS, "Seconds without speech that end a turn.")
-    complete_pause: Seconds = described(COMPLETE_PAUSE, _SECONDS, "The same, once the grammar cannot go on.")
-    no_input: Seconds = described(0.0, Number(0, 3600), "Report so many seconds without speech; 0 never does.")
-    longest: Seconds = described(LONGEST, Number(1, LONGEST), "Cut a turn after so many seconds.")
+    pause: float = described(PAUSE, _SECONDS, "Seconds without speech that end a turn.")
+    complete_pause: float = described(COMPLETE_PAUSE, _SECONDS, "The same, once the grammar cannot go on.")
+    no_input: float = described(0.0, Number(0, 3600), "Report so many seconds without speech; 0 never does.")
+    longest: float = described(LONGEST, Number(1, LONGEST), "Cut a turn after so many seconds.")
 
     def updated(self, config: Mapping[str, Any]) -> "StreamOptions":
         """Return a copy with those of a client's settings that belong here. A flag may be 0 or 1."""
@@ -74,6 +73,8 @@ class TurnOptions:
         options = replace(self, **changes)
         if options.phrase_list and (options.state or options.all_lists):
             raise K2garbError("A phrase list has no states or lists", remedy="Set phrase_list or the others to null")
+        if len(options.all_lists) > limits.lists:
+            raise Refusal("too-large", f"There are over {limits.lists} lists and keys of context", "Send fewer")
         names = [entry.name for entries in options.all_lists.values() for entry in entries]
         _check_size([*names, *options.phrase_list], limits)
         return options

@@ -12,10 +12,12 @@ Code = Literal["bad-request", "unauthorized", "too-large", "too-long", "busy", "
 
 @dataclass(frozen=True)
 class Limits:
-    """Each is for one client, apart from ``streams``.
+    """Each is for one client, apart from the first two.
 
+    :param connections: over Wyoming, where only a request takes a stream.
     :param message: in bytes. Gestures that wait for their turn may take as much together.
     :param nesting: of a message's JSON.
+    :param lists: with the keys of the context.
     :param names: in all of a stream's lists, with their aliases; or phrases in its phrase list.
     :param name: the characters of one of those...
     :param characters: ...and of all of them.
@@ -28,8 +30,10 @@ class Limits:
     """
 
     streams: int = 32
+    connections: int = 256
     message: int = 1 << 20
     nesting: int = 20
+    lists: int = 100
     names: int = 10_000
     name: int = 200
     characters: int = 200_000

@@ -59,7 +59,7 @@ class Service:
     def health(self) -> dict[str, object]:
         """Return what anyone may know of the service."""
         return {
-            "status": "ok" if self._end_of_grace is None else "stopping",
+            "status": "ok",
             "streams": self._streams,
             "max_streams": self.limits.streams,
             "turns": self._turns,

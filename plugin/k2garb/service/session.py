@@ -11,7 +11,7 @@ from k2garb.gestures import Gesture, read_gestures
 from k2garb.live import Stream, TurnResult
 from k2garb.recognizer import Recognizer
 from k2garb.result import Seconds
-from k2garb.service.audio import AudioFormat, SampleReader, without_header
+from k2garb.service.audio import SampleReader, split_header
 from k2garb.service.config import StreamOptions, TurnOptions, check_keys
 from k2garb.service.limits import Limits, Refusal
 from k2garb.service.phrase_list import phrase_language
@@ -45,6 +45,11 @@ class Session:
     def in_turn(self) -> bool:
         return self._live is not None and self._live[1].in_turn
 
+    @property
+    def talk(self) -> Seconds:
+        """How long someone has spoken with no pause."""
+        return self.time - self._last_pause
+
     def configure(self, config: Mapping[str, Any]) -> None:
         """Take a client's settings. The state and the lists count for the turn that has not yet ended."""
         check_keys(config)
@@ -64,19 +69,14 @@ class Session:
         if not (self._live or chunk):
             return []
         if not self._live:
-            stated = AudioFormat(round(self.options.sample_rate), self.options.channels, self.options.encoding)
-            chunk, form = without_header(chunk, stated)
-            self._live = SampleReader(form), self._new_stream(form)
+            header, chunk = split_header(chunk)
+            self.options = self.options.updated(header)
+            self._live = self._start(self.options)
         samples, stream = self._live
         results = self._noted(stream.feed(samples(chunk)))
         if not stream.in_turn:
             self._last_pause = stream.time
         return results
-
-    @property
-    def talk(self) -> Seconds:
-        """How long someone has spoken with no pause."""
-        return self.time - self._last_pause
 
     def end_turn(self, cut_short: bool = False) -> list[TurnResult]:
         """End the turn, and return at least one result.
@@ -92,11 +92,11 @@ class Session:
                 result.withhold("cut short: the service stopped before the turn had ended")
         return results
 
-    def _new_stream(self, form: AudioFormat) -> Stream:
-        options = self.options
+    def _start(self, options: StreamOptions) -> tuple[SampleReader, Stream]:
+        rate = round(options.sample_rate)
         stream = self._recognizer.stream(
-            sampling_rate=form.sampling_rate or -1,  # Zero would stand for the model's.
-            channels=form.channels,
+            sampling_rate=rate,
+            channels=options.channels,
             state=self.turn_options.state,
             lists=self.turn_options.all_lists,
             nbest=options.max_alternatives or None,
@@ -107,7 +107,7 @@ class Session:
             scans=options.partials,
         )
         stream.add_gestures([gesture for gesture, _ in self._gestures])
-        return stream
+        return SampleReader(rate, options.channels, options.encoding), stream
 
     def _switch(self, options: TurnOptions) -> None:
         """Compile these options in the latest language. If that fails, nothing has changed."""

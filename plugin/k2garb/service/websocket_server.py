@@ -24,6 +24,7 @@ from k2garb.service.service import Service, Stopping, refusal
 from k2garb.service.session import Session
 from k2garb.service.vosk_replies import final_reply
 
+_OPEN: Seconds = 5.0
 _CLOSE: Seconds = 2.0
 _CLOSE_CODES: dict[Code, CloseCode] = {
     "too-large": CloseCode.MESSAGE_TOO_BIG,
@@ -43,6 +44,7 @@ async def listen(service: Service, address: Address) -> Server:
         compression=None,
         server_header=None,
         ping_timeout=None,  # A pong waits behind all the audio of a client that sends faster than real time.
+        open_timeout=_OPEN,
         close_timeout=_CLOSE,
         max_size=service.limits.message,
         max_queue=4,

@@ -18,7 +18,7 @@ from k2garb.config.schema import locale_code
 from k2garb.errors import K2garbError
 from k2garb.result import Seconds
 from k2garb.service.access import Address
-from k2garb.service.audio import pcm
+from k2garb.service.audio import pcm_settings
 from k2garb.service.config import StreamOptions, TurnOptions, as_object, check_keys, checked_object
 from k2garb.service.limits import Refusal
 from k2garb.service.service import Service, refusal
@@ -32,12 +32,17 @@ _ONE_TURN = StreamOptions(pause=_NEVER, complete_pause=_NEVER, longest=_NEVER)
 
 async def listen(service: Service, address: Address) -> asyncio.Server:
     """Start to serve. The library's own server is not used, since it takes messages of any size."""
-    return await asyncio.start_server(partial(_handle, service), *address)
+    return await asyncio.start_server(partial(_handle, service, set()), *address)
 
 
-async def _handle(service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _handle(
+    service: Service, connected: set[asyncio.StreamWriter], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
     peer = (writer.get_extra_info("peername") or ("",))[0]
+    connected.add(writer)
     try:
+        if len(connected) > (most := max(service.limits.connections, 2 * service.limits.streams)):
+            raise Refusal("busy", f"The service already has {most} connections", "Connect again later")
         await _Conversation(service, _BoundedReader(reader, service.limits.message), writer, peer).run()
     except (ConnectionError, EOFError):
         pass
@@ -50,6 +55,7 @@ async def _handle(service: Service, reader: asyncio.StreamReader, writer: asynci
                 while await reader.read(1 << 16):  # To close with input unread would make TCP drop the error.
                     pass
     finally:
+        connected.remove(writer)
         if writer.transport.get_write_buffer_size():
             writer.transport.abort()
         writer.close()
@@ -122,12 +128,13 @@ class _Conversation:
                 return event
             if AudioStart.is_type(event.type) and session.time:
                 raise K2garbError("audio-start came in the middle of the audio", remedy="Send audio-stop first")
-            if (stated := _audio_format(event)) != form:
+            audio = _audio(event)
+            if (stated := pcm_settings(audio.rate, audio.width, audio.channels)) != form:
                 session.configure(form := stated)
-            await service.in_thread(session.feed, event.payload or b"")
-            if session.time > service.limits.request:
+            if session.time + audio.seconds > service.limits.request:
                 cause = f"The request has over {service.limits.request:g} s of audio"
                 raise Refusal("too-long", cause, "Send audio-stop after each command")
+            await service.in_thread(session.feed, audio.audio)
             event = await self._next(in_turn=True)
         (result,) = await service.in_thread(session.end_turn)
         service.record([result])
@@ -150,11 +157,11 @@ class _Conversation:
         await self._service.send(async_write_event(event, self._writer))
 
 
-def _audio_format(event: Event) -> dict[str, Any]:
-    rate, width, channels = map(event.data.get, ("rate", "width", "channels"))
-    if None in (rate, width, channels):
+def _audio(event: Event) -> AudioChunk:
+    """Return a chunk; an empty one for ``audio-start``."""
+    if any(event.data.get(key) is None for key in ("rate", "width", "channels")):
         raise K2garbError(f"{event.type} lacks its rate, width or channels", remedy="Give all three")
-    return {"sample_rate": rate, "channels": channels, "encoding": pcm(width)}
+    return AudioChunk.from_event(event)
 
 
 def _info(service: Service) -> Info:
