@@ -35,22 +35,7 @@ DEMO = HERE.parent / "demo"
 RATE, CHUNK = 16000, 1600
 PERIOD, TARGET = 20, 0.5
 LEAD, TRAIL = 0.3, 0.7  # Silence in a Wyoming request. Home Assistant ends a turn after the second.
-FLAVOURS = [
-    "mint",
-    "peach",
-    "ginger",
-    "lemon",
-    "cherry",
-    "maple",
-    "mango",
-    "honey",
-    "pumpkin",
-    "vanilla",
-    "coconut",
-    "cinnamon",
-    "walnut",
-    "apple",
-]
+FLAVOURS = ["mint", "peach", "ginger", "lemon", "cherry", "maple", "mango", "honey", "pumpkin", "vanilla", "walnut"]
 KINDS = ["shake", "soda", "punch", "cooler", "smoothie", "tonic", "cordial", "nectar"]
 
 
@@ -68,13 +53,21 @@ class Speaker(NamedTuple):
     spans: list[tuple[int, int]]
 
 
+def announced(log: Iterator[str]) -> str:
+    """Return the next address in the service's log."""
+    for line in log:
+        if "Listening on" in line:
+            return line.split()[-1]
+        sys.stderr.write(line)
+    sys.exit("The service did not start.")
+
+
 @contextmanager
 def serving(*command: str) -> Iterator[Server]:
     options = ["--wyoming", "0", "--websocket", "0", "--sampling-rate", str(RATE), "--max-streams", "500"]
     with subprocess.Popen([sys.executable, *command, *options], stderr=subprocess.PIPE, text=True) as process:
         try:
-            urls = (line.split()[-1] for line in process.stderr if "Listening" in line or not sys.stderr.write(line))
-            server = Server(process.pid, *islice(urls, 2))
+            server = Server(process.pid, announced(process.stderr), announced(process.stderr))
             threading.Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
             yield server
         finally:

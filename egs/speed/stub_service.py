@@ -7,7 +7,7 @@ import numpy as np
 from k2garb import AcousticModel, Tokens
 from k2garb.cli import serve
 
-TOKENS = Tokens(["<pad>", "|", "'", *string.ascii_uppercase])
+TOKENS = Tokens(["<pad>", "|", "'", *string.ascii_uppercase], 0)
 SAID = [TOKENS.symbols.index(symbol) for symbol in "A|TEA"]
 HOP = 320
 
