@@ -8,15 +8,19 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
-from k2garb.cli.align import align
+from k2garb.cli.main import main
+from k2garb.inputs.inputs import ManifestCut
 from k2garb.inputs.posteriors import store_posteriors
+from k2garb.jobs.alignment import Align
 from tests.builders import character_model, speak
 
 MODEL = character_model()
 
 
 def run(*options):
-    return CliRunner().invoke(align, ["cuts.jsonl", "--tokens", "tokens.txt", "--frame-shift", "0.02", *options])
+    return CliRunner().invoke(
+        main, ["align", "cuts.jsonl", "--tokens", "tokens.txt", "--frame-shift", "0.02", *options]
+    )
 
 
 def lines(text):
@@ -80,3 +84,16 @@ def test_no_input_or_earlier_ctm_is_lost():
     Path("cuts.jsonl").unlink()
     assert run("-o", "out.ctm").exit_code
     assert Path("out.ctm").read_text() == "earlier"
+
+
+def test_each_supervision_is_heard_on_its_own_channel():
+    from lhotse import Recording, SupervisionSegment
+
+    soundfile.write("two.wav", np.sin(np.arange(16000))[:, None] * [0.1, 0.9], 16000)
+    cut = Recording.from_file("two.wav").to_cut()
+    cut.supervisions = [SupervisionSegment(str(side), "two", 0, 1, side, "hello") for side in (1, 0)]
+    model = character_model()
+    model.forward = lambda samples: speak(model, "hello" if samples.max() > 0.7 else "goodbye", 16)
+    task = Align(lambda: model)
+    ((entry,),) = task.run([ManifestCut(cut.id, cut.to_dict())])
+    assert [(one["id"], one["transcript"]) for one in task.unpacked([entry])] == [("1", "hello"), ("0", "goodbye")]

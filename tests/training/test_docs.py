@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from lhotse import CutSet, Recording, SupervisionSegment
 
-from k2garb.cli.align import align
+from k2garb.cli.main import main
 from tests.acoustic.tiny import CLIPS, ROOT, TEXTS, trained
 from tests.pages import page
 
@@ -29,6 +29,6 @@ def test_examples(name, tmp_path, monkeypatch):
         if language == "python":
             exec(code, names)
         for line in code.splitlines() if language == "sh" else ():
-            done = CliRunner().invoke(align, shlex.split(line)[2:], catch_exceptions=False)
+            done = CliRunner().invoke(main, shlex.split(line)[1:], catch_exceptions=False)
             assert done.exit_code == 0, done.output
     assert names
