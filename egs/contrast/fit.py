@@ -30,6 +30,7 @@ from k2garb.decoding.verifier import (
     Features,
     RivalFeatures,
     WordFeatures,
+    ceiling,
 )
 from k2garb.graph.arcs import Role
 from k2garb.inputs.log_probs import read
@@ -82,28 +83,28 @@ def examples(own: list[Trial], model: AcousticModel) -> Iterator[Example]:
                         yield Example(trial, factors, is_right)
 
 
-def as_arrays(found: list[Example]) -> tuple[np.ndarray, np.ndarray]:
-    """Return a row for each factor, with a column for each of ``NAMES``, and the example that it belongs to."""
+def as_arrays(found: list[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each factor's row, with a column for each of ``NAMES``, its example, and the log of its ceiling."""
     factors = [(index, features) for index, example in enumerate(found) for features in example.factors]
     rows = np.zeros((len(factors), len(NAMES)))
     for row, (_, features) in zip(rows, factors, strict=True):
         start = NAMES.index((type(features), "bias"))
         row[start : start + 1 + len(features)] = 1, *features
-    return rows, np.array([index for index, _ in factors])
+    return rows, np.array([index for index, _ in factors]), np.log([ceiling(features) for _, features in factors])
 
 
-def log_probs(weights: np.ndarray, rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
+def log_probs(weights: np.ndarray, rows: np.ndarray, owners: np.ndarray, ceilings: np.ndarray) -> np.ndarray:
     """Return each example's log-prob of being right."""
-    return np.minimum(np.bincount(owners, log_expit(rows @ weights)), -1e-9)
+    return np.minimum(np.bincount(owners, ceilings + log_expit(rows @ weights)), -1e-9)
 
 
 def fit(found: list[Example]) -> np.ndarray:
-    (rows, owners), right = as_arrays(found), np.array([example.is_right for example in found])
+    (rows, owners, ceilings), right = as_arrays(found), np.array([example.is_right for example in found])
     share = np.array([WEIGHTS.get(example.trial.set, 1.0) for example in found])
     is_bias = np.array([name == "bias" for _, name in NAMES])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        log_prob, decayed = log_probs(weights, rows, owners), weights * ~is_bias
+        log_prob, decayed = log_probs(weights, rows, owners, ceilings), weights * ~is_bias
         total = -share @ np.where(right, log_prob, np.log(-np.expm1(log_prob))) + DECAY / 2 * decayed @ decayed
         slope = share * np.where(right, -1.0, np.exp(log_prob) / -np.expm1(log_prob))
         return total, rows.T @ (slope[owners] * expit(-rows @ weights)) + DECAY * decayed

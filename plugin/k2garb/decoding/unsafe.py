@@ -8,7 +8,8 @@ from k2garb.locales import Locale
 from k2garb.locales.phonetics import phone_distance
 from k2garb.locales.sounds import frequency, pronunciations
 
-_NEAR = 2.0  # Phone edits.
+_NEAR = 1.5  # Phone edits.
+_SHORTEST_STEM = 3
 
 
 def is_unsafe(
@@ -31,7 +32,7 @@ def is_unsafe(
 def _has_a_prefix(said: list[str], stem: str, locale: Locale) -> bool:
     """Whether the words are more like a real word that is ``stem`` with a prefix, as "on lock" is like "unlock"."""
     prefixes = [prefix for prefix in locale.prefixes.texts if frequency(prefix + stem, locale)]
-    if not prefixes:
+    if not prefixes or len(stem) < _SHORTEST_STEM:
         return False
     if any("".join(said).startswith(prefix + stem[:2]) and not stem.startswith(prefix) for prefix in prefixes):
         return True

@@ -109,7 +109,12 @@ class Verifier:
 
     def probability(self, features: Features) -> float:
         bias, weights = self._regressions[type(features)]
-        return _sigmoid(bias + sum(map(operator.mul, weights, features)))
+        return ceiling(features) * _sigmoid(bias + sum(map(operator.mul, weights, features)))
+
+
+def ceiling(features: Features) -> float:
+    """A value is no likelier than its own posterior. The regression only says how far to trust that."""
+    return 1 - features.posterior if isinstance(features, RivalFeatures) else 1.0
 
 
 @cache
