@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+from typing import Any
 
 from k2garb.decoding.differences import find_matches, overlapping, positions
 from k2garb.decoding.hypothesis import GreedyWord, PathWord, texts
-from k2garb.grammar import Match
+from k2garb.grammar import Grammar, Match
 from k2garb.graph.arcs import Role
 from k2garb.language.language import Language
+from k2garb.locales import Locale, find_locale
 from k2garb.nlu.parser import Certainty
+from k2garb.text.marks import FILLED_PAUSES
 from k2garb.text.spoken import spoken_variants
+
+_MAX_QUOTING = 8  # Of a turn's commands, so that the time stays linear in their number.
 
 
 @dataclass(slots=True)
@@ -22,7 +27,7 @@ class ParsedCommand:
     :param slots: for each of ``match.spans``, its part of ``words``.
     :param retracted: the greedy words that a self-correction took back, and its editing term.
     :param certainty: the parser's, that these words have this meaning.
-    :param on_best_path: if not, it was read from the transcript, and the search's rivals say nothing of it.
+    :param on_best_path: whether the best path has its meaning. If not, the search's rivals say nothing of it.
     :param repaired: ``words`` in the order of the sentence, where a self-correction put later words in its middle.
     """
 
@@ -37,6 +42,10 @@ class ParsedCommand:
     @property
     def intent(self) -> str | None:
         return self.match.intent if self.match else None
+
+    @property
+    def meaning(self) -> tuple[str | None, dict[str, Any]] | None:
+        return (self.match.intent, self.match.slots) if self.match else None
 
     @property
     def slot_names(self) -> list[str]:
@@ -65,7 +74,7 @@ def parse_path(
 
     Outer garbage separates commands, and inner garbage is passed over.
     """
-    under = _under_wildcards(path, greedy, phrases)
+    under = _under_wildcards(path, greedy, phrases, find_locale(language.locale))
     stretches: list[list[PathWord]] = [[]]
     for word in path:
         if word.role == Role.OUTER:
@@ -97,11 +106,34 @@ def parse_words(
             if empty and parse.in_grammar:  # Its wildcard stands for no word.
                 certainty = replace(certainty, missing=tuple(empty))
             commands.append(ParsedCommand(match, own, slots, certainty=certainty))
+    if len(commands) > 1 and not under and language.grammar:
+        return _with_quoted_commands(commands, words, language.grammar), parse.in_grammar
     return commands, parse.in_grammar
 
 
+def whole_sentence(words: list[PathWord], grammar: Grammar) -> ParsedCommand | None:
+    """Return the words as one command, if they are a sentence of the grammar."""
+    match = grammar.match(texts(words))
+    return ParsedCommand(match, words, [words[span.start : span.end] for span in match.spans]) if match else None
+
+
+def _with_quoted_commands(
+    commands: list[ParsedCommand], words: Sequence[PathWord], grammar: Grammar
+) -> list[ParsedCommand]:
+    """Let a wildcard that has plain words take those of the commands after it too: "tell Bob not to call Mom"."""
+    for index, command in enumerate(commands[:-1]):
+        ends_in_slot = command.words[-1] in command.slot_words
+        if (
+            ends_in_slot
+            and index < _MAX_QUOTING
+            and (whole := whole_sentence(list(words[words.index(command.words[0]) :]), grammar))
+        ):
+            return [*commands[:index], whole]
+    return commands
+
+
 def _under_wildcards(
-    path: Sequence[PathWord], greedy: Sequence[GreedyWord], phrases: Sequence[range]
+    path: Sequence[PathWord], greedy: Sequence[GreedyWord], phrases: Sequence[range], locale: Locale
 ) -> dict[PathWord, list[PathWord]]:
     """Return the greedy words that each wildcard stands for: those between its neighbours, but for side talk."""
     if not any(word.role == Role.WILDCARD for word in path):
@@ -123,9 +155,16 @@ def _under_wildcards(
             covered = range(covered.start, min(covered.stop, phrase_of[covered.start].stop))
         elif covered and following is not None and index == 0:
             covered = range(max(covered.start, phrase_of[covered.stop - 1].start), covered.stop)
-        under[word] = [PathWord(greedy[i].text, greedy[i].start, greedy[i].end, Role.WILDCARD) for i in covered]
+        said = [PathWord(greedy[i].text, greedy[i].start, greedy[i].end, Role.WILDCARD) for i in covered]
+        under[word] = dictated(list(dropwhile(lambda each: each.text in FILLED_PAUSES, said)), locale)
         free = max(free, covered.stop)
     return under
+
+
+def dictated(words: Sequence[PathWord], locale: Locale) -> list[PathWord]:
+    """Return the words without a hesitation or a "please" at their end."""
+    kept = [index for index, word in enumerate(words) if word.text not in locale.not_dictated]
+    return list(words[: kept[-1] + 1]) if kept else []
 
 
 def with_whole_wildcards(

@@ -40,7 +40,7 @@ def corrected_command(words: Sequence[PathWord], term: range, turn: TurnContext)
         return None
     cores = [(start, stop) for start, stop in turn.harmless.cores(said) if start < term.start and term.stop < stop]
     readings = [each for core in cores for each in _readings(words, range(*core), term, grammar, turn)]
-    meanings = [each and each.match and (each.match.intent, each.match.slots) for each in readings]
+    meanings = [each and each.meaning for each in readings]
     return readings[0] if readings and all(meaning == meanings[0] for meaning in meanings) else None
 
 

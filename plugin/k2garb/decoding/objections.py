@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from k2garb.decoding.commands import ParsedCommand
 from k2garb.decoding.hypothesis import texts
-from k2garb.decoding.phrases import silence_before
+from k2garb.decoding.phrases import silence_before, takes_back
 from k2garb.decoding.turn import TurnContext
 from k2garb.decoding.verification import Verification
 from k2garb.graph.arcs import Role
@@ -23,11 +23,19 @@ def raise_objections(verifications: Sequence[Verification], turn: TurnContext) -
         certainty = each.command.certainty
         if certainty.missing:
             each.objection = f"missing slot: nothing was heard for {certainty.missing[0]!r}"
-        elif word := _swallowed_negation(each.command, turn):
+        elif name := _empty_slot(each.command, turn):
+            each.objection = f"missing slot: nothing was heard for {name!r}"
+        elif word := _swallowed_negation(each.command, turn) or _swallowed_retraction(each, turn):
             each.objection = f"negation: {word!r} was heard with the command"
+        elif term := _swallowed_correction(each.command, turn):
+            each.objection = f"self-correction: it is not clear whether {term!r} is a part of the slot's text"
     for earlier, later in pairwise(verifications):
         said = texts(later.command.words)
-        if turn.locale.retractions.ends(said) and not turn.locale.joiners.occur_in(_between(earlier, later, turn)):
+        answers = [turn.locale.negations.cover(texts(each.command.words)) for each in (earlier, later)]
+        is_other_answer = answers[1] != answers[0] and (answers[1] or earlier.command.intent == later.command.intent)
+        if is_other_answer or (answers[0] and turn.locale.affirmations.cover(said)):
+            earlier.objection = later.objection = "self-correction: one answer contradicts the other"
+        elif turn.locale.retractions.ends(said) and not turn.locale.joiners.occur_in(_between(earlier, later, turn)):
             earlier.objection = later.objection = f"negation: {' '.join(said)!r} may take back the command before it"
         elif not _has_pause(earlier, later, turn):
             earlier.objection = earlier.objection or _not_two_commands(earlier, later, turn)
@@ -39,6 +47,8 @@ def _not_two_commands(earlier: Verification, later: Verification, turn: TurnCont
     bare = [_is_bare_value(each, turn) for each in (earlier, later)]
     if any(bare) and (not all(bare) or turn.locale.numbers.occur_in(texts([*first.words, *second.words]))):
         return "extra words: a value on its own may be a part of the command beside it"
+    if first.words[-1].text in turn.locale.joiners:
+        return "extra words: the second command may be a part of the first"
     is_joined = turn.locale.joiners.occur_in(_between(earlier, later, turn))
     if not any(bare) and not is_joined and first.intent == second.intent and texts(first.words) != texts(second.words):
         return "self-correction: the second command may be a correction of the first"
@@ -58,13 +68,49 @@ def _swallowed_negation(command: ParsedCommand, turn: TurnContext) -> str | None
     return None
 
 
+def _empty_slot(command: ParsedCommand, turn: TurnContext) -> str | None:
+    """Return a slot whose wildcard has only a hesitation."""
+    known = turn.language.grammar.words if turn.language.grammar else ()
+    for name, slot in zip(command.slot_names, command.slots, strict=True):
+        if slot and all(word.text in turn.locale.not_dictated and word.text not in known for word in slot):
+            return name
+    return None
+
+
+def _swallowed_retraction(each: Verification, turn: TurnContext) -> str | None:
+    """Return the first word of a retraction that follows a pause, and that a wildcard has taken for more text."""
+    grammar = turn.language.grammar
+    for position in each.span[1:] if grammar and not each.command.retracted else ():
+        if silence_before(position, turn.greedy) > turn.settings.phrase_pause and grammar:
+            rest = turn.greedy_texts[position : each.span.stop]
+            if takes_back(rest, turn.locale, ()) and not all(word in grammar.words for word in rest):
+                return rest[0]
+    return None
+
+
+def _swallowed_correction(command: ParsedCommand, turn: TurnContext) -> str | None:
+    """Return words under a wildcard that more likely correct the command, or start it again, than are its text."""
+    grammar, locale = turn.language.grammar, turn.locale
+    for said in map(texts, command.slots):
+        if grammar and all(word in grammar.words for word in said):
+            continue
+        for start in range(1, len(said)):
+            ends = [*locale.editing_terms.ends(said, start), *locale.retractions.ends(said, start)]
+            if said[start] in locale.joiners and said[start + 1 : start + 2] == [command.words[0].text]:
+                ends.append(start + 2)
+            if ends and max(ends) - start > 1:
+                return " ".join(said[start : max(ends)])
+    return None
+
+
 def _between(earlier: Verification, later: Verification, turn: TurnContext) -> list[str]:
     return turn.greedy_texts[earlier.span.stop : later.span.start]
 
 
 def _has_pause(earlier: Verification, later: Verification, turn: TurnContext) -> bool:
     gaps = range(max(1, earlier.span.stop), min(later.span.start + 1, len(turn.greedy)))
-    is_linked = turn.locale.links.occur_in(_between(earlier, later, turn))
+    edges = [earlier.command.words[-1].text, later.command.words[0].text]
+    is_linked = turn.locale.links.occur_in(_between(earlier, later, turn)) or turn.locale.numbers.cover(edges)
     return not is_linked and any(silence_before(index, turn.greedy) > turn.settings.phrase_pause for index in gaps)
 
 

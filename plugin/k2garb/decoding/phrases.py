@@ -5,32 +5,39 @@ from itertools import pairwise
 
 from k2garb.decoding.hypothesis import GreedyWord, texts
 from k2garb.grammar import Grammar
-from k2garb.locales import Locale
+from k2garb.locales import Locale, Phrases
 from k2garb.result import Seconds
 
 HESITATION: Seconds = 2.5
 """After a longer silence, a fragment no longer goes with its neighbour."""
 
-FRAGMENT = 5
+FRAGMENT = 6
 """Any more words are a sentence of their own."""
+
+REMNANT = 2
+"""So few words never are."""
 
 _LETTER_TIME: Seconds = 0.06  # In brisk speech. A subword's frame marks only the start of its sound.
 
 
 def find_phrases(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, grammar: Grammar | None) -> list[range]:
     """Return the positions of each phrase's words. A silence longer than ``pause`` ends one, unless speech goes on."""
-    cuts = [index for index in range(1, len(greedy)) if silence_before(index, greedy) > pause]
-    words, bounds = texts(greedy), [0]
-    for start, cut, stop in zip([0, *cuts], cuts, [*cuts[1:], len(greedy)], strict=False):
-        before, after = words[start:cut], words[cut:stop]
+    words, known = texts(greedy), grammar.words if grammar else ()
+    pauses = [index for index in range(1, len(greedy)) if silence_before(index, greedy) > pause]
+    # Fillers between two pauses are no phrase, so they cannot part a command from what takes it back.
+    cuts = [cut for cut, stop in pairwise([*pauses, len(words)]) if not locale.fillers.cover(words[cut:stop])]
+    bounds = [0]
+    for start, cut, stop in zip([0, *cuts], cuts, [*cuts[1:], len(words)], strict=False):
+        before, after = _without_fillers(words[start:cut], locale), _without_fillers(words[cut:stop], locale)
         hesitates = silence_before(cut, greedy) <= HESITATION and (
             _breaks_off(before, locale)
-            or _is_afterthought(after, locale)
+            or any(_is_adjunct(side, locale) for side in (before, after))
+            or locale.numbers.cover(words[cut - 1 : cut + 1])
             or (grammar is not None and _is_one_sentence(before, after, locale, grammar))
         )
-        if not hesitates and not _takes_back(after, locale, grammar.words if grammar else ()):
+        if not hesitates and not takes_back(words[cut:stop], locale, known):
             bounds.append(cut)
-    return [range(start, stop) for start, stop in pairwise([*bounds, len(greedy)])]
+    return [range(start, stop) for start, stop in pairwise([*bounds, len(words)])]
 
 
 def silence_before(index: int, greedy: Sequence[GreedyWord]) -> Seconds:
@@ -38,34 +45,48 @@ def silence_before(index: int, greedy: Sequence[GreedyWord]) -> Seconds:
     return greedy[index].start - max(earlier.end, earlier.start + _LETTER_TIME * len(earlier.text))
 
 
-def _takes_back(phrase: list[str], locale: Locale, known: Container[str]) -> bool:
-    """Whether the phrase opens with a retraction or a self-correction, or is little more than a negation."""
-    start = locale.fillers.runs(phrase)[-1]
-    rest = start
+def takes_back(phrase: Sequence[str], locale: Locale, known: Container[str]) -> bool:
+    """Whether the phrase opens with a retraction or a self-correction, or is a short one that opens with a negation."""
+    start = rest = locale.fillers.runs(phrase)[-1]
     while ends := locale.editing_terms.ends(phrase, rest):
         rest = locale.fillers.runs(phrase, ends[-1])[-1]
-    if any(locale.retractions.ends(phrase, position) for position in range(start, rest + 1)):
+    if any(locale.retractions.ends(phrase, position) for position in range(rest + 1)):
         return True
+    is_short = len(phrase) - rest <= FRAGMENT
     if rest > start:
         repair = next((word for word in phrase[rest:] if word not in locale.articles), "")
-        is_about_it = repair in known or repair in locale.numbers or repair in locale.negations
-        return is_about_it or len(phrase) - rest <= FRAGMENT
-    return len(phrase) - start <= 2 and locale.negations.occur_in(phrase[start:])
+        return is_short or repair in known or repair in locale.numbers or repair in locale.negations
+    return is_short and bool(locale.negations.ends(phrase, start))
+
+
+def _without_fillers(phrase: list[str], locale: Locale) -> list[str]:
+    """Cut the fillers from both ends, unless they are all that there is."""
+    start = locale.fillers.runs(phrase)[-1]
+    stop = next(stop for stop in range(start, len(phrase) + 1) if locale.fillers.runs(phrase, stop)[-1] == len(phrase))
+    return phrase[start:stop] or phrase
+
+
+def _is_remnant(side: list[str], other: list[str], grammar: Grammar) -> bool:
+    """Whether a side is no command and too short to be talk, as "did you" is, while the other may be a command."""
+    resembles_a_command = 2 * sum(word in grammar.words for word in other) > len(other)
+    return len(side) <= REMNANT and resembles_a_command and not grammar.segment(side)
 
 
 def _breaks_off(phrase: list[str], locale: Locale) -> bool:
-    """Whether the phrase breaks off, as in "don't" or "I don't want you to"."""
-    while len(phrase) > 1 and phrase[-1] in locale.fillers:
-        phrase = phrase[:-1]
-    last = phrase[-1]
-    is_edit = any(phrase[start:] in locale.editing_terms for start in range(max(0, len(phrase) - 3), len(phrase)))
-    return is_edit or last in locale.links or last in locale.articles or last in locale.negations
+    """Whether the phrase is unfinished, as "I don't want you to" is."""
+    endings = locale.editing_terms, locale.links, locale.articles, locale.negations
+    return any(_ends_with(phrase, last) for last in endings)
 
 
-def _is_afterthought(phrase: list[str], locale: Locale) -> bool:
-    """Whether the phrase is such as "in ten minutes" or "tomorrow"."""
-    phrase = phrase[locale.fillers.runs(phrase)[-1] :]
-    return 0 < len(phrase) <= FRAGMENT and (phrase[0] in locale.links or bool(locale.restrictors.ends(phrase)))
+def _is_adjunct(phrase: list[str], locale: Locale) -> bool:
+    """Whether the phrase is such as "in ten minutes" or "the fan, I mean"."""
+    adds = phrase[0] in locale.links or bool(locale.restrictors.ends(phrase))
+    corrects = _ends_with(phrase, locale.editing_terms) or _ends_with(phrase, locale.restrictors)
+    return len(phrase) <= FRAGMENT and (adds or corrects)
+
+
+def _ends_with(phrase: list[str], last: Phrases) -> bool:
+    return any(phrase[-length:] in last for length in range(1, last.longest + 1))
 
 
 def _is_one_sentence(before: list[str], after: list[str], locale: Locale, grammar: Grammar) -> bool:
@@ -77,10 +98,6 @@ def _is_one_sentence(before: list[str], after: list[str], locale: Locale, gramma
     def is_piece(phrase: list[str]) -> bool:
         return all(map(is_known, phrase)) and grammar.segment(phrase) is None
 
-    def is_fluent(word: str) -> bool:
-        return is_known(word) or word not in locale.fillers
-
-    before, after = list(filter(is_fluent, before)), list(filter(is_fluent, after))
-    if not before or not after:
-        return False
+    if _is_remnant(before, after, grammar) or _is_remnant(after, before, grammar):
+        return True
     return (is_piece(after) and is_known(before[-1])) or (is_piece(before) and is_known(after[0]))

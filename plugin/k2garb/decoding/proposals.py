@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
-from k2garb.decoding.commands import ParsedCommand, parse_path, parse_words, with_whole_wildcards
+from k2garb.decoding.commands import (
+    ParsedCommand,
+    dictated,
+    parse_path,
+    parse_words,
+    whole_sentence,
+    with_whole_wildcards,
+)
 from k2garb.decoding.differences import overlapping
 from k2garb.decoding.hypothesis import PathWord, texts
 from k2garb.decoding.turn import TurnContext
@@ -23,13 +30,18 @@ def path_commands(turn: TurnContext) -> tuple[list[ParsedCommand], bool]:
     """Return the best path's commands, and whether they are sentences of the grammar."""
     path = turn.hypothesis.words
     if turn.is_typed:  # It has no garbage to part its phrases.
-        parses = [parse_words(path[phrase.start : phrase.stop], turn.language) for phrase in turn.phrases]
+        parses = [_typed_commands(path[phrase.start : phrase.stop], turn) for phrase in turn.phrases]
         return [command for own, _ in parses for command in own], all(in_grammar for _, in_grammar in parses)
     commands, in_grammar = parse_path(path, turn.greedy, turn.phrases, turn.language)
     if len(commands) > 1 and (whole := with_whole_wildcards(path, commands, turn.greedy, turn.phrases)):
         turn.hypothesis = replace(turn.hypothesis, words=whole)
         commands, in_grammar = parse_path(whole, turn.greedy, turn.phrases, turn.language)
     return commands, in_grammar
+
+
+def _typed_commands(words: Sequence[PathWord], turn: TurnContext) -> tuple[list[ParsedCommand], bool]:
+    commands, in_grammar = parse_words(dictated(words, turn.locale) or words, turn.language)
+    return (commands, in_grammar) if in_grammar else parse_words(words, turn.language)
 
 
 def transcript_phrases(turn: TurnContext, transcript: Transcript) -> dict[range, list[PathWord]]:
@@ -64,8 +76,9 @@ def transcript_commands(words: Sequence[PathWord], turn: TurnContext) -> Iterato
 def _sentence(words: Sequence[PathWord], grammar: Grammar, turn: TurnContext) -> ParsedCommand | None:
     """Return the longest sentence of the grammar that has only harmless words around it."""
     cores = turn.harmless.cores(texts(words))
+    cores.sort(key=lambda core: words[core[1] - 1].text in turn.locale.not_dictated)
     for start, stop in cores:
-        if command := _command(list(words[start:stop]), grammar):
+        if command := whole_sentence(list(words[start:stop]), grammar):
             return command
     for start, stop in cores:
         core, choices = words[start:stop], []
@@ -74,7 +87,7 @@ def _sentence(words: Sequence[PathWord], grammar: Grammar, turn: TurnContext) ->
             if not choices[-1]:
                 break
         for variant in islice(product(*choices), _MAX_VARIANTS):
-            if command := _command(list(variant), grammar):
+            if command := whole_sentence(list(variant), grammar):
                 return command
     return None
 
@@ -105,12 +118,7 @@ def _spotted(words: list[PathWord], grammar: Grammar) -> Iterator[ParsedCommand]
     """Yield, from the left, the longest stretches that are sentences of the grammar."""
     start = 0
     while start < len(words):
-        found = (_command(words[start:stop], grammar) for stop in range(len(words), start, -1))
+        found = (whole_sentence(words[start:stop], grammar) for stop in range(len(words), start, -1))
         command = next(filter(None, found), None)
         start += len(command.words) if command else 1
         yield from [command] if command else []
-
-
-def _command(words: list[PathWord], grammar: Grammar) -> ParsedCommand | None:
-    match = grammar.match(texts(words))
-    return ParsedCommand(match, words, [words[span.start : span.end] for span in match.spans]) if match else None

@@ -38,21 +38,31 @@ def corrections(words: Sequence[str], term: range, match: Matcher, locale: Local
     """
     left, right = list(range(term.start)), list(range(term.stop, len(words)))
     first = match(left)
-    if _may_negate(words, term, first, locale):
+    second = match(right)
+    starts_with_own_word = second is not None and all(span.start > 0 for span in second.spans)
+    if first and not starts_with_own_word and _may_negate(words, term, locale):
         return [None]
     found = [*_restarts(words, left, right, match), *_replacements(left, right, len(left), match)]
     found = found or [each for stop in left[1:] for each in _replacements(left, right, stop, match)]
-    for _, meaning in found:
+    for kept, meaning in found:
+        if _splices_a_number(words, kept, meaning, term, locale):
+            return [None]
         if first and first.intent == meaning.intent and first.slots.keys() - meaning.slots.keys():
             return [None]  # A value that a new start does not repeat may or may not stand.
     return list(found)
 
 
-def _may_negate(words: Sequence[str], term: range, before: Match | None, locale: Locale) -> bool:
+def _splices_a_number(words: Sequence[str], kept: list[int], meaning: Match, term: range, locale: Locale) -> bool:
+    """Whether a number would have words from both sides, where the speaker may have begun it again."""
+    numbers = [[at for at in kept[span.start : span.end] if words[at] in locale.numbers] for span in meaning.spans]
+    return any(own and min(own) < term.start < max(own) for own in numbers)
+
+
+def _may_negate(words: Sequence[str], term: range, locale: Locale) -> bool:
     """After a whole command, as in "with milk, no sugar", a "no" may negate the next word, but not a number."""
     following = words[term.stop]
     starts_again = following in words[: term.start] or following in locale.articles or following in locale.numbers
-    return before is not None and words[term.stop - 1] in locale.negations and not starts_again
+    return words[term.stop - 1] in locale.negations and not starts_again
 
 
 def _restarts(words: Sequence[str], left: list[int], right: list[int], match: Matcher) -> Iterator[Correction]:
