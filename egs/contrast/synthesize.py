@@ -1,6 +1,6 @@
 """Voice one part's sentences with Piper, and write a cut manifest. Needs ``pip install piper-tts``.
 
-Each sentence is said by two voices, in two of the conditions clean, noisy and telephone, which rotate.
+A sentence of ``fit`` is said by one voice, and one of ``report`` by two. The voices and the conditions rotate.
 """
 
 import zlib
@@ -61,6 +61,8 @@ def main(part: str, noise: Path, work: Path) -> None:
     for index, sentence in enumerate(read_sentences(part)):
         second = "cori" if part == "report" and index % CORI_EVERY == 0 else "john"
         for turn, voice in enumerate(("lj", second)):
+            if part == "fit" and (index + turn) % 2:
+                continue
             condition = CONDITIONS[(index + turn) % len(CONDITIONS)]
             speed = np.random.default_rng([turn, zlib.crc32(sentence.id.encode())]).uniform(0.9, 1.1)
             samples, path = speak(sentence.said, load_voice(voice), speed), folder / f"{sentence.id}-{voice}.wav"
