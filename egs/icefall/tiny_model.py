@@ -23,6 +23,7 @@ PHRASES = {
 }
 ALPHABET = "THE QUICK BROWN FOX DOESN'T JUMP OVER A LAZY DOG"
 WIDTH = 64
+INSET = 3  # Frames. A real model's tokens lie inside a phrase, so its pauses look longer than they are.
 
 
 class Encoder(torch.nn.Module):
@@ -80,7 +81,7 @@ def frame_labels(features: torch.Tensor, phrases: list[list[int]]) -> torch.Tens
     labels = torch.zeros(((len(features) - 7) // 2 + 1) // 2, dtype=torch.long)
     starts = loud.diff().topk(len(phrases) - 1).indices.sort().values + 1
     for frames, ids in zip(loud.tensor_split(starts), phrases, strict=True):
-        labels[frames[torch.linspace(0, len(frames) - 1, len(ids)).long()]] = torch.tensor(ids)
+        labels[frames[torch.linspace(INSET, len(frames) - 1 - INSET, len(ids)).long()]] = torch.tensor(ids)
     return labels
 
 

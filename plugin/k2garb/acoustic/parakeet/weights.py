@@ -1,7 +1,9 @@
 """Parakeet's weights in their working precision. For a CPU they are converted once, and mapped from the cache."""
 
+import ctypes
 import hashlib
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -89,4 +91,11 @@ def _with_layers(tensors: Mapping[str, Tensor], copy: Path | None) -> Weights:
 
     with int8.packing(), ThreadPoolExecutor(torch.get_num_threads()) as pool:
         layers = dict(zip(names, pool.map(layer, names), strict=True))
+    _release_free_memory()
     return {name: tensor for name, tensor in tensors.items() if not name.endswith(".int8")}, layers
+
+
+def _release_free_memory() -> None:
+    """Packing leaves the heap with holes of a sixth of the weights' size, which glibc would keep."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
