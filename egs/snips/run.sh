@@ -26,6 +26,6 @@ fi
 
 if ((stage <= 3)); then
   python "$here/synthesize.py" "$test" "$work/data/clips"
-  k2garb decode "$work/data/clips" --lang "$work/exp/all" -o "$work/exp/decoded.jsonl"
-  python "$here/evaluate_speech.py" "$work/exp/all" "$test" "$work/exp/decoded.jsonl"
+  k2garb decode "$work/data/clips" --lang "$work/exp/70" -o "$work/exp/decoded.jsonl"
+  python "$here/evaluate_speech.py" "$work/exp/70" "$test" "$work/exp/decoded.jsonl"
 fi
