@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from k2garb.arrays import Array
 from k2garb.nlu.learnt.reader import Frame
@@ -69,5 +70,5 @@ def _log_odds(probability: float) -> float:
     return float(np.log(probability + 1e-4) - np.log(1 - probability + 1e-4))
 
 
-def _sigmoid(x: Array) -> Array:
-    return (1 + np.tanh(x / 2)) / 2
+def _sigmoid(x: ArrayLike) -> Array:
+    return (1 + np.tanh(np.asarray(x) / 2)) / 2

@@ -36,7 +36,8 @@ class Encoder:
         self._tokenizer = Tokenizer.from_file(str(_fetch(name, "tokenizer.json")))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._first, self._last, self._unknown = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        ids = self._tokenizer.get_vocab()
+        self._first, self._last, self._unknown = ids["[CLS]"], ids["[SEP]"], ids["[UNK]"]
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[Array]:
         """Return a matrix for each sentence, with a row for each word: the mean over its word pieces."""

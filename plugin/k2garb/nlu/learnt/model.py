@@ -68,7 +68,7 @@ class Model:
     def train(cls, examples: Sequence[Example], domain: Domain) -> "Model":
         values = SlotValues.learn(((each.turn, each.listed, each.sampled) for each in examples), domain.derived)
         seen = [_observe_example(values, each, domain, number % 2 == 1) for number, each in enumerate(examples)]
-        slots = defaultdict(set)
+        slots: dict[str, set[str]] = defaultdict(set)
         for each in examples:
             slots[intent_key(each.turn.intent)].update(stretch.name for stretch in each.stretches)
         families = link_alike({intent: names for intent, names in slots.items() if names}, _FAMILY_SHARE)
