@@ -52,4 +52,4 @@ def _mel_filters(config: Config) -> Array:
     corners = _KNEE_HERTZ * np.where(mels < _KNEE_MELS, mels / _KNEE_MELS, np.exp(_LOG_STEP * (mels - _KNEE_MELS)))
     hertz = np.linspace(0, top, config.n_fft // 2 + 1)
     triangles = [np.interp(hertz, corners[band : band + 3], (0, 1, 0)) for band in range(config.feature_size)]
-    return np.array(np.float32(triangles) * (2 / (corners[2:] - corners[:-2]))[:, None], np.float32)
+    return np.array(np.array(triangles, np.float32) * (2 / (corners[2:] - corners[:-2]))[:, None], np.float32)
