@@ -44,3 +44,11 @@ def test_a_word_passed_over_as_blank_is_garbage(model):
     assert (result.text, result.transcript) == ("move forward GARB two feet", "move forward maybe two feet")
     assert before * model.frame_shift <= result.words[2].start < result.words[2].end <= after * model.frame_shift
     assert Recognizer.from_grammar(GRAMMAR, model, garbage=False).recognize(log_probs).text == "move forward two feet"
+
+
+def test_a_pause_ends_a_word_that_has_no_separator():
+    log_probs = speak(MODEL, "move east . look at the door")
+    separators = np.flatnonzero(log_probs.argmax(1) == MODEL.tokens.separator)
+    log_probs[separators[1]] = log_probs[0]
+    result = Recognizer.from_grammar(GRAMMAR, MODEL).recognize(log_probs)
+    assert [command.intent for command in result.commands] == ["move", "look"]

@@ -1,6 +1,5 @@
 """From a CTC search's best path to a hypothesis: the path's words and the greedy words, with their times."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +17,7 @@ from k2garb.tokens.phones import Phones
 
 _GAP, _WORD, _WILDCARD = int(Role.GAP), int(Role.WORD), int(Role.WILDCARD)
 _LOG_HALF = np.log(0.5)
+_LONGEST_SOUND: Seconds = 0.6
 
 
 class Aligner:
@@ -46,7 +46,7 @@ class Aligner:
     def _hypothesis(self, log_probs: Array, path: Array) -> Hypothesis:
         tokens, shift = self._graph.tokens, self._frame_shift
         emitted, running = _greedy_tokens(log_probs, len(tokens), tokens.blank)
-        firsts, stops = self._word_bounds(emitted[:, 0])
+        firsts, stops = self._word_bounds(emitted)
         columns = emitted[:, 0].tolist()
         spellings = [columns[first:stop] for first, stop in zip(firsts, stops, strict=True)]
         starts, ends = emitted[firsts, 1], emitted[stops - 1, 2]
@@ -59,13 +59,15 @@ class Aligner:
         scorer = CtcScorer(log_probs, tokens, self._lexicon, spellings, spans)
         return Hypothesis(self.path_words(path), greedy, scorer, tokens.subword)
 
-    def _word_bounds(self, columns: Array) -> tuple[Array, Array]:
+    def _word_bounds(self, emitted: Array) -> tuple[Array, Array]:
         """Return where in the greedy tokens each word begins, and where it stops."""
-        tokens = self._graph.tokens
-        starts: Sequence[int] | Array = self._starts_word[columns]
+        tokens, columns = self._graph.tokens, emitted[:, 0]
+        starts = self._starts_word[columns]
         if isinstance(tokens, Phones):  # Only a lexicon can tell where their words start.
             starts = np.isin(np.arange(len(columns)), tokens.word_starts(columns.tolist()))
-        bounds = _words(np.asarray(starts), self._is_written[columns], tokens.subword)
+        if tokens.separator is not None:  # A model may leave it out before a pause.
+            starts[1:] |= (emitted[1:, 1] - emitted[:-1, 2]) * self._frame_shift > _LONGEST_SOUND
+        bounds = _words(starts, self._is_written[columns], tokens.subword)
         return bounds[:, 0], bounds[:, 1]
 
 
