@@ -46,7 +46,7 @@ def _word_class(members: Members, locale: str) -> WordClass:
     rules = [member for member in weights if bare_name(member).startswith(BUILTIN)]
     if rules and len(weights) > 1:
         raise K2garbError(f"The class {name} has {rules[0]} among other members", place, "Give it a class of its own")
-    return WordClass.of_builtin(bare_name(rules[0]), name, place) if rules else WordClass.of(*members, locale)
+    return WordClass.of_builtin(bare_name(rules[0]), name, place, locale) if rules else WordClass.of(*members, locale)
 
 
 def read_members(source: Pathlike | Members) -> list[Members]:

@@ -40,7 +40,7 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> Mate
     """Read the configuration's classes, text, vocabulary and ARPA model."""
     options, settings = config.resolved()
     locale = config.locale_with(grammar)
-    classes = Classes([*_rule_classes(config, grammar), *read_classes(config.classes, locale).values()])
+    classes = Classes([*_rule_classes(config, grammar, locale), *read_classes(config.classes, locale).values()])
     names = [*(each.name for each in classes.values()), *(grammar.rule_names if grammar else ())]
     reader = TextReader(names, locale, bool(config.garbage_from_text), config.group)
     scopes: list[tuple[str | None, Config | Scope]] = [(None, config), *config.states.items()]
@@ -48,7 +48,7 @@ def read_material(config: Config, grammar: Grammar | None, roots: Roots) -> Mate
     tested = Turns.joined(reader.turns(scope.heldout, name) for name, scope in scopes)
     text, heldout = trained.text, tested.text
     named = [word[1:-1] for word in vocabulary(text.words, heldout.words)[2:] if word[0] == "<" and word not in classes]
-    classes = Classes([*classes.values(), *(_rule_class(grammar, name, None) for name in named)])
+    classes = Classes([*classes.values(), *(_rule_class(grammar, name, None, reader.locale) for name in named)])
 
     labelled = labelled_text(() if config.labels is False else trained.labels, grammar, classes, locale, config.intent)
     derived = []
@@ -85,18 +85,18 @@ def _all_states(config: Config, options: Options, roots: Roots, trained: Turns) 
     return roots
 
 
-def _rule_class(grammar: Grammar | None, name: str, place: Place | None) -> WordClass:
+def _rule_class(grammar: Grammar | None, name: str, place: Place | None, locale: str) -> WordClass:
     if grammar is None or name not in grammar.rule_names:
         if name.startswith(BUILTIN):
-            return WordClass.of_builtin(name, place=place)
+            return WordClass.of_builtin(name, place=place, locale=locale)
         place = place or (Place(grammar.main_rule.place.path) if grammar else None)
         raise K2garbError(f"The class {name} is not defined", place, "Name a rule of the grammar")
     return rule_class(grammar, name)
 
 
-def _rule_classes(config: Config, grammar: Grammar | None) -> Iterator[WordClass]:
+def _rule_classes(config: Config, grammar: Grammar | None, locale: str) -> Iterator[WordClass]:
     for name, place in config.class_rules.items():
-        each = _rule_class(grammar, name, place)
+        each = _rule_class(grammar, name, place, locale)
         if grammar and not np.isfinite(each.fsa.final).any():
             raise K2garbError(f"The class {name} is empty", place or grammar.main_rule.place, "Give it a member")
         yield each

@@ -96,7 +96,7 @@ class TextReader:
 
     def sentences(self, lines: Sequence[str], place: Callable[[int], Place | None] = lambda row: None) -> Sentences:
         """Return one sentence for each line, even an empty one. ``place`` tells where a line is."""
-        references = _ClassReferences(self.classes, self.as_written)
+        references = _ClassReferences(self.classes, self.as_written, self.locale)
         whole = "".join(lines)
         if any(sign in whole for sign in (*MARK_SIGNS, "#")):
             lines = [self._unmarked(line, references, partial(place, row)) for row, line in enumerate(lines)]
@@ -124,7 +124,7 @@ class TextReader:
             spoken = [folded.get(each, each) for each in spoken_words(word, self.locale)]
             if folded and not kept.issuperset(spoken):
                 return [word]
-            return list(map(pauses_as_garbage, spoken)) if self.garbage else spoken
+            return pauses_as_garbage(spoken, self.locale) if self.garbage else spoken
 
         return reading
 
@@ -140,8 +140,8 @@ class TextReader:
 class _ClassReferences:
     """Resolves ``<name>`` in any letter case. ``kept`` has the tokens and words that stay as they are."""
 
-    def __init__(self, classes: Sequence[str], as_written: Sequence[str]) -> None:
-        self._classes, self._as_written = classes, set(as_written)
+    def __init__(self, classes: Sequence[str], as_written: Sequence[str], locale: str) -> None:
+        self._classes, self._as_written, self._locale = classes, set(as_written), locale
         self._tokens = {class_token(name).lower(): class_token(name) for name in classes}
         self._tokens |= {class_token(name): class_token(name) for name in classes}
         self.kept = {*as_written, *self._tokens} - {"<s>", "</s>"}
@@ -149,7 +149,7 @@ class _ClassReferences:
     def token(self, written: str, place: Place | None) -> str:
         folded = written.lower()
         if folded.startswith(f"<{BUILTIN}") and folded not in self._tokens:
-            WordClass.of_builtin(folded[1:-1], place=place)
+            WordClass.of_builtin(folded[1:-1], place=place, locale=self._locale)
             self._tokens[folded] = folded
             self.kept.add(folded)
         if written not in self.kept and folded not in self._tokens:

@@ -12,6 +12,7 @@ from k2garb.fsa import Fsa
 from k2garb.grammar.cautions import Caution, find_cautions, log_cautions
 from k2garb.grammar.expand import expand
 from k2garb.grammar.formats import read_files, read_string
+from k2garb.grammar.formats.grammar_file import language_of
 from k2garb.grammar.link import link, unite
 from k2garb.grammar.lists import CONTEXT, HOME_LISTS, Entries, context_lists, list_entries, list_rule
 from k2garb.grammar.net import Call, Event, Mark, Net
@@ -41,15 +42,11 @@ def load_grammar(path: Pathlike, *more: Pathlike, locale: str | None = None) -> 
     return grammar
 
 
-def builtin_grammar(name: str) -> "Grammar":
+def builtin_grammar(name: str, locale: str = "en") -> "Grammar":
     """Return a built-in rule, such as ``date`` or ``number.1..99``, as a grammar with the slot ``value``."""
     place = Place("<builtin>")
-    return Grammar(
-        Tree(
-            {"main": Rule("main", Slot(Ref(BUILTIN + name.removeprefix(BUILTIN), place), "value"), place)},
-            ["main"],
-        )
-    )
+    body = Slot(Ref(BUILTIN + name.removeprefix(BUILTIN), place), "value")
+    return Grammar(Tree({"main": Rule("main", body, place, language=language_of(locale))}, ["main"]))
 
 
 class Grammar:
@@ -194,7 +191,7 @@ class Grammar:
     def rule_fsa(self, name: str) -> Fsa:
         """Return the word automaton of one rule. A built-in one need not be in the grammar."""
         if name.startswith(BUILTIN) and name not in self.tree.rules:
-            return builtin_grammar(name).to_fsa()
+            return builtin_grammar(name, self.main_rule.language).to_fsa()
         key = self._keys(name)[0]
         return expand(self.program, self.program.net(Call(key)), self.tree.rules[key])
 

@@ -8,7 +8,7 @@ from k2garb.errors import K2garbError, Place
 from k2garb.grammar.net import Call
 from k2garb.grammar.program import Program
 from k2garb.grammar.references import outline
-from k2garb.grammar.tree import BUILTIN, Ref, Tree, rekey
+from k2garb.grammar.tree import BUILTIN, Ref, Rule, Tree, rekey
 
 
 def link(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
@@ -25,18 +25,32 @@ def link(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
 def with_builtins(tree: Tree, earlier: Program | None = None) -> tuple[Tree, Program]:
     """Return a tree with the built-in rules that it uses, and its program."""
     program = Program(tree, earlier)
-    waiting = [ref for ref in undefined(program) if ref.key.startswith(BUILTIN)]
+    waiting = [
+        (ref, tree.rules[key].language)
+        for key, each in program.outlines.items()
+        for ref in each.refs
+        if ref.key.startswith(BUILTIN) and ref.key not in tree.rules
+    ]
     if not waiting:
         return tree, program
     from k2garb.grammar.builtin import builtin_rule
 
+    waiting.sort(key=lambda use: use[0].place or ())
     rules = dict(tree.rules)
-    for ref in waiting:
-        if ref.key not in rules and (rule := builtin_rule(ref.key, ref.place or Place("<builtin>"))):
+    for ref, language in waiting:
+        if ref.key in rules:
+            _check_language(rules[ref.key], language, ref.place)
+        elif rule := builtin_rule(ref.key, ref.place or Place("<builtin>"), language):
             rules[ref.key] = rule
-            waiting += outline(rule).refs
+            waiting += [(inner, language) for inner in outline(rule).refs]
     tree = replace(tree, rules=rules)
     return tree, Program(tree, program)
+
+
+def _check_language(rule: Rule, language: str, place: Place | None) -> None:
+    if rule.language != language:
+        cause = f"{rule.name} is used in two languages, {rule.language} and {language}"
+        raise K2garbError(cause, place, "Give each language a grammar of its own")
 
 
 def undefined(program: Program) -> list[Ref]:
@@ -55,11 +69,15 @@ def undefined_error(missing: Sequence[Ref], tree: Tree) -> K2garbError:
         cause += ", nor " + ", ".join(f"{ref.key} ({ref.place})" for ref in others[:20])
     from k2garb.grammar.builtin import builtin_names
 
+    language = tree.rules[tree.roots[0]].language if tree.roots else "en"
+    names = builtin_names(language)
     if first.key.startswith(BUILTIN):
-        remedy = f"The built-in rules are {', '.join(builtin_names())}, and ranges such as builtin.number.1..9"
+        whose = "The built-in rules" if language == "en" else f"The built-in rules of the language {language}"
+        ranges = "ranges such as builtin.number.1..9"
+        remedy = f"{whose} are {', '.join(names)}, and {ranges}" if names else f"{whose} are {ranges}"
     elif near := get_close_matches(first.key.strip("<>"), tree.rules, 1):
         remedy = f"Define it, or correct it to {near[0]}"
-    elif BUILTIN + first.key in builtin_names():
+    elif BUILTIN + first.key in names:
         remedy = f"Define it, or use {BUILTIN}{first.key}"
     else:
         remedy = "Define it"

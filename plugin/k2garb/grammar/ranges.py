@@ -1,19 +1,13 @@
-"""A range of numbers as a rule. In English its size grows with the digits, not with the numbers."""
+"""A range of numbers as a rule. Its size grows with the digits, not with the numbers."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from fractions import Fraction
 
 from k2garb.errors import K2garbError, Place
-from k2garb.grammar.semantics.values import plain
+from k2garb.grammar.locale_ranges import locale_range
+from k2garb.grammar.number_groups import Grouper, Weighted, choose, negated
 from k2garb.grammar.tree import NULL, Choice, Node, Series, Tag, Token, choice, optional
 from k2garb.text import numbers
-
-MAX_LISTED = 20_000
-"""The most numbers in a range of another language, each of which is spelt out."""
-_MAX_STEPS = 500_000
-
-_Weighted = list[tuple[Node, float]]
 
 
 def range_body(values: range, language: str, place: Place, tenths: Sequence[int] = (), multiplier: str = "1") -> Node:
@@ -24,43 +18,26 @@ def range_body(values: range, language: str, place: Place, tenths: Sequence[int]
     """
     _check_bounds(values, place)
     if language != "en":
-        return _listed(values, language, place, tenths, Fraction(multiplier))
+        return locale_range(values, language, place, tenths, multiplier)
     speller = Speller(place)
-    parts: _Weighted = [(speller.signed(values), 1)]
+    parts: Weighted = [(speller.signed(values), 1)]
     if tenths:
         # -3 and five tenths is said "minus two point five".
         below = values[: bisect_left(values, 0)]
         for sign, wholes, digits in (
             (NULL, values[len(below) :], tenths),
-            (speller.word("minus"), _negated(below, 1), [10 - digit for digit in tenths]),
+            (speller.word("minus"), negated(below, 1), [10 - digit for digit in tenths]),
         ):
             if wholes:
                 decimals = Choice(tuple(speller.word(numbers.SMALL[digit]) for digit in digits))
                 said = Series((sign, speller.spell(wholes), speller.word("point"), decimals))
                 parts.append((said, len(wholes) * len(tenths) / len(values)))
-    return Series((_choose(parts), Tag(multiplier, "number")))
+    return Series((choose(parts), Tag(multiplier, "number")))
 
 
 def _check_bounds(values: range, place: Place) -> None:
     if max(abs(values.start), abs(values.stop) - 1) > numbers.LARGEST:
         raise K2garbError(f"The range goes past {numbers.LARGEST:,}", place, "Use a string of digits instead")
-
-
-def _negated(values: range, less: int = 0) -> range:
-    return range(-values.start - less, -values.stop - less, -values.step)[::-1]
-
-
-def _choose(parts: _Weighted) -> Node:
-    return parts[0][0] if len(parts) == 1 else choice(*zip(*parts, strict=True))
-
-
-def _listed(values: range, language: str, place: Place, tenths: Sequence[int], multiplier: Fraction) -> Node:
-    if len(values) * (1 + len(tenths)) > MAX_LISTED:
-        raise K2garbError(f"Outside English a range holds at most {MAX_LISTED:,} numbers", place, "Raise its step")
-    items = []
-    for value in (whole + Fraction(digit, 10) for whole in values for digit in (0, *tenths)):
-        items.append(Series((Token(str(plain(value)), place), Tag(plain(value * multiplier), "literal"))))
-    return Choice(tuple(items))
 
 
 class Speller:
@@ -69,7 +46,7 @@ class Speller:
     def __init__(self, place: Place) -> None:
         self.place = place
         self.known: dict[tuple[Sequence[int], bool, str], Node] = {}
-        self.steps = 0
+        self.grouper = Grouper(place)
 
     def word(self, text: str) -> Token:
         return Token(text, self.place)
@@ -77,13 +54,13 @@ class Speller:
     def signed(self, values: range, ordinal: bool = False) -> Node:
         _check_bounds(values, self.place)
         below = values[: bisect_left(values, 0)]
-        parts: _Weighted = []
+        parts: Weighted = []
         if above := values[len(below) :]:
             parts.append((self.unsigned(above, ordinal), len(above)))
         if below:
             minus = Choice((self.word("minus"), self.word("negative")))
-            parts.append((Series((minus, self.unsigned(_negated(below), ordinal))), len(below)))
-        return _choose(parts)
+            parts.append((Series((minus, self.unsigned(negated(below), ordinal))), len(below)))
+        return choose(parts)
 
     def unsigned(self, values: range, ordinal: bool) -> Node:
         """Numbers from 1,100 to 9,999 are also said in hundreds, as in "twelve hundred"."""
@@ -91,66 +68,50 @@ class Speller:
         if first == last:
             return self.spell(values, ordinal)
         middle = values[first:last]
-        hundreds = _choose(self._scaled(middle, 100, ordinal, "inner"))
-        parts: _Weighted = [(Choice((self.spell(middle, ordinal), hundreds), (3, 1)), len(middle))]
-        return _choose(
+        hundreds = choose(self._scaled(middle, 100, ordinal, "inner"))
+        parts: Weighted = [(Choice((self.spell(middle, ordinal), hundreds), (3, 1)), len(middle))]
+        return choose(
             parts + [(self.spell(rest, ordinal), len(rest)) for rest in (values[:first], values[last:]) if rest]
         )
 
     def spell(self, values: Sequence[int], ordinal: bool = False, role: str = "whole") -> Node:
         """Spell sorted numbers that are the ``whole``, its first ``head`` ("a" thousand), or ``inner``."""
         if (values, ordinal, role) not in self.known:
-            parts: _Weighted = []
+            parts: Weighted = []
             rest = values
             for scale in numbers.SCALES:
                 cut = bisect_left(rest, scale)
                 parts += self._scaled(rest[cut:], scale, ordinal, role)
                 rest = rest[:cut]
-            self.known[values, ordinal, role] = _choose(self._small(rest, ordinal, role) + parts)
+            self.known[values, ordinal, role] = choose(self._small(rest, ordinal, role) + parts)
         return self.known[values, ordinal, role]
 
-    def _small(self, values: Sequence[int], ordinal: bool, role: str) -> _Weighted:
+    def _small(self, values: Sequence[int], ordinal: bool, role: str) -> Weighted:
         say = numbers.ordinal if ordinal else numbers.cardinal
-        parts: _Weighted = [(self.word(say(value)[0]), 1) for value in values if value < 20 or value % 10 == 0]
+        parts: Weighted = [(self.word(say(value)[0]), 1) for value in values if value < 20 or value % 10 == 0]
         if role == "head" and 1 in values:
             parts[0] = (Choice((self.word("one"), self.word("a"))), 1)
-        for units, tens in self._groups([value for value in values if value > 20 and value % 10], 10).items():
+        for units, tens in self.grouper.groups([value for value in values if value > 20 and value % 10], 10).items():
             first = choice(self.word(numbers.TENS[10 * ten]) for ten in tens)
             parts.append((Series((first, choice(self.word(say(u)[0]) for u in units))), len(tens) * len(units)))
         return parts
 
-    def _scaled(self, values: Sequence[int], scale: int, ordinal: bool, role: str) -> _Weighted:
+    def _scaled(self, values: Sequence[int], scale: int, ordinal: bool, role: str) -> Weighted:
         """Spell numbers as heads, the word for ``scale``, and tails. Heads with the same tails share them."""
-        parts: _Weighted = []
-        for tails, heads in self._groups(values, scale).items():
+        parts: Weighted = []
+        for tails, heads in self.grouper.groups(values, scale).items():
             some, hundred = bisect_left(tails, 1), bisect_left(tails, 100)
-            rests: _Weighted = []
+            rests: Weighted = []
             if small := tails[some:hundred]:
                 link = optional(self.word("and"))
                 rests.append((Series((link, self.spell(small, ordinal, "inner"))), len(small)))
             if large := tails[hundred:]:
                 rests.append((self.spell(large, ordinal, "inner"), len(large)))
-            endings: _Weighted = []
+            endings: Weighted = []
             if some:
                 endings.append((self.word(numbers.ordinal(scale)[1] if ordinal else numbers.SCALES[scale]), 1))
             if rests:
-                endings.append((Series((self.word(numbers.SCALES[scale]), _choose(rests))), len(tails) - some))
+                endings.append((Series((self.word(numbers.SCALES[scale]), choose(rests))), len(tails) - some))
             head = self.spell(tuple(heads), False, "inner" if role == "inner" else "head")
-            parts.append((Series((head, _choose(endings))), len(heads) * len(tails)))
+            parts.append((Series((head, choose(endings))), len(heads) * len(tails)))
         return parts
-
-    def _groups(self, values: Sequence[int], scale: int) -> dict[Sequence[int], list[int]]:
-        """Return, for each set of remainders by ``scale``, the quotients that have just those."""
-        groups: dict[Sequence[int], list[int]] = {}
-        while values:
-            self.steps += 1
-            if self.steps > _MAX_STEPS:
-                raise K2garbError("The range is too irregular to compile", self.place, "Use a rounder step")
-            head = values[0] // scale
-            cut, base = bisect_left(values, (head + 1) * scale), head * scale
-            part, values = values[:cut], values[cut:]
-            if isinstance(part, range):
-                groups.setdefault(range(part.start - base, part.stop - base, part.step), []).append(head)
-            else:
-                groups.setdefault(tuple(value - base for value in part), []).append(head)
-        return groups

@@ -34,19 +34,22 @@ class WordClass:
     """A class's members, as an epsilon-free automaton of probabilities that does not accept the empty phrase.
 
     :param values: for a class that fills the slot of its name, each spoken phrase's written form.
-    :param builtin: the built-in rule that gives its members their values instead.
+    :param builtin: the built-in rule that gives its members their values instead, in the language ``locale``.
     """
 
     name: str
     fsa: Fsa
     values: Mapping[str, Any] | None = None
     builtin: str | None = None
+    locale: str = "en"
 
     @classmethod
-    def of_builtin(cls, rule: str, name: str | None = None, place: Place | None = None) -> "WordClass":
+    def of_builtin(
+        cls, rule: str, name: str | None = None, place: Place | None = None, locale: str = "en"
+    ) -> "WordClass":
         """Return a rule such as ``builtin.date`` as a class that fills a slot, by default the slot ``date``."""
         try:
-            return cls(name or rule, _builtin(rule).to_fsa(), {}, rule)
+            return cls(name or rule, _builtin(rule, locale).to_fsa(), {}, rule, locale)
         except K2garbError as error:
             raise K2garbError(error.cause, place, error.remedy) from None
 
@@ -56,7 +59,7 @@ class WordClass:
 
     def value(self, words: Sequence[str]) -> Any:
         """Return what a member puts in the slot."""
-        match = _builtin(self.builtin).match(words) if self.builtin else None
+        match = _builtin(self.builtin, self.locale).match(words) if self.builtin else None
         return match.slots["value"] if match else (self.values or {})[" ".join(words)]
 
     @classmethod

@@ -72,7 +72,8 @@ def _part_to_json(part: Part, put: Put) -> Json:
         "logprob": put(part.ngram.logprob),
         "backoff": put(part.ngram.backoff),
         "classes": [
-            [each.name, fsa_to_json(each.fsa, put), each.values, each.builtin] for each in part.classes.values()
+            [each.name, fsa_to_json(each.fsa, put), each.values, each.builtin, each.locale]
+            for each in part.classes.values()
         ],
     }
 

@@ -1,12 +1,12 @@
 """One locale's table."""
 
 import re
-import tomllib
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
 
+from k2garb.locales.numerals import number_words
 from k2garb.locales.phrases import Phrases
+from k2garb.locales.table import read_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,11 @@ def find_locale(code: str) -> Locale:
 
 @cache
 def _read(code: str) -> Locale:
-    path = files(__package__) / f"{code}.toml"
-    if not path.is_file():
+    table = dict(read_table(code))
+    if not table:
         return Locale(code)
-    table = tomllib.loads(path.read_text("utf-8"))
     rules = tuple((re.compile(letters), sound) for letters, sound in table.pop("letter_to_sound", ()))
-    phrases = {name: Phrases.from_patterns(patterns) for name, patterns in table.items()}
+    phrases = {name: Phrases.from_patterns(patterns) for name, patterns in table.items() if isinstance(patterns, list)}
+    if "numerals" in table:
+        phrases["numbers"] |= [(word,) for word in number_words(code)]
     return Locale(code, True, **phrases, letter_to_sound=rules)

@@ -61,42 +61,6 @@ SYMBOLS = {
     "€": "euros|euro",
 }
 
-FOREIGN_SYMBOLS = {
-    "%": {
-        "ca": "per cent",
-        "cs": "procent",
-        "da": "procent",
-        "de": "prozent",
-        "es": "por ciento",
-        "fi": "prosenttia",
-        "fr": "pour cent|pourcent",
-        "it": "per cento|percento",
-        "nb": "prosent",
-        "nl": "procent",
-        "pl": "procent",
-        "pt": "por cento",
-        "ro": "la sută",
-        "sv": "procent",
-    },
-    "°": {
-        "ca": "graus",
-        "cs": "stupňů",
-        "da": "grader",
-        "de": "grad",
-        "es": "grados",
-        "fi": "astetta",
-        "fr": "degrés",
-        "it": "gradi",
-        "nb": "grader",
-        "nl": "graden",
-        "pl": "stopni",
-        "pt": "graus",
-        "ro": "grade",
-        "sv": "grader",
-    },
-}
-"""In any other language a symbol says nothing."""
-
 FRACTIONS = {
     "1/2": "one half|half|a half",
     "1/3": "one third|a third",

@@ -1,8 +1,9 @@
 """Transcribers' marks: sounds, unclear speech, fragments and filled pauses."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable
 
+from k2garb.locales.writing import find_writing
 from k2garb.result import GARB
 
 FILLED_PAUSES = frozenset(("ah", "eh", "ehm", "er", "erm", "hm", "hmm", "mm", "mmm", "uh", "uhh", "uhm", "um", "umm"))
@@ -54,6 +55,12 @@ def without_marks(text: str, speech: str = "", keep: Container[str] = ()) -> str
     return _MARK.sub(replacement, text) if _SIGN.search(text) else text
 
 
-def pauses_as_garbage(word: str) -> str:
-    """Return ``GARB`` for a filled pause, and any other spoken word as it is."""
-    return GARB if word in FILLED_PAUSES else word
+def filled_pauses(language: str) -> Collection[str]:
+    """Return a language's filled pauses. The English "um" is a word in German and in Portuguese."""
+    return FILLED_PAUSES if language == "en" else find_writing(language).pauses
+
+
+def pauses_as_garbage(words: Iterable[str], language: str = "en") -> list[str]:
+    """Return spoken words with ``GARB`` for each filled pause."""
+    pauses = filled_pauses(language)
+    return [GARB if word in pauses else word for word in words]

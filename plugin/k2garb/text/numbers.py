@@ -1,10 +1,9 @@
-"""Numbers as words."""
+"""Numbers as English words."""
 
 import re
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 Words = tuple[str, ...]
 
@@ -100,20 +99,3 @@ def integer_readings(written: str) -> list[Words]:
             readings.append(pair_reading(*divmod(number, 100)))
         readings += digit_readings(digits)
     return list(dict.fromkeys(readings))
-
-
-def foreign_readings(number: int | float, language: str) -> list[Words]:
-    """Spell a number in another language, in each of its genders and cases. Empty if that is unknown."""
-    engine = _engine(language)
-    if engine is None:
-        return []
-    spelt = engine.format_number(number)
-    texts = dict.fromkeys([spelt.text, *spelt.text_by_ruleset.values()])
-    return [tuple(text.replace("\xad", "").replace("-", " ").lower().split()) for text in texts]
-
-
-@cache
-def _engine(language: str) -> Any:
-    from unicode_rbnf import RbnfEngine
-
-    return RbnfEngine.for_language(language) if language in RbnfEngine.get_supported_languages() else None

@@ -9,15 +9,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice, product
 
+from k2garb.locales.writing import find_writing
 from k2garb.result import GARB
 from k2garb.text import numbers
 from k2garb.text.abbreviations import (
     ABBREVIATIONS,
     CURRENCIES,
-    FOREIGN_SYMBOLS,
     FRACTIONS,
     INITIALISMS,
     ROMAN,
@@ -26,26 +26,23 @@ from k2garb.text.abbreviations import (
     UNITS,
 )
 from k2garb.text.numbers import Words
-
-MAX_VARIANTS = 48
-"""The most readings of one name. Those that depart from the usual reading earliest are left out."""
+from k2garb.text.written_forms import LETTER, MAX_VARIANTS, combine, split_tokens, token_readings, unit_readings
 
 UNSPACED = ("zh", "yue", "ja", "th")
 """Languages in which each character counts as a word, so that spaces do not matter."""
 
 _DOTLESS_I = ("tr", "az")
-_LETTER = r"[^\s\d!-@\[-`{-~°£€]"
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _PIECE = re.compile(
     rf"""(?P<time>(?:[01]?\d|2[0-4])(?::[0-5]\d(?!\d)|\.[0-5]\d(?=(?i:[ap]\.?m)\b)))
     | (?P<fraction>(?<![/\d])(?:1/[2348]|2/3|3/4)(?![/\d]))
-    | (?P<degrees>°[CFcf](?!{_LETTER}))
+    | (?P<degrees>°[CFcf](?!{LETTER}))
     | (?P<money>[$£€]{_NUMBER})
-    | (?P<ordinal>\d{{1,15}}(?i:st|nd|rd|th)(?!{_LETTER}))
-    | (?P<decade>(?:1\d|20)?[1-9]0'?[sS](?!{_LETTER}))
+    | (?P<ordinal>\d{{1,15}}(?i:st|nd|rd|th)(?!{LETTER}))
+    | (?P<decade>(?:1\d|20)?[1-9]0'?[sS](?!{LETTER}))
     | (?P<number>(?:^-)?(?:{_NUMBER}|^\.\d+))
-    | (?P<word>{_LETTER}+(?:'{_LETTER}+)*)
-    | (?P<dot>(?<={_LETTER}{{2}})\.(?={_LETTER}{{2}}))
+    | (?P<word>{LETTER}+(?:'{LETTER}+)*)
+    | (?P<dot>(?<={LETTER}{{2}})\.(?={LETTER}{{2}}))
     | (?P<symbol>[&%+@=°$£€]|\#|^\*$)""",
     re.VERBOSE,
 )
@@ -55,25 +52,33 @@ _SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "
 
 def spoken_words(text: str, language: str = "en") -> list[str]:
     """Return the usual reading of written text. ``GARB`` stays as it is."""
-    return [
-        word for token in text.split() for word in ((GARB,) if token == GARB else _token_variants(token, language)[0])
-    ]
+    tokens = written_tokens(text, language)
+    return [word for token in tokens for word in ((GARB,) if token == GARB else _token_variants(token, language)[0])]
+
+
+def written_tokens(text: str, language: str = "en") -> list[str]:
+    """Split text into the tokens that are read one by one. Outside English, "2 000" and "3,50 €" are one each."""
+    return text.split() if language == "en" else split_tokens(text, language)
 
 
 def spoken_variants(token: str, language: str = "en") -> list[Words]:
     """Return the usual readings of a token or a name of several words, the commonest first.
 
-    Punctuation alone has the one reading ``()``. Outside English only numbers, ``%`` and ``°`` are spoken out.
+    Punctuation alone has the one reading ``()``.
     """
-    return _combine(variants_of_each(token.split(), language))
+    parts = variants_of_each(written_tokens(token, language), language)
+    return _combine(parts) if language == "en" or len(parts) == 1 else combine(parts)
 
 
 def variants_of_each(tokens: Sequence[str], language: str = "en") -> list[tuple[Words, ...]]:
     """Return each token's readings, with those that the token before it allows, as in ``2 m`` and ``No. 5``."""
     found = [_token_variants(token, language) for token in tokens]
-    for index in range(1, len(tokens) if language == "en" else 0):
+    for index in range(1, len(tokens)):
         before, token = tokens[index - 1], tokens[index]
-        if before[-1].isdigit() and (unit := UNITS.get(token.rstrip(".,").lower())):
+        if language != "en":
+            units = unit_readings(token, language) if before[-1].isdigit() else []
+            found[index] = tuple(dict.fromkeys((*found[index], *units)))
+        elif before[-1].isdigit() and (unit := UNITS.get(token.rstrip(".,").lower())):
             found[index] = tuple(dict.fromkeys((*found[index], *_split(unit))))
         elif token[0].isdigit() and before.lower() == "no.":
             found[index - 1] += (("number",),)
@@ -83,12 +88,17 @@ def variants_of_each(tokens: Sequence[str], language: str = "en") -> list[tuple[
 def lower_case(text: str, language: str = "en") -> str:
     """Return text in lower case. In Turkish and Azerbaijani, I has no dot and İ has one.
 
+    A letter that the language writes in two ways, such as the Russian ё, takes one of them.
+
     >>> lower_case("IŞIK İYİ", "tr"), lower_case("İzmir")
     ('ışık iyi', 'izmir')
     """
     if language in _DOTLESS_I:
         text = unicodedata.normalize("NFC", text).replace("I", "ı")
-    return text.replace("İ", "i").lower()
+    text = text.replace("İ", "i").lower()
+    for letter, usual in () if text.isascii() else find_writing(language).letters.items():
+        text = text.replace(letter, usual)
+    return text
 
 
 def fold_accents(word: str) -> str:
@@ -113,25 +123,37 @@ def _combine(parts: Sequence[Sequence[Words]]) -> list[Words]:
 @lru_cache(maxsize=1 << 16)
 def _token_variants(token: str, language: str) -> tuple[Words, ...]:
     if token.isascii() and token.isalpha():
-        return tuple(_word(token, language))
+        return tuple(_word(token)) if language == "en" else (_plain_word(token, language),)
     text = _clean(token)
+    readings = (
+        _english(text) if language == "en" else token_readings(text, language, partial(_plain_word, language=language))
+    )
+    if not readings:
+        # A picture is kept, so that it is reported as unspellable instead of vanishing.
+        return ((token,),) if any(unicodedata.category(char) == "So" for char in token) else ((),)
+    return tuple(dict.fromkeys(readings))
+
+
+def _plain_word(text: str, language: str) -> Words:
+    word = lower_case(text, language)
+    return tuple(re.findall(r"[a-z']+|\S", word)) if language in UNSPACED else (word,)
+
+
+def _english(text: str) -> list[Words]:
     parts = []
     number_end = -2
     for piece in _PIECE.finditer(text):
-        if piece.start() == number_end and language == "en" and piece[0].lower() in UNITS:
-            parts.append([*_split(UNITS[piece[0].lower()]), *_word(piece[0], language)])
-        elif piece.start() == number_end + 1 and language == "en" and text[number_end:].lower() == "'s":
+        if piece.start() == number_end and piece[0].lower() in UNITS:
+            parts.append([*_split(UNITS[piece[0].lower()]), *_word(piece[0])])
+        elif piece.start() == number_end + 1 and text[number_end:].lower() == "'s":
             parts[-1] = [(*words[:-1], words[-1] + "'s") for words in parts[-1]]
         else:
-            parts.append(_piece(piece, language))
+            parts.append(_piece(piece))
         number_end = piece.end() if piece.lastgroup in ("number", "time") else -2
-    if not parts:
-        # A picture is kept, so that it is reported as unspellable instead of vanishing.
-        return ((token,),) if any(unicodedata.category(char) == "So" for char in token) else ((),)
-    readings = _combine(parts)
-    if re.fullmatch(r"[a-z]{1,2}-[a-z]{2,}", text.lower()) and language == "en":
+    readings = _combine(parts) if parts else []
+    if re.fullmatch(r"[a-z]{1,2}-[a-z]{2,}", text.lower()):
         readings.append((text.lower().replace("-", ""),))
-    return tuple(dict.fromkeys(readings))
+    return readings
 
 
 def _clean(token: str) -> str:
@@ -148,14 +170,10 @@ def _split(readings: str) -> list[Words]:
     return [tuple(reading.split()) for reading in readings.split("|")]
 
 
-def _piece(piece: re.Match[str], language: str) -> list[Words]:
+def _piece(piece: re.Match[str]) -> list[Words]:
     kind, text = piece.lastgroup, piece[0]
     if kind == "word":
-        return _word(text, language)
-    if language != "en" and text[0] in "%°" and language in FOREIGN_SYMBOLS[text[0]]:
-        return _combine([_split(FOREIGN_SYMBOLS[text[0]][language]), *([[(text[1:].lower(),)]] if text[1:] else [])])
-    if language != "en":
-        return _combine([_foreign(part, language) for part in re.findall(rf"-?{_NUMBER}", text)])
+        return _word(text)
     if kind == "time":
         hour, minute = map(int, re.split("[:.]", text))
         if minute:
@@ -180,14 +198,6 @@ def _piece(piece: re.Match[str], language: str) -> list[Words]:
     return _split(SYMBOLS[text.lower()])
 
 
-def _foreign(text: str, language: str) -> list[Words]:
-    if len(text) > 15:
-        return _combine([_foreign(digit, language) for digit in text if digit.isdigit()])
-    value = float(text.replace(",", ""))
-    readings = numbers.foreign_readings(int(value) if value.is_integer() else value, language)
-    return [_word(" ".join(words), language)[0] if language in UNSPACED else words for words in readings] or [(text,)]
-
-
 def _number(text: str) -> list[Words]:
     if text.startswith("-"):
         return _combine([_split("minus|negative"), _number(text[1:])])
@@ -209,13 +219,11 @@ def _money(amount: str, names: tuple[str, str]) -> list[Words]:
     return _combine([_number(whole)[:1], unit, [("and", *small, names[1]), small]])
 
 
-def _word(text: str, language: str) -> list[Words]:
+def _word(text: str) -> list[Words]:
     """Read letters. The first reading does not depend on their case."""
-    word = lower_case(text, language)
+    word = lower_case(text)
     readings: list[Words] = [(word,)]
-    if language in UNSPACED:
-        return [tuple(re.findall(r"[a-z']+|\S", word))]
-    if language != "en" or not word.isascii() or word in SHORT_WORDS or len(word) == 1:
+    if not word.isascii() or word in SHORT_WORDS or len(word) == 1:
         return readings
     if word in ABBREVIATIONS:
         return _split(ABBREVIATIONS[word])
@@ -230,5 +238,5 @@ def _word(text: str, language: str) -> list[Words]:
     if text[1:] != word[1:] and not text.isupper():
         humps = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z']+", text)
         if len(humps) > 1 and humps[0] not in ("Mc", "Mac") and "'" not in text:
-            readings += _combine([_word(hump, language) for hump in humps])
+            readings += _combine([_word(hump) for hump in humps])
     return readings

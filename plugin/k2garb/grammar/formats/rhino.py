@@ -9,7 +9,6 @@ from k2garb.errors import K2garbError, Place
 from k2garb.grammar.formats.grammar_file import GrammarFile
 from k2garb.grammar.formats.scanner import Scanner, token
 from k2garb.grammar.lists import ListEntry, list_rule
-from k2garb.grammar.ranges import range_body
 from k2garb.grammar.tree import BUILTIN, Choice, Node, Ref, Repeat, Rule, Series, Slot, Token, optional, series
 
 _NUMBERS = {
@@ -19,7 +18,6 @@ _NUMBERS = {
     "pv.TwoDigitOrdinal": "ordinal.1..99",
     "pv.Percent": "percent",
 }
-_RANGES = {"pv.SingleDigitInteger": range(10), "pv.TwoDigitInteger": range(100), "pv.Percent": range(101)}
 
 
 def read_rhino(context: Yaml, unit: GrammarFile) -> None:
@@ -89,7 +87,7 @@ class _Reader(Scanner):
         values, _, name = self.advance()[1:].partition(":")
         if not values or not name:
             raise K2garbError("A slot needs a type and a name", place, "Write it as $type:name")
-        return Slot(_values(values, place, self.unit), name)
+        return Slot(_values(values, place), name)
 
 
 def _elided(node: Node) -> list[str]:
@@ -99,15 +97,7 @@ def _elided(node: Node) -> list[str]:
     return [each.text for each in options if isinstance(each, Token) and re.fullmatch(r"\w{1,6}['’]", each.text)]
 
 
-def _values(kind: str, place: Place, unit: GrammarFile) -> Node:
-    if kind in _NUMBERS and unit.language != "en":
-        if kind not in _RANGES:
-            raise K2garbError(f"{kind} is built in only for English", place, "List its words as a slot of your own")
-        body = range_body(_RANGES[kind], unit.language, place)
-        if kind == "pv.Percent":
-            body = Series((body, Token("%", place)))
-        unit.rules.setdefault(kind, Rule(kind, body, place, None, unit.language))
-        return Ref(kind, place)
+def _values(kind: str, place: Place) -> Node:
     if kind in _NUMBERS:
         return Ref(BUILTIN + _NUMBERS[kind], place, kind)
     if kind in ("pv.Alphabetic", "pv.Alphanumeric"):

@@ -12,7 +12,7 @@ from k2garb.grammar.semantics.meaning import Match, Reading
 from k2garb.grammar.semantics.written_text import Miss, TypedReader
 from k2garb.grammar.tree import Rule
 from k2garb.text.numbers import Words
-from k2garb.text.spoken import UNSPACED, lower_case, spoken_words
+from k2garb.text.spoken import UNSPACED, lower_case, spoken_words, written_tokens
 
 _MAX_COMPOUNDS = 16  # Cuts tried in one sentence.
 _LONGEST_WORD = 100
@@ -47,7 +47,7 @@ class TypedIntents:
 
     def match(self, text: str) -> tuple[list[str], Match] | None:
         """Return the spoken words and the meaning of the best parse."""
-        tokens = text.split()
+        tokens = written_tokens(text, self._language)
         if self._language in UNSPACED:
             tokens = spoken_words(text, self._language)
         skipped = self._skipped(tokens)

@@ -1,17 +1,20 @@
 """Typed sentences: finding the reading that a grammar accepts, or how far any reading gets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from k2garb.grammar.semantics.matcher import Matcher
 from k2garb.grammar.semantics.threads import State
 from k2garb.result import GARB
+from k2garb.text.compounds import MAX_PARTS, cuts, joined, regroup
 from k2garb.text.numbers import Words
-from k2garb.text.spoken import fold_accents, spoken_words, variants_of_each
+from k2garb.text.spoken import fold_accents, spoken_words, variants_of_each, written_tokens
 
 _MAX_READINGS = 64  # Kept at each token.
+_MAX_CUTS = 8  # Of one compound.
 
-_Trail = tuple["_Trail | None", Words]
+_Trail = tuple["_Trail | None", Words, int]
 
 
 @dataclass(slots=True)
@@ -34,10 +37,10 @@ class Miss:
 
 
 class TypedReader:
-    """Tries each token's readings, words typed without their accents, and leaving out skip words."""
+    """Tries each token's readings, missing accents, elisions, compounds, and leaving out skip words."""
 
-    def __init__(self, matcher: Matcher, language: str, skip_words: Iterable[str], words: Iterable[str]) -> None:
-        self._matcher, self._language = matcher, language
+    def __init__(self, matcher: Matcher, language: str, skip_words: Iterable[str], words: Collection[str]) -> None:
+        self._matcher, self._language, self._vocabulary = matcher, language, words
         self._skipped = {tuple(spoken_words(text, language)) for text in skip_words} - {()}
         self._longest = max(map(len, self._skipped), default=0)
         self._accented: dict[str, list[str]] = {}
@@ -46,11 +49,11 @@ class TypedReader:
                 self._accented.setdefault(fold_accents(word), []).append(word)
 
     def read(self, text: str) -> list[str] | Miss:
-        found = self.read_tokens(text.split())
+        found = self.read_tokens(written_tokens(text, self._language))
         return found if isinstance(found, Miss) else [word for words in found for word in words]
 
     def read_tokens(self, tokens: list[str]) -> list[Words] | Miss:
-        """Return the words said for each token, or for each skipped phrase."""
+        """Return the words said for each token. A word that joins several tokens is the last one's."""
         readings = list(map(self._readings, tokens, variants_of_each(tokens, self._language)))
         reached: list[dict[State, _Trail | None]] = [{self._matcher.start: None}]
         furthest = 0
@@ -59,11 +62,11 @@ class TypedReader:
             for start, words in self._ways_to(end, readings):
                 for state, trail in reached[start].items():
                     if len(states) < _MAX_READINGS and (after := self._matcher.advance(state, words)):
-                        states.setdefault(after, (trail, words))
+                        states.setdefault(after, (trail, words, end - start))
             reached.append(states)
             if states:
                 furthest = end
-            elif end - furthest > self._longest:
+            elif end - furthest > max(self._longest, MAX_PARTS):
                 break
         ends = [trail for state, trail in reached[furthest].items() if state.accept]
         if ends and furthest == len(tokens):
@@ -79,7 +82,13 @@ class TypedReader:
         if self._accented or not token.isascii():
             bare = tuple(map(fold_accents, readings[0]))
             readings += [bare, tuple(self._accented.get(word, [word])[0] for word in bare)]
-        return readings
+        return readings if self._language == "en" else [*readings, *self._regrouped(readings[0])]
+
+    def _regrouped(self, words: Words) -> Iterator[Words]:
+        if len(words) == 1:
+            yield from islice(cuts(words[0], self._vocabulary, self._language), _MAX_CUTS)
+        else:
+            yield tuple(each.word for each in regroup(words, self._vocabulary, self._language))
 
     def _ways_to(self, end: int, readings: list[list[Words]]) -> Iterator[tuple[int, Words]]:
         """Yield each earlier position from which to get here, with the words said on the way."""
@@ -88,11 +97,15 @@ class TypedReader:
         for start in range(max(end - self._longest, 0), end):
             if tuple(word for each in readings[start:end] for word in each[0]) in self._skipped:
                 yield start, ()
+        for start in range(max(end - MAX_PARTS, 0), end - 1) if self._language != "en" else ():
+            parts = [word for each in readings[start:end] for word in each[0]]
+            if 1 < len(parts) <= MAX_PARTS and (whole := joined(parts, self._vocabulary, self._language)):
+                yield start, (whole,)
 
 
 def _unwind(trail: _Trail | None) -> list[Words]:
     parts = []
     while trail:
-        trail, words = trail
-        parts.append(words)
+        trail, words, tokens = trail
+        parts += [words, *[()] * (tokens - 1)]
     return parts[::-1]
