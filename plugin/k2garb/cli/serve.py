@@ -1,5 +1,6 @@
 """``k2garb serve``."""
 
+import gc
 import logging
 import os
 from collections.abc import Iterator
@@ -104,7 +105,7 @@ def serve(
         fallback=fallback == "transcript",
         log_results=log_results,
     )
-    with _logging():
+    with _logging(), _frozen_heap():
         asyncio.run(server.serve(service, addresses))
 
 
@@ -121,6 +122,21 @@ def _token(path: str | None) -> str | None:
     if token is not None and not (len(token.split()) == 1 and token.isascii()):
         raise K2garbError("The token is not one word of ASCII", Place(path or _TOKEN), "Write a long, random one")
     return token and token.strip()
+
+
+@contextmanager
+def _frozen_heap() -> Iterator[None]:
+    """Hide the libraries' objects from the collector.
+
+    It puts off a full collection until the heap has grown by a quarter, and then stops every stream to walk it all.
+    Dropped grammars hold cycles, so they would pile up meanwhile.
+    """
+    gc.freeze()
+    gc.collect()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 @contextmanager
