@@ -32,7 +32,7 @@ serve.serve()
 
 def build(folder, grammar, states=""):
     (folder / "g.jsgf").write_text(f"#JSGF V1.0; grammar g; {grammar}")
-    (folder / "c.yaml").write_text(f"grammar: g.jsgf\npreset: grammar\n{states}")
+    (folder / "c.yaml").write_text(f"grammar: g.jsgf\nlm: grammar\n{states}")
     done = CliRunner().invoke(main, ["build", str(folder / "c.yaml"), "-o", str(folder / "lang")])
     assert done.exit_code == 0, done.output
 
