@@ -60,3 +60,10 @@ def test_the_voice_detector_gets_each_sample_once(recognizer, monkeypatch):
     samples = np.pad(ORDER, (0, RATE)) + noise(len(ORDER) / RATE + 1, 0.02)
     (result,) = recognizer.stream(partials=False).run([samples])
     assert result.greedy.endswith("with milk") and sum(given) == pytest.approx(len(samples), abs=640)
+
+
+def test_without_scans_only_a_voice_costs_a_pass(recognizer, heard):
+    assert not recognizer.stream(scans=False).feed(noise(2, 0.001)) and not heard
+    stream = recognizer.stream(scans=False, partials=False)
+    (result,) = stream.feed(np.pad(ORDER, (0, 2 * RATE)) + noise(2 + len(ORDER) / RATE, 0.001))
+    assert (result.intent, len(heard)) == ("order", 1)

@@ -16,6 +16,7 @@ import numpy as np
 
 from k2garb.acoustic import AcousticModel
 from k2garb.acoustic.frontend.ctc_frames import certain_blank
+from k2garb.acoustic.frontend.vad import POSSIBLE
 from k2garb.arrays import Array, to_numpy
 from k2garb.audio.samples import array_samples
 from k2garb.batching import run_prepared
@@ -49,7 +50,8 @@ class BufferedModel:
         self._gate = None if model.exact else NoiseGate(sampling_rate, self._tick * model.frame_shift)
         self._samples, self._audible, self._loud = RingBuffer(np.float32), RingBuffer(bool), RingBuffer(bool)
         self._voice = RingBuffer(np.float32)
-        self._now = self._last_audible = self._last_loud = self._last_rise = self._pass_end = 0
+        self._now = self._last_loud = self._last_rise = self._pass_end = 0
+        self._last_audible = -turns.frames(_EDGE)
         self._allowance = turns.frames(_MOST_SAVED)
         self.whole_pass_end = 0
         """Where the model's last pass over a whole turn ended."""
@@ -94,7 +96,7 @@ class BufferedModel:
         """Run the model on what is left of the audio."""
         if left := self._samples.end - self._sample(self._now):
             self._measure(math.ceil(left / self._rate / self._model.frame_shift))
-        if self.has_new_sound():
+        if self.has_new_sound() or not self._pass_end:
             self._run_whole_turn()
         else:
             self._write_background()
@@ -113,8 +115,10 @@ class BufferedModel:
         voice, is_noise = self._gate(window, is_steady) if self._gate else (0.0, False)
         if is_noise:
             audible = loud = False
-        audible = audible or self._now <= self._frames(_LULL)  # At first there is no background to compare with.
-        self._audible.write([audible] * frames)
+        # At first there is no background to compare with. Without scans, only a voice there is worth a pass of its own.
+        is_start = self._now <= self._frames(_LULL)
+        self._audible.write([audible or is_start] * frames)
+        audible = audible or (is_start and (self._scans or not self._gate or voice > POSSIBLE))
         self._voice.write([voice] * frames)
         self._loud.write([loud] * frames)
         self._last_audible = self._now if audible else self._last_audible
