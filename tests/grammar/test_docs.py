@@ -10,7 +10,7 @@ from k2garb.text.spoken import spoken_variants
 from tests.pages import page, run_examples
 
 
-@pytest.mark.parametrize("name", ["grammars.md", "grammar-meaning.md", "home-assistant.md"])
+@pytest.mark.parametrize("name", ["grammars.md", "grammar-meaning.md", "home-assistant.md", "locales.md"])
 def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(name)
@@ -28,3 +28,10 @@ def test_the_table_of_names():
     assert len(rows) == 11
     for written, readings in rows:
         assert set(readings.split("; ")) <= set(map(" ".join, spoken_variants(written)))
+
+
+def test_the_table_of_written_forms():
+    rows = re.findall(r"^\| `(\w\w)` \| `([^`]+)` \| ([^|]+) \|$", page("locales.md"), re.MULTILINE)
+    assert len(rows) == 8
+    for locale, written, readings in rows:
+        assert set(readings.split("; ")) <= set(map(" ".join, spoken_variants(written, locale)))

@@ -115,3 +115,8 @@ def test_regrouping(language, said, vocabulary, expected):
     found = regroup(said.split(), set(vocabulary.split()), language)
     assert " ".join(each.word for each in found) == (expected or said)
     assert {position for each in found for position in range(each.start, each.stop)} == set(range(len(said.split())))
+
+
+def test_the_locales_with_ordinals():
+    found = [language for language in LANGUAGES if spell_number(3, language, "ordinal")]
+    assert " ".join(found) == "bg da de el es fi fr hr hu it nl pt ru sv"

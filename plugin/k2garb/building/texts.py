@@ -19,8 +19,9 @@ from k2garb.lm.sentences import Sentences
 from k2garb.lm.states import known_state
 from k2garb.result import GARB
 from k2garb.text.marks import MARK_SIGNS, pauses_as_garbage, without_marks
-from k2garb.text.spoken import spoken_words
+from k2garb.text.spoken import spoken_words, written_tokens
 
+_DIGIT = re.compile(r"\d")
 _REFERENCE = re.compile(r"<([^<>\s]+)>")
 
 
@@ -100,6 +101,8 @@ class TextReader:
         whole = "".join(lines)
         if any(sign in whole for sign in (*MARK_SIGNS, "#")):
             lines = [self._unmarked(line, references, partial(place, row)) for row, line in enumerate(lines)]
+        if self.locale != "en":
+            lines = [_with_amounts_spoken(line, self.locale) if _DIGIT.search(line) else line for line in lines]
         written = Sentences.of(lines)
         text = written.rewritten(self._reading(written, references.kept))
         self._note_places(text, place)
@@ -135,6 +138,12 @@ class TextReader:
             for word in odd:
                 if found := place(int(first[word])):
                     self.places.setdefault(text.words[word], found)
+
+
+def _with_amounts_spoken(line: str, locale: str) -> str:
+    """Read tokens such as "2 000" now, since the rest of a text is read word by word."""
+    tokens = written_tokens(line, locale)
+    return " ".join(" ".join(spoken_words(token, locale)) if " " in token else token for token in tokens)
 
 
 class _ClassReferences:

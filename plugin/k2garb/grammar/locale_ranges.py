@@ -15,7 +15,7 @@ from k2garb.text.written_forms import decimal_readings
 
 MAX_LISTED = 20_000
 """The most numbers in a range of which each is spelt out."""
-_ALWAYS_LISTED = 1001
+_ALWAYS_LISTED = 201
 _LISTED_AS_ONE_WORD = 2500
 
 

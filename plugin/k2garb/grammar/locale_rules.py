@@ -12,7 +12,7 @@ from k2garb.locales.table import read_table
 from k2garb.locales.writing import find_writing
 
 _NUMBERS = """
-public $number = /19/ $_amount {out = rules.latest()} | /1/ $_minus $_amount {out = -rules.latest()};
+public $number = {out = 1} ($_minus {out = -1})<0-1 /0.05/> $_amount {out = out * rules.latest()};
 public $digits = {out = ""} ($_digit {out += rules.latest()})<1- /0.8/>;
 public $percent = $builtin.number.0..100 {out = rules.latest()} $_percent;
 public $yes_no = $_yes {out = true} | $_no {out = false};
@@ -32,13 +32,12 @@ public $duration =
     $_weeks {out = rules.latest()} [[$_and] $_days {out += rules.latest()}]
   | $_days {out = rules.latest()} [[$_and] $_hours {out += rules.latest()}]
   | /4/ $_hours {out = rules.latest()}
-      ([[$_and] $_minutes {out += rules.latest()}] ([$_and] $_seconds {out += rules.latest()})<0-1 /0.1/>)
+      [[$_and] $_minutes {out += rules.latest()}] ([$_and] $_seconds {out += rules.latest()})<0-1 /0.1/>
   | /0.5/ $builtin.number.1..24 {out = rules.latest() * 3600} $_hour_unit
       [$_and] $builtin.number.1..59 {out += rules.latest() * 60}
   | /6/ $_minutes {out = rules.latest()} ([$_and] $_seconds {out += rules.latest()})<0-1 /0.2/>
   | /3/ $_seconds {out = rules.latest()};
-$_count = /50/ $_small {out = rules.latest()} ($_decimals {out += rules.latest()})<0-1 /0.05/>
-  | $builtin.number.1000..9999;
+$_count = $_small {out = rules.latest()} ($_point $_digit {out += Number(rules.latest()) / 10})<0-1 /0.05/>;
 """
 
 _SECONDS = {"week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
@@ -150,7 +149,7 @@ def _clock(pattern: str, offset: int, hours: str) -> str:
         past=f"$builtin.number.1..{most} {{out.minute += rules.latest()}}",
         to=f"$builtin.number.1..{most} {{out.minute += -rules.latest()}}",
     )
-    return f"{{out.minute = {offset + 60 * is_coming}}} {said}"
+    return f"{{out.hour = 0; out.minute = {offset + 60 * is_coming}}} {said}"
 
 
 def _durations(calendar: _Calendar) -> Iterator[str]:
@@ -158,7 +157,7 @@ def _durations(calendar: _Calendar) -> Iterator[str]:
     yield _rule("_and", [calendar["and"]])
     for unit, seconds in _SECONDS.items():
         yield _rule(f"_{unit}_unit", [calendar["units"][unit]])
-        parts = {"unit": f"$_{unit}_unit", "number": "$_small {out += rules.latest()}"}
+        parts = {"unit": f"$_{unit}_unit", "number": "$builtin.number.1..99 {out += rules.latest()}"}
         forms = [f"/20/ $_count {{out = rules.latest()}} $_{unit}_unit"]
         forms += [f"{{out = {share}}} {_fill(pattern, **parts)}" for pattern, share in calendar["fractions"].items()]
         whole = [f"/20/ ({' | '.join(forms)}) {{out = out * {seconds}}}"]
