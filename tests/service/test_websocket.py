@@ -65,7 +65,9 @@ def test_partial_results(cafe, partials, count):
     ],
 )
 def test_encodings_in_chunks_that_split_samples(cafe, encoding, subtype, rate, channels):
-    file, samples = BytesIO(), np.tile(say(0.4, "a large tea", 1.4, rate=rate)[:, None], channels)
+    tones = say(0.4, "a large tea", 1.4, rate=rate)
+    hiss = np.random.default_rng(0).normal(0, 0.01, (len(tones), channels))  # It hides the ringing of resampling.
+    file, samples = BytesIO(), tones[:, None] + hiss
     soundfile.write(file, samples, rate, subtype, "LITTLE", "RAW" if encoding else "WAV")
     with cafe.vosk() as client:
         if encoding:
