@@ -246,3 +246,11 @@ def test_a_word_does_not_swallow_its_neighbour(recognize):
     log_probs[begin - 3 : end - 2, model.tokens.spell("a")[0][0]] = -3
     result = Recognizer.from_grammar(GRAMMAR, model, reject=False).recognize(log_softmax(log_probs))
     assert result.transcript == "can i get a oat latte"
+
+
+def test_a_repeated_number_is_no_stutter(recognize):
+    grammar = Grammar.from_text("#JSGF V1.0; grammar g; public <open> = code one two three;")
+    result = Recognizer.from_grammar(grammar, recognize.model).recognize(
+        speak(recognize.model, "code one two three three")
+    )
+    assert (result.status, result.unexplained) == ("rejected", ["three"])

@@ -12,7 +12,7 @@ from k2garb.graph.arcs import Role
 from k2garb.language.language import Language
 from k2garb.locales import Locale, find_locale
 from k2garb.nlu.parser import Certainty
-from k2garb.text.marks import FILLED_PAUSES
+from k2garb.text.marks import filled_pauses
 from k2garb.text.spoken import spoken_variants
 
 _MAX_QUOTING = 8  # Of a turn's commands, so that the time stays linear in their number.
@@ -101,7 +101,8 @@ def parse_words(
     for number, (start, end, match) in enumerate(parse.commands):
         slots = [said(span.start, span.end) for span in match.spans]
         empty = [span.name for span, slot in zip(match.spans, slots, strict=True) if span.end > span.start and not slot]
-        if own := said(start, end):
+        own = said(start, end)
+        if own and (language.grammar or any(word.role == Role.WORD for word in own)):  # An n-gram's GARB is no command.
             certainty = parse.certainty(number)
             if empty and parse.in_grammar:  # Its wildcard stands for no word.
                 certainty = replace(certainty, missing=tuple(empty))
@@ -156,7 +157,7 @@ def _under_wildcards(
         elif covered and following is not None and index == 0:
             covered = range(max(covered.start, phrase_of[covered.stop - 1].start), covered.stop)
         said = [PathWord(greedy[i].text, greedy[i].start, greedy[i].end, Role.WILDCARD) for i in covered]
-        under[word] = dictated(list(dropwhile(lambda each: each.text in FILLED_PAUSES, said)), locale)
+        under[word] = dictated(list(dropwhile(lambda each: each.text in filled_pauses(locale.code), said)), locale)
         free = max(free, covered.stop)
     return under
 

@@ -10,10 +10,12 @@ from k2garb.decoding.turn import TurnContext
 from k2garb.errors import K2garbError
 from k2garb.grammar import Grammar
 from k2garb.language.language import Language
+from k2garb.locales.writing import find_writing
 from k2garb.result import Command, Result, Word
 from k2garb.settings import Settings
 from k2garb.text.abbreviations import ABBREVIATIONS
-from k2garb.text.spoken import spoken_words
+from k2garb.text.compounds import regroup
+from k2garb.text.spoken import spoken_words, written_tokens
 
 MAX_CHARACTERS = 10_000
 
@@ -47,31 +49,40 @@ def _sentences(text: str, language: Language) -> list[list[str]]:
     grammar = language.grammar
     if grammar and grammar.match_text(text) and all(word in grammar.words for word in grammar.reading(text)):
         return [grammar.reading(text)]
-    return [_reading(sentence, grammar, language.locale) for sentence in _split(text)]
+    return [_reading(sentence, grammar, language.locale) for sentence in _split(text, language.locale)]
 
 
-def _split(text: str) -> Iterator[str]:
+def _split(text: str, locale: str) -> Iterator[str]:
     """Cut at the end of each line and sentence. An abbreviation ends none, and the next starts with a capital."""
     has_capitals = text != text.lower()
     for line in text.splitlines():
         sentence: list[str] = []
         for token, following in pairwise([*line.split(), ""]):
             sentence.append(token)
-            is_short_form = token.lower().rstrip(".") in ABBREVIATIONS or _INITIALS.fullmatch(token)
+            is_short_form = _is_abbreviation(token.lower().rstrip("."), locale) or _INITIALS.fullmatch(token)
             goes_on = following[:1].isdigit() or (has_capitals and following[:1].islower())
             if not following or (token[-1] in _STOPS and not (token[-1] == "." and is_short_form) and not goes_on):
                 yield " ".join(sentence)
                 sentence = []
 
 
+def _is_abbreviation(word: str, locale: str) -> bool:
+    """Where ordinals are written like "3.", a number with a full stop is one too."""
+    if locale == "en":
+        return word in ABBREVIATIONS
+    writing = find_writing(locale)
+    return word in writing.units or (word.isdigit() and "." in writing.ordinal_marks)
+
+
 def _reading(sentence: str, grammar: Grammar | None, locale: str) -> list[str]:
     """Say written forms such as "415" in the way that makes the longest stretch a sentence of the grammar."""
-    tokens = sentence.split()
-    if grammar is None or all(token.strip(",.!?;:").replace("'", "").isalpha() for token in tokens):
+    tokens = written_tokens(sentence, locale)
+    is_plain = locale == "en" and all(token.strip(",.!?;:").replace("'", "").isalpha() for token in tokens)
+    if grammar is None or is_plain:
         return spoken_words(sentence, locale)
     starts, stops = range(min(len(tokens), _MAX_EDGE_TOKENS)), range(len(tokens), 0, -1)[:_MAX_EDGE_TOKENS]
     for start, stop in sorted(((a, b) for a in starts for b in stops if a < b), key=lambda span: span[0] - span[1]):
         before, core, after = (" ".join(tokens[a:b]) for a, b in pairwise([0, start, stop, len(tokens)]))
         if grammar.match_text(core):
             return [*spoken_words(before, locale), *grammar.reading(core), *spoken_words(after, locale)]
-    return spoken_words(sentence, locale)
+    return [each.word for each in regroup(spoken_words(sentence, locale), grammar.words, locale)]

@@ -194,10 +194,11 @@ class _Check:
     def _repetitions(self, run: list[int]) -> set[int]:
         """Return the words that only repeat those of the command beside them, as in "turn, turn on".
 
-        A value that is said twice is two values.
+        A value or a number that is said twice is two.
         """
         said, start, stop = self._turn.greedy_texts, run[0], run[-1] + 1
-        plain = {position for word, position in self._matches.items() if word not in self._slot_words}
+        numbers = self._turn.locale.numbers
+        plain = {at for word, at in self._matches.items() if word not in self._slot_words and word.text not in numbers}
         repeated: set[int] = set()
         for length in range(1, min(len(run), len(plain)) + 1):
             for copy, own in ((stop - length, stop), (start, start - length)):
