@@ -52,3 +52,9 @@ def test_a_pause_ends_a_word_that_has_no_separator():
     log_probs[separators[1]] = log_probs[0]
     result = Recognizer.from_grammar(GRAMMAR, MODEL).recognize(log_probs)
     assert [command.intent for command in result.commands] == ["move", "look"]
+
+
+def test_garbage_alone_is_no_command_of_a_language_with_one_intent(tmp_path):
+    (tmp_path / "text.txt").write_text("move east\nmove forward\n")
+    recognizer = Recognizer(build_language(Config(text=(tmp_path / "text.txt",), intent="move")), MODEL)
+    assert [recognizer.recognize(speak(MODEL, said)).intent for said in ("move east", "judging lynx")] == ["move", None]

@@ -101,8 +101,7 @@ def parse_words(
     for number, (start, end, match) in enumerate(parse.commands):
         slots = [said(span.start, span.end) for span in match.spans]
         empty = [span.name for span, slot in zip(match.spans, slots, strict=True) if span.end > span.start and not slot]
-        own = said(start, end)
-        if own and (language.grammar or any(word.role == Role.WORD for word in own)):  # An n-gram's GARB is no command.
+        if own := said(start, end):
             certainty = parse.certainty(number)
             if empty and parse.in_grammar:  # Its wildcard stands for no word.
                 certainty = replace(certainty, missing=tuple(empty))

@@ -67,7 +67,7 @@ def transcript_commands(words: Sequence[PathWord], turn: TurnContext) -> Iterato
     fluent = _without_disfluencies(words, turn)
     if grammar and (command := _sentence(words, grammar, turn) or _sentence(fluent, grammar, turn)):
         yield [command], True
-    if turn.language.is_ngram:
+    if turn.language.parser is not None:
         yield parse_words(words, turn.language)
     if turn.is_typed and grammar:  # There was no search to find sentences among other words.
         yield list(_spotted(fluent, grammar)), True
