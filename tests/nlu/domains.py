@@ -9,7 +9,8 @@ from k2garb.nlu.parser import LabelledTurn
 TRIP = """#JSGF V1.0; grammar trip;
     public <book> = [i need] a train from <city> {origin} to <city> {dest} [via <city> {stop}] [on <day> {day}];
     public <list> = trains [from <city> {origin} to <city> {dest}];
-    public <pin> = my pin is <builtin.digits.4..4> {pin};
+    public <query> = is [the] (heater | fan) {device} on;
+    public <pin> = [my pin is] <builtin.digits.4..4> {pin};
     public <timer> = wait [for] <builtin.number.1..20> {minutes} minutes [and <builtin.number.1..59> {seconds} seconds];
     public <window> = open the [(left | right) {side}] window;
     public <order> = i want a [(small | large) {size}] <drink> {drink};

@@ -53,6 +53,8 @@ def test_a_grammar_alone_understands_another_order(trip, text, intent, slots):
         "a train to york from leeds on monday or friday",
         "is my pin one two three four",
         "my pin is one two three",
+        "oh one two three four",
+        "the heater is on",
         "for thirty minutes wait",
         "close the left window",
         "the left window",
@@ -73,7 +75,7 @@ def test_lists_given_at_run_time_reach_the_parser(trip):
     language = trip.with_lists({"city": {"Milton Keynes": "MKC", "Hull": "HUL"}, "drink": ["Flat White", "Chai"]})
     assert understand(language, "a train to milton keynes from hull").slots == {"origin": "HUL", "dest": "MKC"}
     assert understand(language, "a train to york from hull").status == "rejected"
-    assert understand(language, "bring me a flat white").candidate.slots == {"drink": "Flat White"}
+    assert understand(language, "i want a flat white today").candidate.slots == {"drink": "Flat White"}
 
 
 def test_no_case_that_must_be_refused_is_accepted(shared):

@@ -41,8 +41,8 @@ class _Path(NamedTuple):
 class Reorderer:
     """Finds the sentence that uses most of the words, with the fewest jumps among them.
 
-    A phrase moves only with a slot in it, so "is my pin 1234" is not "my pin is 1234". A value stays whole, and a
-    wildcard takes nothing. An article may be left out.
+    A phrase moves only with a slot in it, and a bare value does not move to the front, so a question and its statement
+    stay apart. A value stays whole, and a wildcard takes nothing. An article may be left out.
     """
 
     def __init__(self, grammar: Grammar, locale: Locale) -> None:
@@ -107,7 +107,7 @@ class Reorderer:
         spans, valued = [], set()
         for name, value, start, end in match.spans:
             inside = [word for word in path.words[start:end] if isinstance(word, int)]
-            if end - start in (0, len(path.words)) and len(inside) != 1:  # No particular words give the value.
+            if start == end:
                 spans.append(SlotSpan(name, value, min(said), min(said)))
                 continue
             if not inside or path.words[start:end] != tuple(range(inside[0], inside[-1] + 1)):
@@ -121,7 +121,12 @@ class Reorderer:
             phrases += [[]] if _is_jump(last, i, harmless) else []
             phrases[-1].append(i)
         fixed = [phrase[0] for phrase in phrases if valued.isdisjoint(phrase)]
-        if fixed != sorted(fixed) or (min(said) in fixed and min(said) != said[0]):
+        content = [i for i in said if i in valued or words[i] not in self._articles] or said
+        first_said = min(content)
+        is_fronted = first_said != content[0]
+        if fixed != sorted(fixed) or (is_fronted and min(said) in fixed):
+            return None
+        if is_fronted and first_said in valued and content[0] not in valued:  # "The heater is on."
             return None
         return replace(match, spans=tuple(spans))
 
