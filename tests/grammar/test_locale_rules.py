@@ -46,6 +46,20 @@ def test_any_number_in_digits_or_as_cldr_spells_it(language):
     assert value(grammar, "-2,05") == -2.05
 
 
+@pytest.mark.parametrize("language", ["ja", "km", "lo", "tr", "xx"])
+def test_ranges_in_a_language_with_no_file_keep_their_signs(language):
+    lists = "lists: {value: {range: {from: -3, to: 15, fractions: halves}}}"
+    grammar = Grammar.from_text("intents: {a: {data: [sentences: ['x {value}']]}}\n" + lists, locale=language)
+    assert [value(grammar, f"x {text}") for text in ("-2", "2", "-0.5", "10,5", "15", "1")] == [
+        -2,
+        2,
+        -0.5,
+        10.5,
+        15,
+        1,
+    ]
+
+
 def clock(hour, minute=0, period=None):
     return {"hour": hour, "minute": minute} | ({"period": period} if period else {})
 

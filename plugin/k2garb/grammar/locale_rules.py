@@ -112,7 +112,8 @@ def _times(calendar: _Calendar) -> Iterator[str]:
     for index, span in enumerate(parts.values()):
         for is_coming in (False, True):
             yield _rule(f"_hour{index}_{is_coming}", _hours(calendar, span, is_coming))
-        yield _rule(f"_clock{index}", (_clock(*form, f"$_hour{index}") for form in calendar["clock"].items()))
+        clocks = (_clock(pattern, offset, f"$_hour{index}") for pattern, offset in calendar["clock"].items())
+        yield _rule(f"_clock{index}", clocks)
     forms = [_fill(pattern, time=f"$_clock{index} {{out = rules.latest()}}") for index, pattern in enumerate(parts)]
     yield _rule("time", [f"/{2 * len(forms)}/ {forms[0]}", *forms[1:]])
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from k2garb.locales.phrases import Phrase
 from k2garb.locales.table import read_table
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine
 
 SCALES = (10**12, 10**9, 10**6, 1000, 100)
-_WORD = re.compile(r"[^\s'-]+(?:'[^\s'-]+)*")
+_SAME = {"ʼ": "'", "’": "'", "・": "点"}  # The last is the Japanese decimal point, which is a word.
+_WORD = re.compile(r"[^\s\u200b'-]+(?:'[^\s\u200b'-]+)*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +48,9 @@ def spell_number(number: int | Decimal, language: str, kind: str = "cardinal") -
     >>> spell_number(21, "fr")
     (('vingt', 'et', 'un'), ('vingt', 'et', 'une'))
     """
-    numerals, letters = find_numerals(language), str.maketrans({"ʼ": "'", "’": "'", **find_writing(language).letters})
-    texts = []
-    for code in (language, *numerals.dialects):
-        texts += [
-            " ".join(_WORD.findall(text.lower().translate(letters))) for text in _cldr(number, code, kind, numerals)
-        ]
+    numerals, letters = find_numerals(language), str.maketrans({**_SAME, **find_writing(language).letters})
+    spelt = (text for code in (language, *numerals.dialects) for text in _cldr(number, code, kind, numerals))
+    texts = [" ".join(_WORD.findall(normalize("NFKC", text).lower().translate(letters))) for text in spelt]
     for pattern, replacement in numerals.corrections:
         texts = [re.sub(pattern, replacement, text) for text in texts]
     for pattern, replacement in numerals.variants:

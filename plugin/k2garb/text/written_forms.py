@@ -126,9 +126,12 @@ def _number(text: str, language: str) -> list[Words]:
         readings.insert(2, spell_digits(digits, language))
     if not text.startswith("-"):
         return readings
-    three = spell_number(3, language)[:1]
-    signs = _words(find_numerals(language).minus) or [w[: -len(three[0])] for w in spell_number(-3, language)[:1]]
-    return combine([signs or [("-",)], readings])
+    if signs := _words(find_numerals(language).minus):
+        return combine([signs, readings])
+    written = f"-{digits}.{fraction}".rstrip(".")
+    is_short = len(written) <= _LONGEST_NUMBER
+    by_rules = spell_number(Decimal(written) if fraction else int(written), language) if is_short else ()
+    return list(by_rules) or [(written,)]
 
 
 def _interleaved(first: Sequence[Words], second: Sequence[Words]) -> list[Words]:
