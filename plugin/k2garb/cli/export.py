@@ -34,7 +34,7 @@ def export(
 ) -> None:
     """Write a stored language for other tools, and list the files. No model's weights are loaded.
 
-    A graph holds the weights and penalties. Slots, confidence, guards and a second pass stay with k2garb.
+    A graph holds the weights and penalties. Slots, confidence, rejection and rescoring stay with k2garb.
     """
     from k2garb.export import export_arpa, export_k2, export_openfst
     from k2garb.export.folder import check_inputs

@@ -29,7 +29,7 @@ def history_states(model: NgramModel) -> tuple[Array, Array]:
 def ngram_fsa(model: NgramModel) -> Fsa:
     """Return a state for each history, an arc for each n-gram, and an epsilon arc for each back-off."""
     index = model.index
-    target, owed = history_states(model)
+    target, backoff_cost = history_states(model)
     histories = np.flatnonzero(target == np.arange(len(index)))
     state = np.zeros(len(index), np.int32)
     state[histories] = np.arange(len(histories))
@@ -46,7 +46,7 @@ def ngram_fsa(model: NgramModel) -> Fsa:
         state[np.append(index.parent[nodes], backs)],
         state[target[np.append(nodes, shorter)]],
         np.append(index.word[nodes] - EOS_ID, np.zeros(len(backs), np.int32)),
-        np.append(owed[nodes] - model.logprob[nodes], owed[shorter] - model.backoff[backs]),
+        np.append(backoff_cost[nodes] - model.logprob[nodes], backoff_cost[shorter] - model.backoff[backs]),
         final,
         (EPSILON, *model.words[EOS_ID + 1 :]),
     )

@@ -1,1 +1,1 @@
-"""Written text, spoken words and a model's tokens."""
+"""From written text to spoken words: numbers, abbreviations and transcribers' marks."""
