@@ -10,7 +10,7 @@ from workload import DEVICE, posteriors, random_model
 from k2garb.acoustic import AcousticModel, load_model
 from k2garb.batching.batcher import shared_batcher
 
-LIMIT = 0.1  # Of the spread of the log-probs. A fault in the masks or the copy would be near 1.
+LIMIT = 0.05  # Of the spread of the log-probs. A fault in the masks or the copy would be near 1.
 
 
 def main() -> None:
@@ -25,8 +25,8 @@ def main() -> None:
     reference = log_probs(exact, together=False)
     others = {
         "float32, batched": log_probs(exact, together=True),
-        "bfloat16, alone": log_probs(fast, together=False),
-        "bfloat16, batched": log_probs(fast, together=True),
+        "working precision, alone": log_probs(fast, together=False),
+        "working precision, batched": log_probs(fast, together=True),
     }
     errors = {name: float((own - reference).std() / reference.std()) for name, own in others.items()}
     print_section(
@@ -36,8 +36,9 @@ def main() -> None:
         ["run", "difference"],
         [[name, f"{error:.2g}"] for name, error in errors.items()],
     )
-    if not all(error < LIMIT for error in errors.values()):
-        sys.exit("The log-probs differ by more than rounding.")
+    in_float32, alone, batched = errors.values()
+    if not (in_float32 < LIMIT and batched < 2 * alone + LIMIT):
+        sys.exit("Batching changes the log-probs by more than rounding does.")
 
 
 if __name__ == "__main__":

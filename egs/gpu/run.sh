@@ -14,6 +14,7 @@ SCRATCH=$(mktemp -d) || exit
 trap 'rm -rf "$SCRATCH"' EXIT
 cd "$root" || exit
 export DATA SCRATCH NUMBA_ENABLE_CUDASIM=${NUMBA_ENABLE_CUDASIM:-0} PYTHONUNBUFFERED=1 HF_HUB_OFFLINE=1
+export HF_ASSETS_CACHE=$SCRATCH/assets  # Converted random weights must not push real ones out of the cache.
 export PYTHONPATH=$root/plugin:$root/egs/gpu:$root/egs/speed:$SCRATCH/site${PYTHONPATH:+:$PYTHONPATH}
 
 if [ "$NUMBA_ENABLE_CUDASIM" = 0 ]; then

@@ -86,6 +86,7 @@ def test_the_benchmarks_run_on_a_bare_host(tmp_path, pytestconfig, monkeypatch):
     (tmp_path / "scratch").mkdir()
     path = [site, egs / "gpu", egs / "speed", tmp_path / "scratch/site", pytestconfig.rootpath / "plugin"]
     folders = {"DATA": tmp_path, "SCRATCH": tmp_path / "scratch", "PYTHONPATH": os.pathsep.join(map(str, path))}
+    folders["HF_ASSETS_CACHE"] = tmp_path / "assets"
     environment = os.environ | {name: str(value) for name, value in folders.items()}
     report = subprocess.check_output([sys.executable, "-c", PARTS], cwd=tmp_path, env=environment, text=True)
     assert len(re.findall("^## ", report, re.M)) == 6
