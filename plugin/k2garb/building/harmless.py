@@ -22,7 +22,7 @@ def harmless_phrases(turns: Sequence[LabelledTurn], grammar: Grammar, locale: st
     """
     match = cache(grammar.match)
     beside: set[Phrase] = set()
-    gainsaid: list[tuple[Phrase, Phrase]] = []
+    contradicted: list[tuple[Phrase, Phrase]] = []
     for row, stretches in _sentences_in(turns, grammar).items():
         turn, words = turns[row], turns[row].words
         for start, end in stretches:
@@ -30,8 +30,8 @@ def harmless_phrases(turns: Sequence[LabelledTurn], grammar: Grammar, locale: st
                 beside |= {words[:start], words[end:]}
                 break
         else:
-            gainsaid += [(words[:start], words[end:]) for start, end in stretches]
-    for before, after in gainsaid:
+            contradicted += [(words[:start], words[end:]) for start, end in stretches]
+    for before, after in contradicted:
         beside -= {before[start:] for start in range(len(before))} | {after[:end] for end in range(len(after) + 1)}
     table = find_locale(locale)
     unsafe: Phrases = table.negations | table.restrictors | table.retractions

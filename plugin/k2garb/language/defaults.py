@@ -20,11 +20,11 @@ NGRAM = {
 """An n-gram reads a whole turn as one sentence, and the parser then finds the commands in it.
 
 Unlike a grammar it may drop a word to save its cost, or spell one word as several short ones, or fill a
-pause with a short word if blanks are dear.
+pause with a short word if blanks are costly.
 """
 
 NGRAM_SUBWORD = {"lm_scale": 0.7, "word_bonus": 2.0}
-"""A word in subwords has few frames to speak for it, so a heavier n-gram drops words that were clearly heard."""
+"""A word in subwords has few frames of acoustic evidence, so a heavier n-gram deletes clearly spoken words."""
 
 IMPORTED_G = {"multiple_commands": False}
 """A finished G says for itself whether sentences may follow each other."""
