@@ -126,11 +126,7 @@ def _token(path: str | None) -> str | None:
 
 @contextmanager
 def _frozen_heap() -> Iterator[None]:
-    """Hide the libraries' objects from the collector.
-
-    It puts off a full collection until the heap has grown by a quarter, and then stops every stream to walk it all.
-    Dropped grammars hold cycles, so they would pile up meanwhile.
-    """
+    """Hide the libraries' objects from the collector, since a full collection stops every stream while it walks."""
     gc.freeze()
     gc.collect()
     try:
