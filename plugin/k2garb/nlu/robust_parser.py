@@ -10,12 +10,10 @@ from k2garb.nlu.parser import Command, Domain, Parse, Parser, match_of
 from k2garb.nlu.skipping import restricting_positions, unexplained_count
 from k2garb.nlu.subsequence import SentenceFinder
 from k2garb.result import GARB
-from k2garb.text.marks import FILLED_PAUSES
+from k2garb.text.marks import filled_pauses
 
 Heard = Sequence[str | None]
 """Beside each ``GARB``, the text under it."""
-
-_PAUSES = {GARB, *FILLED_PAUSES}
 
 
 class Interpreter:
@@ -36,6 +34,7 @@ class Interpreter:
         self._grammar, self._ngram, self._intent, self._parser = grammar, ngram, intent, parser
         classes = [each for each in ngram.classes.values() if each.values is not None] if ngram else []
         self._domain = Domain(grammar, classes, locale or find_locale("en"))
+        self._pauses = {GARB, *filled_pauses(self._domain.locale.code)}
 
     def parse(self, words: Sequence[str], heard: Heard | None = None) -> Parse:
         """Take whole sentences, or else the better of the parser's reading and the sentences left by skipping words."""
@@ -49,7 +48,7 @@ class Interpreter:
         if self._grammar is None:
             return self._parser.parse(words, self._domain) if self._parser else self._from_classes(words)
         found = self._by_skipping(words, heard)
-        if self._parser is None or (found.commands and all(words[i] in _PAUSES for i in _skipped(words, found))):
+        if self._parser is None or (found.commands and all(words[i] in self._pauses for i in _skipped(words, found))):
             return found
         learnt = self._parser.parse(words, self._domain)
         faults, learnt_faults = self._faults(words, found), self._faults(words, learnt)
@@ -85,7 +84,7 @@ class Interpreter:
         for name, value, start, end in match.spans:
             first = kept[start] if end > start else kept[start - 1] + 1 if start else kept[0]
             last = kept[end - 1] + 1 if end > start else first
-            if any(words[i] not in _PAUSES for i in set(range(first, last)).difference(kept)):
+            if any(words[i] not in self._pauses for i in set(range(first, last)).difference(kept)):
                 return None
             spans.append(SlotSpan(name, value, first, last))
         return kept[0], kept[-1] + 1, match_of(match.intent, spans, match.response)

@@ -30,7 +30,8 @@ def find_listed(words: Sequence[str], domain: Domain) -> list[Listed]:
     for each in domain.classes:
         source, members = f"class {each.name}", each.values or {}
         if each.builtin:
-            found += [Listed(source, *rest) for _, *rest in builtin_rule(each.builtin).find_values(words)]
+            rule = builtin_rule(each.builtin, each.locale)
+            found += [Listed(source, *rest) for _, *rest in rule.find_values(words)]
         found += [Listed(source, members[text], start, end) for text, start, end in phrases if text in members]
     return found
 

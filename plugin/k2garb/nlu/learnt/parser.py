@@ -19,7 +19,7 @@ from k2garb.nlu.parser import Certainty, Domain, GetArray, Parse, PutArray, matc
 from k2garb.nlu.reordering import Reorderer, Reordering
 from k2garb.nlu.skipping import harmless_positions, with_whole_edges
 from k2garb.result import GARB
-from k2garb.text.marks import FILLED_PAUSES
+from k2garb.text.marks import filled_pauses
 
 MAX_WORDS = 60
 """Longer sentences are neither learnt from nor parsed."""
@@ -52,7 +52,7 @@ class LearntParser:
         return LearntParser, (self.reader, self.calibration, self.encoder)
 
     def parse(self, words: Sequence[str], domain: Domain) -> Parse:
-        kept = content_positions(words)
+        kept = content_positions(words, domain.locale.code)
         reading = self._best_reading([words[i] for i in kept], domain) if 0 < len(kept) <= MAX_WORDS else None
         accounted = [at for i, at in enumerate(kept) if reading and i not in reading.skipped]
         if reading is None or not accounted or (reading.match.intent is None and not reading.match.spans):
@@ -122,9 +122,9 @@ class LearntParser:
         return cls(reader, Calibration(**data["calibration"]), data["encoder"] and tuple(data["encoder"]))
 
 
-def content_positions(words: Sequence[str]) -> list[int]:
+def content_positions(words: Sequence[str], locale: str) -> list[int]:
     """Return the positions of the words that the model reads."""
-    return [i for i, word in enumerate(words) if word != GARB and word not in FILLED_PAUSES]
+    return [i for i, word in enumerate(words) if word != GARB and word not in filled_pauses(locale)]
 
 
 def encode_all(sentences: Sequence[Sequence[str]], encoder: tuple[str, int] | None) -> list[Array]:

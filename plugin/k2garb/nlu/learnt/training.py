@@ -19,7 +19,7 @@ from k2garb.nlu.learnt.reader import Frame, Reader
 from k2garb.nlu.parser import Domain, GetArray, LabelledTurn
 from k2garb.nlu.skipping import harmless_positions
 from k2garb.result import GARB
-from k2garb.text.marks import FILLED_PAUSES
+from k2garb.text.marks import filled_pauses
 
 ENCODER_FROM = 50
 """With this many labelled turns in English, the default parser uses the encoder."""
@@ -40,10 +40,11 @@ class LearntTrainer:
     encoder: bool | None = None
 
     def train(self, turns: Sequence[LabelledTurn], domain: Domain) -> LearntParser:
-        real = [turn for turn in map(_without_pauses, turns) if 0 < len(turn.words) <= MAX_WORDS]
+        code = domain.locale.code
+        real = [turn for turn in (_without_pauses(turn, code) for turn in turns) if 0 < len(turn.words) <= MAX_WORDS]
         constants = {span.name for turn in real for span in turn.spans if span.start == span.end}
-        every = [*real, *(sample_turns(domain.grammar, constants) if domain.grammar else ())]
-        wanted = len(real) >= ENCODER_FROM and domain.locale.code == "en" if self.encoder is None else self.encoder
+        every = [*real, *(sample_turns(domain.grammar, constants, code) if domain.grammar else ())]
+        wanted = len(real) >= ENCODER_FROM and code == "en" if self.encoder is None else self.encoder
         encoder = (DEFAULT_ENCODER, DEFAULT_LAYERS) if wanted else None
         sentences = list(dict.fromkeys(turn.words for turn in every))
         vectors = dict(zip(sentences, encode_all(sentences, encoder), strict=True))
@@ -60,7 +61,7 @@ class LearntTrainer:
         return LearntParser.from_json(data, get)
 
 
-def sample_turns(grammar: Grammar, constants: set[str]) -> list[LabelledTurn]:
+def sample_turns(grammar: Grammar, constants: set[str], locale: str) -> list[LabelledTurn]:
     """Draw distinct sentences, with the slots that stretches of their words fill.
 
     :param constants: the slots to keep although no words fill them.
@@ -80,14 +81,15 @@ def sample_turns(grammar: Grammar, constants: set[str]) -> list[LabelledTurn]:
                 if free <= span.start < span.end and (span in values or GARB in words[span.start : span.end]):
                     spans.append(span)
                     free = span.end
-            turns.append(_without_pauses(LabelledTurn(words, match.intent, tuple(spans))))
+            turns.append(_without_pauses(LabelledTurn(words, match.intent, tuple(spans)), locale))
     return [turn for turn in turns if turn.words]
 
 
-def _without_pauses(turn: LabelledTurn) -> LabelledTurn:
+def _without_pauses(turn: LabelledTurn, locale: str) -> LabelledTurn:
     """Remove what the parser passes over. Garbage in a slot stays, as an example of an unknown value."""
-    inside = {i for span in turn.spans for i in range(span.start, span.end) if turn.words[i] not in FILLED_PAUSES}
-    kept = sorted(inside.union(content_positions(turn.words)))
+    pauses = filled_pauses(locale)
+    inside = {i for span in turn.spans for i in range(span.start, span.end) if turn.words[i] not in pauses}
+    kept = sorted(inside.union(content_positions(turn.words, locale)))
     if len(kept) == len(turn.words):
         return turn
     spans = [SlotSpan(name, value, *np.searchsorted(kept, edges).tolist()) for name, value, *edges in turn.spans]

@@ -109,9 +109,9 @@ class SlotValues:
         labelled = [each.labelled[text][1] for each in alike if text in each.labelled]
         found = member if slot.takes == "list" else [*member, *labelled]
         if slot.takes == "number":
-            found = [value for value in [*found, *_numbers(words[start:end])] if _is_number(value)]
+            found = [value for value in [*found, *_numbers(words[start:end], locale)] if _is_number(value)]
         elif slot.takes == "digits":
-            found = [str(value) for value in [*found, *_numbers(words[start:end])] if str(value).isdecimal()]
+            found = [str(value) for value in [*found, *_numbers(words[start:end], locale)] if str(value).isdecimal()]
         if not found:
             return Value(text, known=False, allowed=slot.takes == "any", is_free_text=slot.takes == "any")
         # Labels that write "4" here and "five" there give a number no form of its own.
@@ -209,9 +209,10 @@ def _commonest(values: Sequence[Any]) -> Any:
     return max(values, key=lambda value: counts[repr(value)])
 
 
-def _numbers(words: Sequence[str]) -> list[Any]:
+def _numbers(words: Sequence[str], locale: Locale) -> list[Any]:
     """Read words as a number, and as a string of digits."""
-    return [match.slots["value"] for rule in ("number", "digits") if (match := builtin_rule(rule).match(words))]
+    rules = [builtin_rule(name, locale.code) for name in ("number", "digits")] if locale.has_table else []
+    return [match.slots["value"] for rule in rules if (match := rule.match(words))]
 
 
 def _is_number(value: Any) -> bool:
