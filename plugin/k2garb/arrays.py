@@ -25,13 +25,18 @@ def spread(begin: Array, end: Array) -> tuple[Array, Array]:
 
 def join(keys: Array, table: Array) -> tuple[Array, Array]:
     """Return every ``(i, j)`` with ``keys[i] == table[j]``. ``table`` is sorted."""
+    return spread(*equal_ranges(keys, table))
+
+
+def equal_ranges(keys: Array, table: Array) -> tuple[Array, Array]:
+    """Return where each key's run begins and ends in ``table``, which is sorted."""
     if len(keys) and len(table) and min(table[0], keys.min()) >= 0:
         size = int(max(table[-1], keys.max())) + 1
         if size <= 4 * (len(keys) + len(table)):  # Small numbers, such as states, are looked up directly.
             counts = np.bincount(table, minlength=size)
             end = np.cumsum(counts)[keys]
-            return spread(end - counts[keys], end)
-    return spread(np.searchsorted(table, keys), np.searchsorted(table, keys, side="right"))
+            return end - counts[keys], end
+    return np.searchsorted(table, keys), np.searchsorted(table, keys, side="right")
 
 
 def run_starts(*keys: Array) -> Array:

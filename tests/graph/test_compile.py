@@ -1,6 +1,7 @@
 """The compiled graph against the definition of CTC."""
 
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -147,3 +148,30 @@ def test_a_graph_past_the_size_limit_is_refused(monkeypatch):
     words = Fsa.from_arcs([(0, 1, "extraordinarily", 0), (1, 2, "long", 0)], {2: 0})
     with pytest.raises(K2garbError, match="over 50 arcs"):
         compile_graph(words, character_model().tokens, BestToken(), Settings())
+
+
+def test_a_graph_is_compiled_in_under_sixty_bytes_an_arc():
+    names = ["".join(name) for name in np.random.default_rng(0).choice(list("abcdefghijklmnop"), (1000, 7))]
+    words = Fsa.from_arcs([(i, i + 1, name, 0) for i in range(8) for name in names], {8: 0})
+    tracemalloc.start()
+    try:
+        graph = compile_graph(words, character_model().tokens, BestToken(), Settings())
+        assert tracemalloc.get_traced_memory()[1] < 60 * graph.fsa.num_arcs
+    finally:
+        tracemalloc.stop()
+
+
+def test_epsilons_that_multiply_arcs_are_refused_before_the_arcs_are_made(monkeypatch):
+    monkeypatch.setattr(arcs, "MAX_TOKEN_ARCS", 20_000)
+    names = ["".join(name) for name in itertools.product("abcdefghijklmnopqrst", repeat=2)]
+    entering = [(0, 1, name, 0) for name in names]
+    branches = [(1, state, EPSILON, 0) for state in range(3, 503)]
+    leaving = [(state, 2, letter, 0) for state in range(3, 503) for letter in "abcdefghijklmnop"]
+    words = Fsa.from_arcs([*entering, *branches, *leaving], {2: 0})
+    tracemalloc.start()
+    try:
+        with pytest.raises(K2garbError, match="over 20,000 token arcs"):
+            compile_graph(words, character_model().tokens, BestToken(), Settings())
+        assert tracemalloc.get_traced_memory()[1] < 4_000_000  # The 400,000 copies would take 8 MB.
+    finally:
+        tracemalloc.stop()

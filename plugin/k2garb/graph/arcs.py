@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from k2garb.arrays import Array
+from k2garb.arrays import Array, equal_ranges, spread
 from k2garb.errors import K2garbError
 
-MAX_ARCS = 100_000_000
-"""Compiling takes about 90 bytes for each arc of the decoding graph."""
+MAX_ARCS = 50_000_000
+"""Compiling takes about 55 bytes for each arc of the decoding graph."""
+
+MAX_TOKEN_ARCS = 15_000_000
+"""A token arc becomes two to four arcs of the decoding graph, or more where many words meet."""
 
 
 class Role(IntEnum):
@@ -53,6 +56,12 @@ class Arcs(NamedTuple):
     def joined(cls, parts: "list[Arcs]") -> "Arcs":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    @classmethod
+    def joined_and_sorted(cls, parts: "list[Arcs]") -> "Arcs":
+        """Return ``joined(parts).sorted()``, with no copy of more than one column beside the result."""
+        order = np.argsort(np.concatenate([part.src for part in parts]), kind="stable").astype(np.int32)
+        return cls(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
+
     def take(self, index: Array) -> "Arcs":
         return Arcs(*(column[index] for column in self))
 
@@ -91,9 +100,24 @@ NO_ARCS = Arcs.of([], [])
 
 
 def check_size(num_arcs: int) -> None:
-    """Refuse a graph past the size limit, before its arcs are made."""
+    """Refuse a decoding graph past its size limit, before its arcs are made."""
     if num_arcs > MAX_ARCS:
-        raise K2garbError(
-            f"The decoding graph needs over {MAX_ARCS:,} arcs",
-            remedy="Use shorter lists, use each long list in fewer places, or lower the n-gram order",
-        )
+        raise _too_large(f"{MAX_ARCS:,} arcs")
+
+
+def check_token_size(num_arcs: int) -> None:
+    """Refuse a token graph past its size limit, before its arcs are made."""
+    if num_arcs > MAX_TOKEN_ARCS:
+        raise _too_large(f"{MAX_TOKEN_ARCS:,} token arcs")
+
+
+def join_token_arcs(keys: Array, table: Array, beside: int = 0) -> tuple[Array, Array]:
+    """Return :func:`~k2garb.arrays.join`'s pairs, unless they and ``beside`` more are too many for a token graph."""
+    begin, end = equal_ranges(keys, table)
+    check_token_size(beside + int((end - begin).sum()))
+    return spread(begin, end)
+
+
+def _too_large(limit: str) -> K2garbError:
+    remedy = "Use shorter lists, use each long list in fewer places, or lower the n-gram order"
+    return K2garbError(f"The decoding graph needs over {limit}", remedy=remedy)

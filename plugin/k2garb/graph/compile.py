@@ -7,7 +7,7 @@ import numpy as np
 from k2garb.errors import K2garbError, Place
 from k2garb.fsa.fsa import Fsa
 from k2garb.garbage import GarbageModel
-from k2garb.graph.arcs import NO_ARCS, Arcs, Draft, Role, check_size
+from k2garb.graph.arcs import NO_ARCS, Arcs, Draft, Role, check_token_size
 from k2garb.graph.epsilon import final_through_epsilons, remove_epsilons_tropical
 from k2garb.graph.graphs import Graph, TokenGraph
 from k2garb.graph.spelling import spell
@@ -140,7 +140,7 @@ def with_garbage(draft: Draft, garbage: GarbageModel, tokens: Tokens) -> Draft:
     """
     stretches, subgraph = draft.garbage, _checked_subgraph(garbage, tokens)
     keys, copy = np.unique(stretches.dst.astype(np.int64) * len(Role) + stretches.role, return_inverse=True)
-    check_size((len(keys) + len(copy)) * subgraph.num_arcs)
+    check_token_size((len(keys) + len(copy)) * subgraph.num_arcs)
     target, role = np.divmod(keys[:, None], len(Role))
     base = (draft.num_states + np.arange(len(keys)) * subgraph.num_states)[:, None]
     first = slice(0, subgraph.offsets[1])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from k2garb.arrays import Array, join
-from k2garb.graph.arcs import NO_ARCS, Arcs, Draft, check_size
+from k2garb.arrays import Array
+from k2garb.graph.arcs import NO_ARCS, Arcs, Draft, join_token_arcs
 
 _FEW_ARCS = 12
 
@@ -19,11 +19,11 @@ def remove_epsilons_tropical(draft: Draft) -> Draft:
 
     degree = np.bincount(arcs.src, minlength=draft.num_states)
     forward = (degree[dst] <= _FEW_ARCS) | (src == 0)
-    pair, arc = join(dst[forward], arcs.src)
+    pair, arc = join_token_arcs(dst[forward], arcs.src, len(arcs.src))
     leaving = arcs.take(arc)._replace(src=src[forward][pair], cost=arcs.cost[arc] + cost[forward][pair])
     arcs = Arcs.joined([arcs, leaving])
 
-    arc, pair = join(arcs.dst, src[~forward])
+    arc, pair = join_token_arcs(arcs.dst, src[~forward], len(arcs.src))
     entering = arcs.take(arc)._replace(dst=dst[~forward][pair], cost=arcs.cost[arc] + cost[~forward][pair])
     final = _lowered(draft.final, src, dst, cost)
     return draft._replace(arcs=Arcs.joined([arcs, entering]), epsilons=NO_ARCS, final=final)
@@ -46,13 +46,12 @@ def _closure(epsilons: Arcs, num_states: int) -> tuple[Array, Array, Array]:
     key, cost = np.empty(0, np.int64), np.empty(0, np.float32)
     new_src, new_dst, new_cost = epsilons.src, epsilons.dst, epsilons.cost
     while len(new_src):
-        check_size(len(key) + len(new_src))
         known, moves = len(key), new_src != new_dst
         key = np.concatenate([key, new_src[moves].astype(np.int64) * num_states + new_dst[moves]])
         cost = np.concatenate([cost, new_cost[moves]])
         best = _cheapest(key, cost)
         improved = best[best >= known]
-        path, step = join(key[improved] % num_states, epsilons.src)
+        path, step = join_token_arcs(key[improved] % num_states, epsilons.src, len(best))
         new_src, new_dst = key[improved][path] // num_states, epsilons.dst[step]
         new_cost = cost[improved][path] + epsilons.cost[step]
         key, cost = key[best], cost[best]

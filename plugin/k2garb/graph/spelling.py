@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from k2garb.arrays import Array, join
-from k2garb.graph.arcs import NO_ARCS, Arcs, Draft, Role, check_size
+from k2garb.arrays import Array
+from k2garb.graph.arcs import NO_ARCS, Arcs, Draft, Role, check_token_size, join_token_arcs
 from k2garb.tokens.tokens import Spelling
 
 
@@ -25,8 +25,8 @@ def spell(draft: Draft, spellings: Sequence[Sequence[Spelling]]) -> Draft:
     first = np.cumsum(length) - length
     tokens = np.fromiter(chain.from_iterable(flat), np.int64)
     width = int(tokens.max(initial=0)) + 1
-    arc, spelling = join(words.word, np.repeat(np.arange(len(spellings)), [len(ways) for ways in spellings]))
-    check_size(int(length[spelling].sum()))
+    word_of_spelling = np.repeat(np.arange(len(spellings)), [len(ways) for ways in spellings])
+    arc, spelling = join_token_arcs(words.word, word_of_spelling)
     # One row for each spelling still being written, at the state that it has reached.
     state, dst, word, residual = words.src[arc].astype(np.int64), words.dst[arc], words.word[arc], words.cost[arc]
     num_word_states, parts = num_states, [NO_ARCS]
@@ -43,7 +43,7 @@ def spell(draft: Draft, spellings: Sequence[Sequence[Spelling]]) -> Draft:
         targets, row, state = np.unique(target, return_index=True, return_inverse=True)
         state += num_states
         num_states += len(targets)
-        check_size(num_states)
+        check_token_size(sum(len(part.src) for part in parts) + len(branches))
         reached = np.empty(len(branches), np.int64)
         reached[branch] = state
         parts.append(Arcs.of(branches // width, reached, branches % width, paid, 0, Role.WORD))

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from k2garb.arrays import Array, join, spread
+from k2garb.arrays import Array, equal_ranges, join, spread
 from k2garb.fsa.fsa import Fsa
 from k2garb.graph.arcs import Arcs, Role, check_size
 from k2garb.graph.graphs import Graph, TokenGraph
@@ -43,18 +43,20 @@ def apply_ctc(graph: TokenGraph, settings: GraphSettings) -> Graph:
     fsa, blank = graph.fsa, graph.tokens.blank
     assert fsa.aux is not None
     arcs = Arcs(fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.aux, graph.role)
-    check_size(4 * fsa.num_arcs)
     held, held_of_arc = _held_states(arcs, fsa.num_states)
     reading, num_states = _token_frames(arcs, held, held_of_arc, fsa.num_states)
     if graph.garbage:
         given = settings.garbage_penalty
-        reading.cost[reading.role > Role.WORD] += graph.garbage.penalty(graph.tokens) if given is None else given
+        penalty = graph.garbage.penalty(graph.tokens) if given is None else given
+        for part in reading:
+            part.cost[part.role > Role.WORD] += penalty
 
-    after_blank = np.concatenate([np.arange(fsa.num_states), held.state])
+    after_blank = np.concatenate([np.arange(fsa.num_states), held.state], dtype=np.int32)
+    del held, held_of_arc
     blanks = Arcs.of(np.arange(len(after_blank)), after_blank, blank, settings.blank_penalty)
     final = np.full(num_states, np.inf, np.float32)  # Hubs come last. They read no blank, and end no path.
     final[: len(after_blank)] = fsa.final[after_blank]
-    arcs = Arcs.joined([blanks, reading]).sorted()
+    arcs = Arcs.joined_and_sorted([blanks, *reading])
     frames = Fsa(arcs.src, arcs.dst, arcs.label, arcs.cost, final, fsa.symbols, arcs.word)
     return Graph(frames, arcs.role, graph.tokens, graph.garbage)
 
@@ -67,37 +69,45 @@ def _held_states(arcs: Arcs, num_states: int) -> tuple[_Held, Array]:
     return _Held(number, *np.unravel_index(keys, shape)), number[of_arc]
 
 
-def _token_frames(arcs: Arcs, held: _Held, held_of_arc: Array, num_states: int) -> tuple[Arcs, int]:
-    """Return the arcs that read a frame of a token, and the number of states with held states and hubs."""
+def _token_frames(arcs: Arcs, held: _Held, held_of_arc: Array, num_states: int) -> tuple[list[Arcs], int]:
+    """Return the arcs that read a frame of a token, in parts, and the number of states with held states and hubs."""
     width = int(arcs.label.max(initial=0)) + 3  # ``state * width + x`` is the key of a state's token or group.
-    from_blank = arcs._replace(dst=held_of_arc)
+    from_blank = arcs._replace(dst=held_of_arc, cost=arcs.cost.copy())
     degree = np.bincount(arcs.src, minlength=num_states)
     dense = degree * np.bincount(held.state, minlength=num_states) > _DENSE
     arc_group, held_group = _groups(arcs, held.state * width + held.token, dense, width)
     arc_key, held_key = arcs.src.astype(np.int64) * width + arc_group, held.state * width + held_group
 
-    by_group = np.argsort(arc_key, kind="stable")
-    source, arc = join(held_key, arc_key[by_group])
-    arc = by_group[arc]
-    differs = arcs.label[arc] != held.token[source]
-    from_held = from_blank.take(arc[differs])._replace(src=held.number[source[differs]])
-
     has_hub, first_hub = dense[held.state], num_states + len(held.number)
     hubs, hub_of_held = np.unique(held_key[has_hub], return_inverse=True)
     hub_state, hub_group = np.divmod(hubs, width)
-    check_size(len(from_held.src) + int(degree[hub_state].sum()) + 4 * len(arcs.src))
+    other_arcs = first_hub + len(held.number) + len(arcs.src) + int(degree[hub_state].sum())
+    from_held = _from_held(from_blank, arc_key, held, held_key, other_arcs)
+
     bounds = np.concatenate([[0], np.cumsum(degree)])
     hub, arc = spread(bounds[hub_state], bounds[hub_state + 1])
     outside = arc_group[arc] != hub_group[hub]
     from_hub = from_blank.take(arc[outside])._replace(src=(first_hub + hub[outside]).astype(np.int32))
 
-    loops = Arcs.of(held.number, held.number, held.token, role=held.role)
-    reading = Arcs.joined([from_blank, from_held, from_hub, loops])
+    reading = [from_blank, from_held, from_hub, Arcs.of(held.number, held.number, held.token, role=held.role)]
     hub_of_state = np.full(first_hub, -1, np.int32)
     hub_of_state[held.number[has_hub]] = first_hub + hub_of_held
-    last_frames = reading.take(np.flatnonzero(hub_of_state[reading.dst] >= 0))
-    to_hub = last_frames._replace(dst=hub_of_state[last_frames.dst])
-    return Arcs.joined([reading, to_hub]), first_hub + len(hubs)
+    may_end = [hub_of_state[part.dst] >= 0 for part in reading]
+    check_size(first_hub + sum(len(mask) + int(mask.sum()) for mask in may_end))
+    last_frames = [part.take(mask) for part, mask in zip(reading, may_end, strict=True)]
+    return reading + [part._replace(dst=hub_of_state[part.dst]) for part in last_frames], first_hub + len(hubs)
+
+
+def _from_held(from_blank: Arcs, arc_key: Array, held: _Held, held_key: Array, other_arcs: int) -> Arcs:
+    """Return each held state's copies of the arcs with its key, but for those of its own token."""
+    by_key = np.argsort(arc_key, kind="stable")
+    begin, end = equal_ranges(held_key, arc_key[by_key])
+    check_size(other_arcs + int((end - begin).sum()))
+    source, arc = spread(begin, end)
+    arc = by_key[arc]
+    differs = from_blank.label[arc] != held.token[source]
+    source, arc = held.number[source[differs]], arc[differs]
+    return from_blank.take(arc)._replace(src=source)
 
 
 def _groups(arcs: Arcs, held_key: Array, dense: Array, width: int) -> tuple[Array, Array]:
