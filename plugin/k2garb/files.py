@@ -1,5 +1,6 @@
 """Reading users' text files, writing files atomically, and keeping outputs off inputs."""
 
+import codecs
 import gzip
 import os
 import re
@@ -19,6 +20,8 @@ Pathlike = str | os.PathLike[str]
 
 _READ_ERRORS = (OSError, EOFError, zlib.error)
 _BINARY = "The file is binary, or UTF-16 with no byte-order mark"
+_RTF = "{\\rtf1"
+_HEAD = 1 << 12
 _LINE_END = re.compile(r"\r?\n|\r(?!\Z)")  # A last "\r" may be half of a line end.
 _RECORDS: ContextVar[tuple[set[Path], ...]] = ContextVar("files_read", default=())
 
@@ -45,6 +48,8 @@ def decode_text(data: bytes, path: Pathlike, encoding: str = "utf-8") -> str:
     if "\0" in text:
         place = Place(str(path), text.count("\n", 0, text.index("\0")) + 1)
         raise K2garbError(_BINARY, place, "Save it as UTF-8")
+    if text.startswith(_RTF):
+        raise _rich_text(path)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -70,6 +75,9 @@ def read_lines(path: Pathlike) -> Iterator[str | K2garbError]:
                     continue
                 if "\0" in text:
                     yield K2garbError(_BINARY, Place(str(path), number), "Save it as UTF-8")
+                    return
+                if number == 1 and text.startswith(_RTF):
+                    yield _rich_text(path)
                     return
                 *lines, rest = _LINE_END.split(text) if "\r" in text else text.split("\n")
                 number += len(lines)
@@ -141,10 +149,28 @@ def atomic_path(path: Pathlike) -> Iterator[Path]:
 
 
 def write_text(path: Pathlike, text: str) -> None:
-    """Write UTF-8 text atomically, packed if the name ends in ``.gz``."""
+    """Write UTF-8 text atomically, packed if the name ends in ``.gz``. It never replaces a binary file."""
+    if _is_binary(path):
+        raise K2garbError("The output would overwrite a binary file", Place(str(path)), "Remove it, or give another")
     data = text.encode()
     with atomic_path(path) as scratch:
         scratch.write_bytes(gzip.compress(data) if is_gzip(path) else data)
+
+
+def _is_binary(path: Pathlike) -> bool:
+    """Tell whether a file holds something other than text, such as audio or a stored language."""
+    if not os.path.isfile(path):
+        return False
+    try:
+        with (gzip.open if is_gzip(path) else open)(path, "rb") as file:
+            head = file.read(_HEAD)
+    except _READ_ERRORS:
+        return False
+    return b"\0" in head.rstrip(b"\0") and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def _rich_text(path: Pathlike) -> K2garbError:
+    return K2garbError("This is rich text (RTF)", Place(str(path), 1), "Save it as plain text")
 
 
 def _record(path: Pathlike) -> None:
