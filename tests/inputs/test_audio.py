@@ -2,6 +2,7 @@ import struct
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import av
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 import soundfile
 
 from k2garb import K2garbError
-from k2garb.audio.files import file_recording, read_audio
+from k2garb.audio.files import file_ids, file_recording, read_audio
+from k2garb.audio.fingerprint import audio_change, audio_fingerprint
 from k2garb.audio.samples import array_samples
 from k2garb.inputs.inputs import as_input, is_audio
 from k2garb.inputs.listing import read_inputs
@@ -221,3 +223,42 @@ def test_a_folder_gives_every_recording_its_own_id(tmp_path):
 def test_log_probs_of_the_wrong_width_are_not_taken_for_audio():
     assert is_audio(np.zeros((2, 1025)), 32) and is_audio(np.zeros((5, 2)), 32) and is_audio(np.zeros(32), 32)
     assert not is_audio(np.full((10, 1025), -7.0), 32) and not is_audio(np.zeros((2, 32)), 32)
+
+
+def test_names_that_clash_get_their_folder_even_if_extensions_would_part_them():
+    ids = file_ids(map(Path, ["ann/1.wav", "bob/1.wav", "bob/1.flac"]))
+    assert list(ids.values()) == ["ann-1", "bob-1.wav", "bob-1.flac"]
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.m4a", "aac"), ("a.webm", "libopus")])
+def test_a_cut_of_any_format_can_be_transformed_and_padded(tmp_path, name, codec):
+    from lhotse import Recording
+
+    encode(tmp_path / name, tone(48000), 48000, codec)
+    cut = Recording.from_dict(file_recording(tmp_path / name)).to_cut().truncate(offset=0.25, duration=0.5)
+    samples = samples_of(cut.resample(16000).perturb_speed(1.25).pad(1.0))
+    assert len(samples) == 16000 and not samples[6400:].any()
+    assert np.abs(np.fft.rfft(samples)).argmax() == 550
+
+
+def test_a_transformed_cut_that_cannot_be_read_names_the_cause(tmp_path):
+    from lhotse import Recording
+
+    soundfile.write(tmp_path / "a.wav", tone(16000), 16000)
+    cut = Recording.from_file(tmp_path / "a.wav").to_cut().perturb_volume(2).pad(2.0)
+    (tmp_path / "a.wav").unlink()
+    with pytest.raises(K2garbError, match=r"a.wav: There is no such file, or it cannot be opened. Check its name.$"):
+        samples_of(cut)
+
+
+def test_another_impulse_response_under_the_same_name_changes_the_fingerprint(tmp_path):
+    from lhotse import Recording
+
+    soundfile.write(tmp_path / "a.wav", tone(16000), 16000)
+    soundfile.write(tmp_path / "room.wav", tone(16000, 0.1), 16000)
+    room = Recording.from_file(tmp_path / "room.wav")
+    cut = Recording.from_file(tmp_path / "a.wav").to_cut().reverb_rir(room).to_dict()
+    earlier = audio_fingerprint(cut)
+    assert audio_change(cut, earlier) is None
+    soundfile.write(tmp_path / "room.wav", tone(8000, 0.3), 16000)
+    assert audio_change(cut, earlier) == "from other audio"

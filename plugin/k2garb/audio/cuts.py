@@ -5,7 +5,7 @@ from copy import deepcopy
 import numpy as np
 
 from k2garb.arrays import Array
-from k2garb.audio.files import read_audio
+from k2garb.audio.files import is_local_file, read_audio
 from k2garb.audio.samples import BLOCK, MAX_DURATION, mono_samples, too_long
 from k2garb.errors import K2garbError, Place
 from k2garb.manifests.jsonl import Entry
@@ -49,7 +49,7 @@ def cut_samples(cut: Entry, sampling_rate: int) -> Array:
     if duration_of(cut) == 0:
         return np.empty(0, np.float32)
     sources, wanted = used_sources(cut), supervised_channels(cut)
-    if len(sources) != 1 or not _is_local_file(sources[0]) or cut["recording"].get("transforms"):
+    if len(sources) != 1 or not is_local_file(sources[0]) or cut["recording"].get("transforms"):
         return _through_lhotse(cut, sampling_rate, place)
     if missing := {*wanted} - {*sources[0]["channels"]}:
         raise K2garbError(f"The recording has no channel {min(missing)}", place, "Count channels from 0")
@@ -57,24 +57,12 @@ def cut_samples(cut: Entry, sampling_rate: int) -> Array:
     return read_audio(sources[0]["source"], sampling_rate, in_file, cut["start"], cut["duration"])[0]
 
 
-def _is_local_file(source: Entry) -> bool:
-    return source["type"] == "file" and not source["source"].startswith("pipe:") and "://" not in source["source"]
-
-
 def _through_lhotse(entry: Entry, sampling_rate: int, place: Place) -> Array:
-    from lhotse.cut.set import deserialize_cut
+    from k2garb.audio.through_lhotse import load_cut
 
-    try:
-        cut = deserialize_cut(deepcopy(_audio_alone(entry)))
-    except Exception as error:  # Lhotse checks with assertions and constructors.
-        raise K2garbError(f"This is not a Lhotse cut: {error}", place, "Give a cut manifest") from error
-    try:
-        frames = np.atleast_2d(cut.load_audio()).T
-    except Exception as error:  # Each of Lhotse's readers fails in its own way.
-        remedy = "Check that its files are there and whole, in a format that Lhotse reads, such as WAV or FLAC"
-        raise K2garbError("Cannot read the audio", place, remedy) from error
+    frames, own_rate = load_cut(deepcopy(_audio_alone(entry)), place)
     blocks = (frames[start : start + BLOCK] for start in range(0, len(frames), BLOCK))
-    return mono_samples(blocks, cut.sampling_rate, sampling_rate)
+    return mono_samples(blocks, own_rate, sampling_rate)
 
 
 def _audio_alone(cut: Entry) -> Entry:

@@ -59,7 +59,7 @@ def file_ids(paths: Iterable[Path]) -> dict[Path, str]:
     parts = [(*stem[:-1], path.name) if shared[stem] > 1 else stem for path, stem in zip(files, stems, strict=True)]
     for depth in range(1, max(map(len, parts), default=0) + 1):
         ids = ["-".join(each[-depth:]) for each in parts]
-        if len(set(ids)) == len(ids):
+        if len(set(ids)) == len(ids) and len({stem[-depth:] for stem in shared}) == len(shared):
             return dict(zip(files, ids, strict=True))
     return {path: f"{path.stem}-{number}" for number, path in enumerate(files, 1)}
 
@@ -79,10 +79,15 @@ def read_audio(
     with open_audio(Path(path)) as reader:
         if channels and not 0 <= min(channels) <= max(channels) < reader.channels:
             raise K2garbError(f"The audio has no channel {max(channels)}", remedy="Count channels from 0")
-        blocks = _between(reader, start, duration)
+        blocks = blocks_between(reader, start, duration)
         chosen = (block[:, list(channels)] for block in blocks) if channels else blocks
         rate = sampling_rate or reader.sampling_rate
         return mono_samples(chosen, reader.sampling_rate, rate), rate
+
+
+def is_local_file(source: Entry) -> bool:
+    """Tell whether a recording's source is a file, and no command or URL in a file's guise."""
+    return source["type"] == "file" and not source["source"].startswith("pipe:") and "://" not in source["source"]
 
 
 def file_recording(path: Path) -> Entry:
@@ -113,7 +118,8 @@ def labelled_cut(path: Path, text: str | None = None, speaker: str | None = None
     return cut
 
 
-def _between(reader: AudioReader, start: Seconds, duration: Seconds | None) -> Iterator[Array]:
+def blocks_between(reader: AudioReader, start: Seconds, duration: Seconds | None) -> Iterator[Array]:
+    """Yield a stretch of a file as ``(samples, channels)`` blocks. With no ``duration`` it goes on to the end."""
     rate = reader.sampling_rate
     if start < 0 or (duration or 0) < 0:
         raise K2garbError("The start or the duration is negative", remedy="Correct the manifest")

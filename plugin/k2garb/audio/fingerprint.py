@@ -16,7 +16,7 @@ class AudioFingerprint(TypedDict):
     """A recording as one cut reads it. Shorter cuts of it have the same one, wherever its files lie.
 
     :param transforms: a digest of them.
-    :param contents: a digest of each source.
+    :param contents: a digest of each source, and of each impulse response.
     :param stamps: each file's size and times when it was digested. While they hold, it is not read again.
     """
 
@@ -28,7 +28,7 @@ class AudioFingerprint(TypedDict):
 
 def audio_fingerprint(cut: Entry) -> AudioFingerprint:
     """Return the fingerprint of a ``MonoCut`` or ``MultiCut`` that has a recording."""
-    sources = used_sources(cut)
+    sources = used_sources(cut) + _impulse_responses(cut)
     return {
         "channels": supervised_channels(cut),
         "transforms": _transforms(cut),
@@ -48,12 +48,19 @@ def audio_change(cut: Entry, earlier: AudioFingerprint) -> str | None:
         return "with other transforms of the audio"
     if is_copy:
         return None
+    sources += _impulse_responses(cut)
     if len(sources) != len(earlier["contents"]):
         return "from other audio"
     for source, content, stamp in zip(sources, earlier["contents"], earlier["stamps"], strict=True):
         if (stamp is None or _stamp(source) != stamp) and _content(source) not in (content, None):
             return "from other audio"
     return None
+
+
+def _impulse_responses(cut: Entry) -> list[Entry]:
+    """Return the sources that a cut's transforms read. Lhotse gives an impulse response as a recording or a cut."""
+    responses = (transform.get("kwargs", {}).get("rir") for transform in cut["recording"].get("transforms") or ())
+    return [source for each in responses if each for source in each.get("recording", each).get("sources", ())]
 
 
 def _transforms(cut: Entry) -> str:

@@ -141,7 +141,8 @@ def _command_headlines(counts: "Counter[Outcome | None]") -> Iterator[Headline]:
 def _word_headlines(report: Report) -> Iterator[Headline]:
     for name, how in (("transcript", ", with GARB filled in"), ("garb", ""), ("nist", ", as sclite counts them")):
         if name in report.counts and report[name]["wer"] is not None:
-            about = f"{report[name]['errors']:,} errors in {report[name]['words']:,} words{how}."
+            errors, words = report[name]["errors"], report[name]["words"]
+            about = f"{errors:,} error{'s' * (errors != 1)} in {words:,} word{'s' * (words != 1)}{how}."
             yield Headline(percent(report[name]["wer"]), "word error rate", about, "word errors", alignment=name)
             return
 
