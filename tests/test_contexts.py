@@ -130,8 +130,8 @@ def test_typed_text_is_understood_in_its_context(recognizer):
 @pytest.fixture
 def compiled(monkeypatch):
     """The languages that have been compiled, in order."""
-    languages, decoder = [], k2garb.recognizer.Decoder
-    monkeypatch.setattr(k2garb.recognizer, "Decoder", lambda *given: languages.append(given[0]) or decoder(*given))
+    languages, decoder = [], k2garb.recognizer.CtcDecoder
+    monkeypatch.setattr(k2garb.recognizer, "CtcDecoder", lambda *given: languages.append(given[0]) or decoder(*given))
     return languages
 
 

@@ -8,12 +8,15 @@ from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, cast, overload
 
-from k2garb.acoustic import AcousticModel, load_model
+from k2garb.acoustic import AcousticModel, TransducerModel, load_model
+from k2garb.acoustic.languages import check_locale, default_model
+from k2garb.acoustic.transducer.model import require_ctc
 from k2garb.batching import InContext, map_batches, run_model
 from k2garb.decoding.cache import DecoderCache, frozen
 from k2garb.decoding.context import Context
-from k2garb.decoding.decoder import Decoder
+from k2garb.decoding.decoder import CtcDecoder, Decoder
 from k2garb.decoding.text import parse_text
+from k2garb.decoding.transducer import TransducerDecoder
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
 from k2garb.garbage import GarbageModel, find_garbage_model
@@ -91,7 +94,12 @@ class Recognizer:
             settings["garbage_model"] = garbage_model
         self.language = language
         self.state = state
-        self.model = model if isinstance(model, AcousticModel) else load_model(os.fspath(model or ""), device)
+        if not isinstance(model, AcousticModel):
+            model = load_model(os.fspath(model or default_model(language.locale)), device)
+        self.model = model
+        check_locale(model.name, language.locale)
+        if engine not in ("auto", "cpu"):
+            require_ctc(model, f"The {engine} engine")
         self.settings = language.settings_for(self.model.name, self.model.tokens.subword, settings)
         self.garbage_model = (
             garbage_model
@@ -99,8 +107,8 @@ class Recognizer:
             else find_garbage_model(self.settings.garbage_model)
         )
         self._engine, self._threads = engine_class(engine), threads
-        self.workers = threads if engine in ("auto", "cpu") else 0
-        """The most worker processes of a long run on a GPU. Engines that search on the GPU need this process."""
+        self.workers = threads if engine in ("auto", "cpu") and not isinstance(model, TransducerModel) else 0
+        """The most worker processes of a long run on a GPU. A search that uses the GPU needs this process."""
         self._compile()
 
     @classmethod
@@ -232,7 +240,7 @@ class Recognizer:
 
     def graph_for(self, state: str | None = None, lists: Lists | None = None, pen: bool = False) -> Graph:
         """Return the graph that is searched in this context."""
-        return self.in_context(state, lists).decoder(pen).graph
+        return self._ctc_decoder("A decoding graph", state, lists, pen).graph
 
     def lattices(
         self,
@@ -256,7 +264,11 @@ class Recognizer:
                 cause = "The inputs are in different dialogue states, and their lattices would number words differently"
                 raise K2garbError(cause, remedy="Give the inputs of one state at a time, or give state=")
             state = next(iter(states), None)
-        return self.in_context(state, lists).decoder().lattices(batch, self.settings, output_beam)
+        return self._ctc_decoder("A lattice", state, lists).lattices(batch, self.settings, output_beam)
+
+    def _ctc_decoder(self, what: str, state: str | None, lists: Lists | None, pen: bool = False) -> CtcDecoder:
+        require_ctc(self.model, what)
+        return cast(CtcDecoder, self.in_context(state, lists).decoder(pen))
 
     def _compile(self) -> None:
         """Start with no decoders but that of the recognizer's own state, so that a bad language fails at once."""
@@ -276,7 +288,9 @@ def _decoder(
     threads: int | None,
     language: Language,
 ) -> Decoder:
-    return Decoder(language, model, garbage, settings, engine, threads or available_cores())
+    if isinstance(model, TransducerModel):
+        return TransducerDecoder(language, model, garbage, settings)
+    return CtcDecoder(language, model, garbage, settings, engine, threads or available_cores())
 
 
 def _decode(context: Context, nbest: int | None, batch: list[Loaded]) -> list[Result]:

@@ -6,14 +6,16 @@ from pathlib import Path
 from k2garb.acoustic.huggingface import HuggingFaceModel
 from k2garb.acoustic.icefall import TRUSTED, OnnxModel, TorchScriptModel
 from k2garb.acoustic.icefall_files import find_network, find_tokens
+from k2garb.acoustic.languages import DEFAULT_MODEL
 from k2garb.acoustic.model import AcousticModel
 from k2garb.acoustic.torchaudio import PREFIX, TorchaudioModel
+from k2garb.acoustic.transducer.icefall import OnnxTransducer, find_encoder
+from k2garb.acoustic.transducer.parakeet import MODEL_TYPES, ParakeetTransducer
 from k2garb.errors import K2garbError, Place
-from k2garb.hub import read_json, split_adapter
+from k2garb.hub import Checkpoint, read_json, split_adapter
 from k2garb.plugins import find_plugin, plugin_names
 from k2garb.tokens.tokens import Tokens
 
-DEFAULT_MODEL = "nvidia/parakeet-ctc-0.6b"
 GROUP = "k2garb.models"
 
 _BUNDLE = re.compile(r"(WAV2VEC2|HUBERT|VOXPOPULI)_ASR_\w+")
@@ -41,12 +43,27 @@ def load_model(name: str | None = None, device: str = "auto", exact: bool = Fals
     source, _ = split_adapter(name)
     if not (_HUB_NAME.fullmatch(source) or Path(source).is_dir()):
         raise K2garbError("There is no such model file or folder", Place(name), "Check its name")
+    return _from_checkpoint(name, device, exact)
+
+
+def _from_checkpoint(name: str, device: str, exact: bool) -> AcousticModel:
+    config = Checkpoint.find(name).config
+    if config.get("model_type") in MODEL_TYPES:
+        return ParakeetTransducer(name, device, exact)
+    classes = " ".join(config.get("architectures") or ())
+    if re.search("RNNT|TDT", classes):
+        raise K2garbError(f"The transducer {classes} is not built in", Place(name), "Wrap it in a TransducerModel")
+    if config.get("is_encoder_decoder") or re.search("Generation|CausalLM", classes):
+        cause = f"A {config.get('model_type')} model is neither a CTC model nor a transducer"
+        raise K2garbError(cause, Place(name), "Give one of those, or pass this model's text to k2garb parse")
     return HuggingFaceModel(name, device, exact)
 
 
 def _from_path(path: Path, device: str, trusted: bool, exact: bool) -> AcousticModel:
     if path.is_dir() and "vocab_size" in read_json(path / "config.json"):
-        return HuggingFaceModel(str(path), device, exact)
+        return _from_checkpoint(str(path), device, exact)
+    if not trusted and (encoder := find_encoder(path)):
+        return OnnxTransducer(encoder, Tokens.from_file(find_tokens(encoder)), device, exact=exact)
     network = find_network(path, prefer_script=trusted)
     tokens = Tokens.from_file(find_tokens(network))
     if network.suffix.lower() == ".onnx":

@@ -38,6 +38,11 @@ class AcousticModel:
         self.sampling_rate = sampling_rate
 
     @property
+    def columns(self) -> int:
+        """The width of :meth:`log_probs`. A CTC model has a column for each token."""
+        return len(self.tokens)
+
+    @property
     def weights_id(self) -> str | None:
         """Text that changes whenever the network's output does: by default, the ``name``."""
         return self.name
@@ -80,6 +85,11 @@ class AcousticModel:
     def forward_batch(self, utterances: Sequence[Array]) -> list[Matrix]:
         """Return :meth:`forward` of each utterance."""
         return [self.forward(samples) for samples in utterances]
+
+    def best_tokens(self, log_probs: Array) -> Array:
+        """Return the token that greedy decoding gives at each frame."""
+        best: Array = log_probs.argmax(axis=1)
+        return best
 
     def log_probs(self, samples: Array) -> Matrix:
         """Return the log-probs of mono float32 samples of any length."""

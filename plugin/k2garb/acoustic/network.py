@@ -63,9 +63,9 @@ def check_columns(network: Network, model: AcousticModel, place: Place | None, s
     if len(shape) != 2:
         found = f"the shape {shape}" if shape else f"a {type(output).__name__}"
         raise K2garbError(f"The model returned {found}", place, "Give one that returns (frames, columns)")
-    if shape[1] != len(model.tokens):
+    if shape[1] != model.columns:
         raise K2garbError(
-            f"The model has {shape[1]} columns, and its tokens are {len(model.tokens)}",
+            f"The model has {shape[1]} columns, and its tokens are {model.columns}",
             place,
             "Give the tokens that it was trained with",
         )

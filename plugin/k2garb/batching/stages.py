@@ -14,7 +14,7 @@ from k2garb.batching.batcher import shared_batcher
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture
 from k2garb.inputs.inputs import Input, Matrix
-from k2garb.inputs.log_probs import Loaded, checked_log_probs, read
+from k2garb.inputs.log_probs import Loaded, checked_output, read
 from k2garb.result import Seconds
 
 _MOST_INPUTS = 256
@@ -120,7 +120,7 @@ def _read_batch(items: Iterator[Input | InContext], model: AcousticModel, networ
         if loaded.samples is not None:
             fullness += len(loaded.samples) / _MOST_SAMPLES if network.prepare() else 1
         elif loaded.log_probs is not None:
-            fullness += len(loaded.log_probs) * len(model.tokens) / _MOST_LOG_PROBS
+            fullness += len(loaded.log_probs) * model.columns / _MOST_LOG_PROBS
         if fullness >= 1:
             break
     return batch
@@ -147,4 +147,4 @@ def _with_log_probs(batch: list[Loaded], model: AcousticModel, network: Network)
 
 
 def _joined(prepared: Prepared, outputs: Sequence[Matrix], model: AcousticModel) -> Matrix:
-    return model.front_end.after(prepared, [checked_log_probs(output, len(model.tokens)) for output in outputs])
+    return model.front_end.after(prepared, [checked_output(output, model) for output in outputs])

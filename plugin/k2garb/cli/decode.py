@@ -94,4 +94,4 @@ def decode(
 def _recognizer(language: "Language", model: tuple[Any, ...], options: dict[str, Any]) -> "Recognizer":
     from k2garb.recognizer import Recognizer
 
-    return Recognizer(language, chosen_model(*model), **options)
+    return Recognizer(language, chosen_model(*model, locale=language.locale), **options)

@@ -57,7 +57,7 @@ def listen(
 
     options = {name: settings.pop(name) for name in ("state", "pause", "complete_pause", "no_input", "longest")}
     language = chosen_language(grammars, preset, lang, lists, lexicon, locale, context)
-    recognizer = Recognizer(language, chosen_model(model, device, exact=exact), **settings)
+    recognizer = Recognizer(language, chosen_model(model, device, exact=exact, locale=language.locale), **settings)
     recognizer.stream(**options).warm_up()
     source = (
         sources.microphone(microphone, sampling_rate, channels)

@@ -83,7 +83,7 @@ input_options = together(
 )
 
 model_options = together(
-    click.option("--model", metavar="NAME", help="A CTC model's name or folder.  [default: nvidia/parakeet-ctc-0.6b]"),
+    click.option("--model", metavar="NAME", help="A CTC model's or a transducer's name or folder.  [default: by locale]"),
     click.option("--device", default="auto", help="Where the model runs: auto, cpu, cuda, cuda:1..."),
     click.option("--exact", is_flag=True, help="Run the model in float32, once, on the audio as it is."),
 )
@@ -102,15 +102,17 @@ def chosen_model(
     blank: int | None = None,
     frame_shift: float | None = None,
     exact: bool = False,
+    locale: str = "en",
 ) -> "AcousticModel":
     """Return the model that ``model_options`` and ``token_options`` describe."""
     from k2garb.acoustic import AcousticModel, load_model
+    from k2garb.acoustic.languages import default_model
     from k2garb.tokens.tokens import Tokens
 
     if tokens is None:
         if blank is not None or frame_shift is not None:
             raise click.UsageError("--blank and --frame-shift go with --tokens.")
-        return load_model(model, rank_device(device), exact)
+        return load_model(model or default_model(locale), rank_device(device), exact)
     if model is not None or frame_shift is None:
         raise click.UsageError("--tokens needs --frame-shift, and stands in place of --model.")
     return AcousticModel(Tokens.from_file(tokens, blank), frame_shift)

@@ -41,7 +41,7 @@ def tune(
             raise item.error
         if not (labels or isinstance(item, ManifestCut)):
             raise click.UsageError("Audio files and arrays have no labels of their own. Give --labels FILE.")
-    acoustic = chosen_model(model, device, tokens, blank, frame_shift, exact)
+    acoustic = chosen_model(model, device, tokens, blank, frame_shift, exact, language.locale)
     found = tuning.tune(language, acoustic, items, labels or [item.entry() for item in items], false_accepts)
     click.echo(found)
     if not dry_run:

@@ -1,5 +1,6 @@
 """From log-probs to results, for one language and one model."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -14,6 +15,7 @@ from k2garb.decoding.hypothesis import Hypothesis, PathWord, Rival
 from k2garb.decoding.nbest import alternative, rescore
 from k2garb.decoding.turn import TurnContext
 from k2garb.errors import K2garbError, Place
+from k2garb.fsa.fsa import Fsa
 from k2garb.garbage.models import GarbageModel
 from k2garb.graph.arcs import Role
 from k2garb.graph.compile import compile_graph
@@ -27,23 +29,17 @@ _RIVALS = 8
 _SURE = -0.3  # A log-prob. Sure words have no close rival, and are spared the search for one.
 
 
-class Decoder:
-    """A compiled graph with its engine. It changes no state, so threads may share it."""
+class Decoder(ABC):
+    """A language that is compiled for one model. It changes no state, so threads may share it."""
 
-    def __init__(
-        self,
-        language: Language,
-        model: AcousticModel,
-        garbage: GarbageModel,
-        settings: Settings,
-        engine: type[Engine],
-        threads: int,
-    ) -> None:
+    def __init__(self, language: Language, model: AcousticModel) -> None:
         self.language = language
         self.model = model
-        self.graph = compile_graph(language.fsa, model.tokens, garbage, settings, language.lexicon, language.places)
-        self.engine = engine(self.graph.fsa, model.tokens.blank, self.graph.fsa.symbols.index(GARB), threads)
-        self._aligner = Aligner(self.graph, language.lexicon, model.frame_shift)
+
+    @property
+    @abstractmethod
+    def fsa(self) -> Fsa:
+        """The automaton that is searched."""
 
     def decode(self, batch: Sequence[Loaded], settings: Settings) -> list[Result]:
         """Return a result for each input. Neighbours that are on one device are searched together."""
@@ -55,6 +51,32 @@ class Decoder:
             else:
                 results += self._decode([one.item.id for one in inputs], [one.log_probs for one in inputs], settings)
         return results
+
+    @abstractmethod
+    def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
+        """Search utterances that are on one device."""
+
+
+class CtcDecoder(Decoder):
+    """A compiled graph with its engine."""
+
+    def __init__(
+        self,
+        language: Language,
+        model: AcousticModel,
+        garbage: GarbageModel,
+        settings: Settings,
+        engine: type[Engine],
+        threads: int,
+    ) -> None:
+        super().__init__(language, model)
+        self.graph = compile_graph(language.fsa, model.tokens, garbage, settings, language.lexicon, language.places)
+        self.engine = engine(self.graph.fsa, model.tokens.blank, self.graph.fsa.symbols.index(GARB), threads)
+        self._aligner = Aligner(self.graph, language.lexicon, model.frame_shift)
+
+    @property
+    def fsa(self) -> Fsa:
+        return self.graph.fsa
 
     def lattices(self, batch: Sequence[Loaded], settings: Settings, output_beam: float) -> Any:
         """Return a ``k2.Fsa`` vector with a lattice for each input. It has no place for errors, so they are raised."""
@@ -76,7 +98,7 @@ class Decoder:
         if needed > 1:
             rescore(paths, frames, graph, language, settings)
         hypotheses = self._aligner.hypotheses(frames, paths.arcs[0])
-        unsure = [index for index, each in enumerate(hypotheses) if language.grammar and _may_have_rivals(each)]
+        unsure = [index for index, each in enumerate(hypotheses) if language.grammar and may_have_rivals(each)]
         if unsure:
             self._add_rivals([hypotheses[i] for i in unsure], [log_probs[i] for i in unsure], settings)
         return hypotheses, frames, paths
@@ -106,7 +128,7 @@ class Decoder:
         return results
 
 
-def _may_have_rivals(hypothesis: Hypothesis) -> bool:
+def may_have_rivals(hypothesis: Hypothesis) -> bool:
     """Whether a word of the path is not one that the acoustic model is sure of by itself."""
     spoken = [word for word in hypothesis.words if word.role == Role.WORD]
     matches = find_matches(spoken, hypothesis.greedy)

@@ -149,7 +149,7 @@ class InMemory(Input):
     sampling_rate: int | None = None
 
     def stored(self, model: AcousticModel) -> "Matrix | None":
-        return None if is_audio(self.data, len(model.tokens)) else self.data
+        return None if is_audio(self.data, model.columns) else self.data
 
     def samples(self, sampling_rate: int) -> Array:
         return array_samples(to_numpy(self.data), self.sampling_rate or sampling_rate, sampling_rate)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from k2garb.acoustic import AcousticModel
-from k2garb.arrays import Array, array_library
+from k2garb.acoustic import AcousticModel, TransducerModel
+from k2garb.acoustic.transducer.frames import ENCODED, PADDING, SKIPPED
+from k2garb.arrays import Array, array_library, to_numpy
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture
 from k2garb.inputs.inputs import Input, Matrix
@@ -35,9 +36,24 @@ def read(item: Input, model: AcousticModel, keep_gradients: bool = False) -> Loa
         stored = item.stored(model)
         if stored is None:
             return Loaded(item, None, None, item.samples(model.sampling_rate), *item.context())
-        return Loaded(item, checked_log_probs(stored, len(model.tokens), keep_gradients), None, None, *item.context())
+        return Loaded(item, checked_output(stored, model, keep_gradients), None, None, *item.context())
     except K2garbError as error:
         return Loaded(item, error=error)
+
+
+def checked_output(output: Matrix, model: AcousticModel, keep_gradients: bool = False) -> Matrix:
+    """Return a CTC model's log-probs or a transducer's frames, or say what is wrong with them."""
+    if not isinstance(model, TransducerModel):
+        return checked_log_probs(output, model.columns, keep_gradients)
+    frames = to_numpy(_detached(output))
+    if frames.shape[1:] != (model.columns,) or not np.isin(frames[:, -1], (ENCODED, PADDING, SKIPPED)).all():
+        raise K2garbError(
+            f"The posteriors, of the shape {frames.shape}, are not this transducer's frames",
+            remedy="Give audio, or what k2garb posteriors stored with the same --model",
+        )
+    if not np.isfinite(frames).all():
+        raise K2garbError("The encoder's frames hold NaN or infinity", remedy="Compute them again, with --exact")
+    return frames
 
 
 def checked_log_probs(log_probs: Matrix, width: int, keep_gradients: bool = False) -> Matrix:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from k2garb.acoustic import AcousticModel
+from k2garb.acoustic import AcousticModel, TransducerModel
+from k2garb.acoustic.transducer.frames import clock_of
 from k2garb.arrays import Array
 from k2garb.audio.cuts import cut_samples, has_audio, recording_cut
 from k2garb.audio.files import file_recording
@@ -66,7 +67,7 @@ def load_posteriors(entry: Entry, model: AcousticModel) -> Array | None:
         if custom.get("posteriors") is not None:
             change = why_stale(entry, model)
             if change is None:
-                return _covered_frames(entry)
+                return _covered_frames(entry, model)
         elif any((cut.get("custom") or {}).get("posteriors") for cut, _ in plain_cuts(entry)):
             change = "before the cut was mixed or padded"
         else:
@@ -96,7 +97,7 @@ def relocated(cut: Entry, manifest_folder: Path) -> Entry:
     return cut
 
 
-def _covered_frames(cut: Entry) -> Array:
+def _covered_frames(cut: Entry, model: AcousticModel) -> Array:
     """Plain ``.npy`` storage is read without Lhotse."""
     stored = cut["custom"]["posteriors"]
     array, shift = stored["array"], stored["frame_shift"]
@@ -108,7 +109,10 @@ def _covered_frames(cut: Entry) -> Array:
         whole = LhotseArray.from_dict(array).load()
     first = max(0, round(((cut.get("start") or 0.0) - stored["start"]) / shift))
     # A model's last frame may lie partly past the end of the audio.
-    return np.array(whole[first : first + int(duration_of(cut) / shift) + 1])
+    stop = first + int(duration_of(cut) / shift) + 1
+    if isinstance(model, TransducerModel) and whole.shape[1:] == (model.columns,):
+        first, stop = np.searchsorted(clock_of(whole), [first, stop]).tolist()
+    return np.array(whole[first:stop])
 
 
 def _flattened(cut: Entry, sampling_rate: int, folder: Path) -> Entry:

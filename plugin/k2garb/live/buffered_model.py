@@ -14,8 +14,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from k2garb.acoustic import AcousticModel
-from k2garb.acoustic.frontend.ctc_frames import certain_blank
+from k2garb.acoustic import AcousticModel, TransducerModel
 from k2garb.acoustic.frontend.vad import POSSIBLE
 from k2garb.arrays import Array, to_numpy
 from k2garb.audio.samples import array_samples
@@ -186,7 +185,8 @@ class BufferedModel:
         A token marks one instant of a word, so loud sound that runs on from it counts as speech too.
         """
         samples = array_samples(self._samples[self._sample(begin) :].copy(), self._rate, model.sampling_rate)
-        prepared = model.front_end.before(samples, self._voice[begin:] if self._gate else None, pads=is_whole)
+        pads = is_whole and not isinstance(model, TransducerModel)  # Its padding would stay among the frames.
+        prepared = model.front_end.before(samples, self._voice[begin:] if self._gate else None, pads)
         log_probs = self._blank(self._now - begin)
         output = to_numpy(run_prepared(prepared, model))[: len(log_probs)]
         log_probs[: len(output)] = output
@@ -198,7 +198,7 @@ class BufferedModel:
         self._pass_end = self._now
 
     def _blank(self, frames: int) -> Array:
-        return certain_blank(frames, len(self._model.tokens), self._model.tokens.blank)
+        return self._model.front_end.silence(frames)
 
     def _sample(self, frame: int) -> int:
         return round(frame * self._model.frame_shift * self._rate)

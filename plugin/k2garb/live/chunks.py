@@ -10,7 +10,7 @@ from k2garb.arrays import Array, to_numpy
 from k2garb.audio.samples import MAX_CHANNELS, mono_samples
 from k2garb.errors import K2garbError
 from k2garb.inputs.inputs import is_audio
-from k2garb.inputs.log_probs import checked_log_probs
+from k2garb.inputs.log_probs import checked_output
 
 Chunk: TypeAlias = "bytes | bytearray | memoryview | Matrix"
 
@@ -40,8 +40,8 @@ class Chunks:
             raise K2garbError(f"A chunk cannot be a {type(chunk).__name__}", remedy="Give an array, or bytes of PCM")
         given: Any = chunk
         array = to_numpy(given.float() if hasattr(given, "detach") and given.is_floating_point() else given)
-        if not is_audio(array, len(self._model.tokens)):
-            return to_numpy(checked_log_probs(array, len(self._model.tokens)))
+        if not is_audio(array, self._model.columns):
+            return to_numpy(checked_output(array, self._model))
         if array.ndim == 1:
             return self._mono(array[:, None])
         if array.shape[1] <= MAX_CHANNELS:
@@ -49,7 +49,7 @@ class Chunks:
         if len(array) <= max(2, self._channels):
             return self._mono(array.T)
         raise K2garbError(
-            f"A chunk has the shape {array.shape}, and the model has {len(self._model.tokens)} columns",
+            f"A chunk has the shape {array.shape}, and the model has {self._model.columns} columns",
             remedy="Give (samples, channels) audio, or (frames, columns) log-probs",
         )
 

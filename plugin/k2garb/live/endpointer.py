@@ -53,7 +53,8 @@ class Endpointer:
                 for text, symbol in zip(tokens.texts, tokens.symbols, strict=True)
             ]
         )
-        self.scores, self.speech = RingBuffer(np.float32, len(model.tokens)), RingBuffer(bool)
+        self._best_tokens = model.best_tokens
+        self.scores, self.speech = RingBuffer(np.float32, model.columns), RingBuffer(bool)
         self.waiting_since = 0
 
     def frames(self, seconds: Seconds) -> int:
@@ -61,7 +62,7 @@ class Endpointer:
 
     def has_letter(self, log_probs: Array) -> Array:
         """Return for each frame whether its likeliest token is part of a word."""
-        letters: Array = self._is_letter[log_probs.argmax(axis=1)]
+        letters: Array = self._is_letter[self._best_tokens(log_probs)]
         return letters
 
     def write(self, log_probs: Array, speech: Array, at: int | None = None) -> None:

@@ -73,7 +73,11 @@ class FrontEnd:
         parts = [restored(output, window, self.blank) for output, window in zip(outputs, prepared.windows, strict=True)]
         if len(parts) > 1:
             return array_library(parts[0]).concatenate(parts)
-        return parts[0] if parts else certain_blank(0, self.columns, self.blank)
+        return parts[0] if parts else self.silence(0)
+
+    def silence(self, frames: int) -> Array:
+        """Return frames that hold no speech."""
+        return certain_blank(frames, self.columns, self.blank)
 
     def _prepare(self, samples: Array, voice: Array | None, pads: bool) -> tuple[Array, Window]:
         """Give speech its margins: leave out what lies beyond them, and add them where a short recording has none.

@@ -1,0 +1,155 @@
+"""From a transducer's frames to results, for one language."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from k2garb.acoustic import TransducerModel
+from k2garb.acoustic.transducer.frames import Encoded
+from k2garb.acoustic.transducer.greedy import greedy_search
+from k2garb.acoustic.transducer.joint import Search, Trellis
+from k2garb.acoustic.transducer.model import require_ctc
+from k2garb.arrays import Array
+from k2garb.decoding.decision import decide
+from k2garb.decoding.decoder import Decoder, may_have_rivals
+from k2garb.decoding.hypothesis import Hypothesis, PathWord, Rival, texts
+from k2garb.decoding.nbest import alternative
+from k2garb.decoding.transducer.scorer import TransducerScorer
+from k2garb.decoding.transducer.timing import TimedText, on_greedy_times, spoken_greedy
+from k2garb.decoding.turn import TurnContext
+from k2garb.fsa.fsa import Fsa
+from k2garb.garbage.models import BestToken, GarbageModel
+from k2garb.graph.arcs import Role
+from k2garb.graph.letters import LETTERS_PER_TOKEN, Letters, compile_letters
+from k2garb.language.language import Language
+from k2garb.locales import find_locale
+from k2garb.locales.sounds import homophones
+from k2garb.result import Result
+from k2garb.search.transducer.beam import Beam, BeamSearch, Found
+from k2garb.search.transducer.reader import Reader
+from k2garb.settings import GraphSettings, Settings
+from k2garb.tokens.lexicon import Lexicon
+from k2garb.tokens.tokens import Tokens
+
+_WIDTH = 4
+_TOGETHER = 16  # Utterances whose searches share the networks' calls.
+_LAST_RESORT = Beam(width=12, threshold=100.0, lookahead=2.0)
+_SENTENCE = GraphSettings(garbage=False)
+
+_LETTERS: WeakKeyDictionary[Tokens, Letters] = WeakKeyDictionary()
+
+
+class _Entry(NamedTuple):
+    """One entry of an n-best list."""
+
+    words: list[PathWord]
+    cost: float
+
+    @property
+    def sentence(self) -> list[str]:
+        return [word.text for word in self.words if word.role <= Role.WILDCARD]
+
+
+class TransducerDecoder(Decoder):
+    """A graph of letters, which the model's text is read through."""
+
+    model: TransducerModel
+
+    def __init__(self, language: Language, model: TransducerModel, garbage: GarbageModel, settings: Settings) -> None:
+        super().__init__(language, model)
+        if type(garbage) is not BestToken:
+            require_ctc(model, f"The garbage model {type(garbage).__name__}")
+        tokens = model.tokens
+        self._letters = _LETTERS.get(tokens) or _LETTERS.setdefault(tokens, Letters(tokens))
+        self._lexicon = language.lexicon if language.is_ngram else self._with_homophones(language.fsa.symbols)
+        self._graph = compile_letters(language.fsa, self._letters, settings, self._lexicon, language.places)
+
+    @property
+    def fsa(self) -> Fsa:
+        return self._graph.graph.fsa
+
+    def _with_homophones(self, words: Iterable[str]) -> Lexicon:
+        """A model may write "for" for "four". One that is a word of the language too stands only for itself."""
+        known, locale, lexicon = set(words), find_locale(self.language.locale), dict(self.language.lexicon)
+        for word in known:
+            others = [other for other in homophones(word, locale) if other not in known and self._letters.spell(other)]
+            if others:
+                lexicon[word] = [*lexicon.get(word, ()), *others]
+        return lexicon
+
+    def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
+        results = []
+        for first in range(0, len(ids), _TOGETHER):
+            searches = [self._search(Encoded.of(frames), settings) for frames in log_probs[first : first + _TOGETHER]]
+            for id, (hypothesis, nbest) in zip(ids[first:], self.model.joint.run(searches), strict=False):
+                turn = TurnContext(hypothesis, self.language, settings)
+                results.append(result := decide(id, turn))
+                if settings.nbest > 1 and result.status != "no_speech":
+                    result.alternatives = [alternative(*entry, turn) for entry in nbest[: settings.nbest]]
+        return results
+
+    def _search(self, encoded: Encoded, settings: Settings) -> Search[tuple[Hypothesis, list[_Entry]]]:
+        """Greedy text that is all the grammar's, and sure of each word, needs no beam."""
+        model, language = self.model, self.language
+        trellis, edges = Trellis(encoded.vectors, model.tokens.blank), _edges(encoded.clock, model.frame_shift)
+        greedy = TimedText((yield from greedy_search(trellis, model.joint)), self._letters.written, edges)
+        if not greedy.text.strip():
+            return Hypothesis([], []), []
+        beam = settings.search_beam / 2 if language.is_ngram else settings.search_beam
+        reader = Reader(self._graph, language.locale, beam, settings.max_active_states)
+        cursor = reader.start()
+        for emission in greedy.emissions:
+            cursor = reader.after(cursor, emission.prefix.token)
+        words, _ = reader.finished(cursor) or ([], 0.0)
+        if words and not language.is_ngram and settings.nbest == 1 and all(word.role == Role.WORD for word in words):
+            hypothesis = self._hypothesis(trellis, greedy, [_Entry(greedy.path_words(words), 0.0)])
+            if not may_have_rivals(hypothesis):
+                return hypothesis, []
+
+        width = max(_WIDTH, settings.nbest)
+        for limits in (Beam(width, settings.search_beam / 2), _LAST_RESORT):
+            search = BeamSearch(trellis, model.joint, reader, limits, settings.blank_penalty / LETTERS_PER_TOKEN)
+            if found := (yield from search.run(trellis.root, range(len(encoded.vectors)))):
+                break
+        nbest = self._nbest(found, edges, settings)
+        hypothesis = self._hypothesis(trellis, greedy, nbest)
+        return hypothesis, [_Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
+
+    def _nbest(self, found: Sequence[Found], edges: tuple[Array, Array], settings: Settings) -> list[_Entry]:
+        """Sum the ways to write each sentence, and add the language's second pass."""
+        groups: dict[tuple[str, ...], list[Found]] = {}
+        for one in found:
+            groups.setdefault(tuple(word.text for word in one.words), []).append(one)
+        entries = [
+            _Entry(
+                TimedText(own[0].emissions, self._letters.written, edges).path_words(own[0].words),
+                -float(np.logaddexp.reduce([-one.cost for one in own])),
+            )
+            for own in groups.values()
+        ]
+        added = self.language.rescore([entry.sentence for entry in entries], settings) if entries else []
+        rescored = (entry._replace(cost=entry.cost + more) for entry, more in zip(entries, added, strict=True))
+        return sorted(rescored, key=lambda entry: entry.cost)
+
+    def _hypothesis(self, trellis: Trellis, text: TimedText, nbest: Sequence[_Entry]) -> Hypothesis:
+        path, written = nbest[0].words if nbest else [], text.written_words()
+        greedy, sources = spoken_greedy(written, path, self.language.locale)
+        scorer = TransducerScorer(
+            trellis, self.model.joint, self._sentence_reader, text.emissions, written, texts(greedy), sources
+        )
+        rivals = [Rival(entry.sentence, entry.cost - nbest[0].cost) for entry in nbest[1:]]
+        return Hypothesis(on_greedy_times(path, greedy), greedy, scorer, self.model.tokens.subword, rivals)
+
+    def _sentence_reader(self, sentence: Sequence[str]) -> Reader:
+        words = Fsa.from_arcs([(i, i + 1, word, 0.0) for i, word in enumerate(sentence)], {len(sentence): 0.0})
+        graph = compile_letters(words, self._letters, _SENTENCE, self._lexicon)
+        return Reader(graph, self.language.locale, np.inf, graph.graph.fsa.num_states)
+
+
+def _edges(clock: Array, frame_shift: float) -> tuple[Array, Array]:
+    """Return when each frame starts and ends. Frames of padding share the time of the frame beside them."""
+    first, stop = np.searchsorted(clock, clock), np.searchsorted(clock, clock, side="right")
+    starts = clock + (np.arange(len(clock)) - first) / np.maximum(stop - first, 1)
+    return starts * frame_shift, (starts + 1 / np.maximum(stop - first, 1)) * frame_shift

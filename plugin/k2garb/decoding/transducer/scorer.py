@@ -1,0 +1,70 @@
+"""A transducer's likelihoods of other words in place of some of the greedy ones."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from k2garb.acoustic.transducer.greedy import Emission
+from k2garb.acoustic.transducer.joint import Joint, Prefix, Trellis
+from k2garb.decoding.transducer.timing import WrittenWord
+from k2garb.errors import K2garbError
+from k2garb.search.transducer.beam import Beam, BeamSearch
+from k2garb.search.transducer.reader import Reader
+
+_GREEDY = Beam(width=2, threshold=4.0, lookahead=1.0)
+_FORCED = Beam(width=3, threshold=25.0, lookahead=1.0)
+
+
+@dataclass(slots=True)
+class TransducerScorer:
+    """The :class:`~k2garb.decoding.hypothesis.AcousticScorer` of one utterance's frames.
+
+    :param reader_of: gives a reader of exactly one sentence.
+    :param spoken: the greedy words, and ``sources`` the position in ``written`` of each.
+    """
+
+    trellis: Trellis
+    joint: Joint
+    reader_of: Callable[[Sequence[str]], Reader]
+    emissions: Sequence[Emission]
+    written: Sequence[WrittenWord]
+    spoken: Sequence[str]
+    sources: Sequence[int]
+    _known: dict[tuple[range, tuple[str, ...]], float] = field(default_factory=dict)
+
+    def log_ratio(self, first: int, stop: int, words: Sequence[str]) -> float:
+        """Each reading is searched for in any of its written forms, with the greedy word after it as its context."""
+        spoken, sources = self.spoken, self.sources
+        begin = sources.index(sources[first]) if first < len(spoken) else first
+        end = stop + 1 if stop < len(spoken) else stop
+        while 0 < end < len(spoken) and sources[end] == sources[end - 1]:
+            end += 1
+        first_token = self.written[sources[begin - 1]].stop if begin else 0
+        prefix, frames = self._window(first_token, self.written[sources[end]].first if end < len(spoken) else None)
+        other = self._likelihood(prefix, frames, (*spoken[begin:first], *words, *spoken[stop:end]), _FORCED)
+        if other == -math.inf:
+            return math.inf
+        greedy = self._likelihood(prefix, frames, tuple(spoken[begin:end]), _GREEDY)
+        return greedy - other if greedy > -math.inf else math.inf
+
+    def _window(self, first_token: int, stop_token: int | None) -> tuple[Prefix, range]:
+        """It opens just after the frame of the token before, so that a word that greedy decoding jumped has room."""
+        emissions, stop = self.emissions, len(self.trellis.vectors)
+        if stop_token is not None:
+            stop = max(emissions[stop_token].frame, emissions[stop_token - 1].frame + 1)
+        if not first_token:
+            return self.trellis.root, range(stop)
+        before = emissions[first_token - 1]
+        return before.prefix, range(min(before.frame + min(1, before.duration), stop), stop)
+
+    def _likelihood(self, prefix: Prefix, frames: range, sentence: tuple[str, ...], beam: Beam) -> float:
+        if (frames, sentence) not in self._known:
+            try:
+                reader = self.reader_of(sentence)
+            except K2garbError:  # A reading has a letter that the model lacks.
+                return -math.inf
+            (found,) = self.joint.run([BeamSearch(self.trellis, self.joint, reader, beam).run(prefix, frames)])
+            self._known[frames, sentence] = float(np.logaddexp.reduce([-math.inf, *(one.log_prob for one in found)]))
+        return self._known[frames, sentence]

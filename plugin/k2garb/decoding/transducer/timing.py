@@ -1,0 +1,137 @@
+"""A transducer's written text as spoken words, with times."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from k2garb.acoustic.transducer.greedy import Emission
+from k2garb.arrays import Array
+from k2garb.decoding.hypothesis import GreedyWord, PathWord, texts
+from k2garb.graph.arcs import Role
+from k2garb.result import Seconds
+from k2garb.search.transducer.reader import MARKS, TextWord, readings
+
+_NEAR: Seconds = 0.5  # Two searches put the same word at most so far apart.
+_INSTANT: Seconds = 0.001
+
+
+class WrittenWord(NamedTuple):
+    """A word as the model wrote it, with its punctuation: the tokens ``first:stop``."""
+
+    text: str
+    first: int
+    stop: int
+    start: Seconds
+    end: Seconds
+    log_prob: float
+
+
+class TimedText:
+    """The text of some tokens, with a time for each character. Tokens at one frame share it.
+
+    :param written: each token's text.
+    :param edges: the time at which each of the encoder's frames starts, and at which it ends.
+    """
+
+    def __init__(self, emissions: Sequence[Emission], written: Sequence[str], edges: tuple[Array, Array]) -> None:
+        self.emissions, pieces = emissions, [written[emission.prefix.token] for emission in emissions]
+        self._pieces, self.text = pieces, "".join(pieces)
+        self._token_at = [index for index, piece in enumerate(pieces) for _ in piece]
+        self._starts: list[float] = []
+        self._ends: list[float] = []
+        for frame, group in groupby(self._token_at, lambda index: emissions[index].frame):
+            own = list(group)
+            last = min(frame + max(1, emissions[own[-1]].duration), len(edges[0])) - 1
+            start = float(edges[0][frame])
+            # A duration may run over a pause that the encoder did not get.
+            end = min(float(edges[1][last]), start + float((edges[1] - edges[0])[frame : last + 1].sum()))
+            bounds = np.linspace(start, end, len(own) + 1).tolist()
+            self._starts += bounds[:-1]
+            self._ends += bounds[1:]
+
+    def path_words(self, words: Sequence[TextWord]) -> list[PathWord]:
+        return [PathWord(word.text, *self._span(word.start, word.stop), word.role) for word in words]
+
+    def written_words(self) -> list[WrittenWord]:
+        """A word's time and log-prob leave out its punctuation, which may come late, and is often in doubt."""
+        words: list[WrittenWord] = []
+        for found in re.finditer(r" *([^ ]+)", self.text):
+            text, first = found[1], words[-1].stop if words else 0
+            span = self._span(found.start(1), found.start(1) + max(1, len(text.rstrip(MARKS))))
+            stop = self._token_at[found.end() - 1] + 1
+            own = (self.emissions[i].log_prob for i in range(first, stop) if self._pieces[i].strip(MARKS))
+            words.append(WrittenWord(text, first, stop, *span, sum(own)))
+        return words
+
+    def _span(self, start: float, stop: float) -> tuple[Seconds, Seconds]:
+        first, last = min(int(start), len(self.text) - 1), min(max(0, int(np.ceil(stop)) - 1), len(self.text) - 1)
+        return self._time(first, start - first), self._time(last, stop - last)
+
+    def _time(self, character: int, share: float) -> Seconds:
+        return self._starts[character] + share * (self._ends[character] - self._starts[character])
+
+
+def spoken_greedy(
+    written: Sequence[WrittenWord], path: Sequence[PathWord], locale: str
+) -> tuple[list[GreedyWord], list[int]]:
+    """Return the greedy words, each said in the way that the path has it, and the written word that each is from."""
+    words, sources = list[GreedyWord](), list[int]()
+    for index, word in enumerate(written):
+        near = [other.text for other in path if word.start - _NEAR < other.end and other.start < word.end + _NEAR]
+        said = _reading(written[index - 1].text if index else "", word.text, near, locale)
+        shares = np.cumsum([0, *map(len, said)]) / max(1, sum(map(len, said)))
+        bounds = (word.start + shares * (word.end - word.start)).tolist()
+        words += [GreedyWord(*each, word.log_prob / len(said)) for each in zip(said, bounds, bounds[1:], strict=False)]
+        sources += [index] * len(said)
+    return words, sources
+
+
+def _reading(previous: str, word: str, near: Sequence[str], locale: str) -> Sequence[str]:
+    """Return the longest reading that the path has, or else the usual one."""
+    ways = readings(previous, word, locale)
+    said = f" {' '.join(near)} "
+    if known := [words for words in ways if f" {' '.join(words)} " in said]:
+        return max(known, key=len)
+    if joined := [words for words in ways if words and "".join(words) in "".join(near)]:
+        return max(joined, key=len)
+    return ways[0] if ways else ()
+
+
+def on_greedy_times(path: Sequence[PathWord], greedy: Sequence[GreedyWord]) -> list[PathWord]:
+    """Give the path's words the times of the same greedy words, and fit the others between those.
+
+    A transducer may emit a token at any of several frames, so two searches seldom agree on which.
+    """
+    anchors = {}
+    for first, other, size in SequenceMatcher(None, texts(path), texts(greedy), autojunk=False).get_matching_blocks():
+        pairs = zip(range(first, first + size), range(other, other + size), strict=True)
+        anchors |= {i: j for i, j in pairs if max(path[i].start - greedy[j].end, greedy[j].start - path[i].end) < _NEAR}
+    words: list[PathWord] = []
+    done = taken = 0
+    for index, position in [*anchors.items(), (len(path), len(greedy))]:
+        low = greedy[taken - 1].end if taken else 0.0
+        high = greedy[position].start if position < len(greedy) else np.inf
+        words += _fitted(path[done:index], greedy[taken:position], low, high)
+        if index < len(path):
+            words.append(path[index]._replace(start=greedy[position].start, end=greedy[position].end))
+        done, taken = index + 1, position + 1
+    return words
+
+
+def _fitted(run: Sequence[PathWord], others: Sequence[GreedyWord], low: Seconds, high: Seconds) -> list[PathWord]:
+    """Squeeze words into ``low:high``. Where they stand for the same letters as ``others``, they take their span."""
+    if not run:
+        return []
+    start, end = (min(max(time, low), high) for time in (run[0].start, run[-1].end))
+    is_spoken = all(word.role == Role.WORD for word in run)
+    if others and is_spoken and "".join(texts(run)) == "".join(texts(others)):
+        start, end = others[0].start, others[-1].end
+    scale = (end - start) / max(run[-1].end - run[0].start, _INSTANT)
+    return [
+        word._replace(start=start + (word.start - run[0].start) * scale, end=start + (word.end - run[0].start) * scale)
+        for word in run
+    ]

@@ -1,0 +1,162 @@
+"""Frame-synchronous beam search. A token sequence's score is summed over the alignments that stay in the beam."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from k2garb.acoustic.transducer.greedy import Emission
+from k2garb.acoustic.transducer.joint import Joint, Prefix, Request, Row, Search, Trellis
+from k2garb.search.transducer.reader import Cursor, Reader, TextWord
+
+
+@dataclass(frozen=True)
+class Beam:
+    """What a search keeps.
+
+    :param width: the most token sequences at a frame. As many again may be in a figure, whose cost is not yet known.
+    :param threshold: how far below the best a sequence may score.
+    :param alike: the most that have the same text, or that are in the same garbage.
+    :param durations: a duration whose log-prob is further than this below the best one's is not taken.
+    :param lookahead: a reward for each letter that counts only in pruning, to keep what has said more.
+    """
+
+    width: int
+    threshold: float
+    alike: int = 1
+    durations: float = 5.0
+    lookahead: float = 0.0
+
+
+class Found(NamedTuple):
+    """A whole path.
+
+    :param log_prob: the model's, of the tokens.
+    :param cost: the graph's, less ``log_prob`` and the bonus for letters.
+    """
+
+    words: list[TextWord]
+    emissions: list[Emission]
+    log_prob: float
+    cost: float
+
+
+class _Trace(NamedTuple):
+    earlier: "_Trace | None"
+    emission: Emission
+
+
+@dataclass(slots=True)
+class _Entry:
+    """A token sequence at a frame. ``trace`` is its best alignment there, whose log-prob is ``peak``."""
+
+    prefix: Prefix
+    cursor: Cursor
+    log_prob: float
+    peak: float
+    trace: _Trace | None
+    priority: float = 0.0
+
+
+_Entries = dict[Prefix, _Entry]
+
+
+class BeamSearch:
+    """One search of one utterance.
+
+    :param letter_bonus: a reward for each letter, since models drop more than they add.
+    """
+
+    def __init__(self, trellis: Trellis, joint: Joint, reader: Reader, beam: Beam, letter_bonus: float = 0.0) -> None:
+        self._trellis, self._joint, self._reader, self._beam = trellis, joint, reader, beam
+        self._letter_bonus, self._reward = letter_bonus, letter_bonus + beam.lookahead
+        self._rewards = reader.letters.lengths * np.float32(self._reward)
+        self._rewards[joint.blank] = -np.inf
+        self._cursors: WeakKeyDictionary[Prefix, Cursor] = WeakKeyDictionary()
+        self._waiting: dict[int, _Entries] = {}
+        self._stop = 0
+
+    def run(self, prefix: Prefix, frames: range) -> Search[list[Found]]:
+        """Return the paths that follow ``prefix`` over these frames, best first."""
+        self._stop = frames.stop
+        self._add(self._at(frames.start), _Entry(prefix, self._reader.start(), 0.0, 0.0, None))
+        for frame in frames:
+            entries = self._waiting.pop(frame, {})
+            for symbols in range(1, self._joint.symbols_per_frame + 1):
+                kept, floor = self._pruned(entries)
+                if not kept:
+                    break
+                rows = yield Request(self._trellis, [entry.prefix for entry in kept], frame)
+                entries = self._expand(kept, rows, frame, floor, is_last=symbols == self._joint.symbols_per_frame)
+        return sorted(filter(None, map(self._found, self._at(frames.stop).values())), key=lambda found: found.cost)
+
+    def _at(self, frame: int) -> _Entries:
+        return self._waiting.setdefault(min(frame, self._stop), {})
+
+    def _add(self, entries: _Entries, new: _Entry) -> None:
+        entry = entries.setdefault(new.prefix, new)
+        if entry is not new:
+            entry.log_prob = max(entry.log_prob, new.log_prob) + math.log1p(math.exp(-abs(entry.log_prob - new.log_prob)))
+            if new.peak > entry.peak:
+                entry.peak, entry.trace = new.peak, new.trace
+        entry.priority = entry.log_prob + self._reward * entry.cursor.letters - entry.cursor.cost
+
+    def _pruned(self, entries: _Entries) -> tuple[list[_Entry], float]:
+        """Return the entries to go on with, and the least priority. The best sequence may have jumped this frame."""
+        if not entries:
+            return [], 0.0
+        beam, kept, counts = self._beam, [], Counter[object]()
+        floor = max(entry.priority for own in (entries, *self._waiting.values()) for entry in own.values())
+        floor -= beam.threshold
+        for entry in sorted(entries.values(), key=lambda entry: -entry.priority):
+            cursor = entry.cursor
+            if entry.priority < floor:
+                break
+            garbage = self._reader.garbage_state(cursor)
+            kind = (cursor.history, cursor.word, bool(cursor.characters)) if garbage is None else ("garbage", garbage)
+            if counts[kind] < beam.alike + (garbage is not None) and counts[cursor.is_deferred] < beam.width:
+                counts.update([kind, cursor.is_deferred])
+                kept.append(entry)
+        return kept, floor
+
+    def _expand(self, entries: list[_Entry], rows: list[Row], frame: int, floor: float, is_last: bool) -> _Entries:
+        """Pass each entry on by blank and by its best tokens. Return those that stay at this frame."""
+        beam, staying, candidates = self._beam, _Entries(), []
+        for index, (entry, row) in enumerate(zip(entries, rows, strict=True)):
+            blank = float(row.tokens[self._joint.blank])
+            for duration, own in self._durations(row, entry.priority + blank - floor):
+                moved = _Entry(entry.prefix, entry.cursor, entry.log_prob + blank + own, entry.peak + blank + own, entry.trace)
+                self._add(self._at(frame + max(1, duration)), moved)
+            base = entry.priority + entry.cursor.cost
+            best = self._reader.best_tokens(entry.cursor, row.tokens + self._rewards, floor - base, beam.width + 2)
+            candidates += [(base + score, index, token) for score, token in best]
+        for priority, index, token in sorted(candidates, reverse=True)[: 3 * beam.width]:
+            entry, row = entries[index], rows[index]
+            prefix = self._trellis.extended(entry.prefix, token)
+            cursor = self._cursors.get(prefix) or self._cursors.setdefault(prefix, self._reader.after(entry.cursor, token))
+            for duration, own in self._durations(row, priority - floor) if cursor.cost < math.inf else ():
+                gain, step = float(row.tokens[token]) + own, max(duration, is_last)
+                trace = _Trace(entry.trace, Emission(prefix, frame, step))
+                emitted = _Entry(prefix, cursor, entry.log_prob + gain, entry.peak + gain, trace)
+                self._add(self._at(frame + step) if step else staying, emitted)
+        return staying
+
+    def _durations(self, row: Row, room: float) -> list[tuple[int, float]]:
+        """The best is always taken, so that some path reaches the end."""
+        best = max(row.durations)
+        least = min(best, max(best - self._beam.durations, -room))
+        return [pair for pair in zip(self._joint.durations, row.durations, strict=True) if pair[1] >= least]
+
+    def _found(self, entry: _Entry) -> Found | None:
+        finished = self._reader.finished(entry.cursor)
+        if finished is None:
+            return None
+        emissions, trace = [], entry.trace
+        while trace:
+            emissions.append(trace.emission)
+            trace = trace.earlier
+        cost = finished[1] - entry.log_prob - self._letter_bonus * entry.cursor.letters
+        return Found(finished[0], emissions[::-1], entry.log_prob, cost)
