@@ -14,9 +14,9 @@ from k2garb.settings import GraphSettings
 from tests.builders import log_softmax, sentence_costs
 from tests.transducer.models import Recurrent
 
-PIECES = ["<blk>", "▁a", "▁Ab", "b", "▁b"]
+PIECES = ["<blk>", "▁a", "▁Ao", "o", "▁o"]
 WORDS = Fsa.from_arcs(
-    [(0, 1, "a", 0.3), (0, 1, "ab", 0.9), (1, 2, "b", 0.2), (1, 1, "abb", 1.1), (1, 2, "GARB", 0.7)], {1: 0.4, 2: 0.1}
+    [(0, 1, "a", 0.3), (0, 1, "ao", 0.9), (1, 2, "o", 0.2), (1, 1, "aoo", 1.1), (1, 2, "GARB", 0.7)], {1: 0.4, 2: 0.1}
 )
 EVERYTHING = Beam(width=1000, threshold=1e4, alike=1000, durations=np.inf)
 NEVER = 1000.0

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -105,18 +106,21 @@ class BeamSearch:
         entry.priority = entry.log_prob + self._reward * entry.cursor.letters - entry.cursor.cost
 
     def _pruned(self, entries: _Entries) -> tuple[list[_Entry], float]:
-        """Return the entries to go on with, and the least priority. The best sequence may have jumped this frame."""
+        """Return the entries to go on with, and the least priority.
+
+        That follows the best sequence whose cost is known, which may have jumped this frame.
+        """
         if not entries:
             return [], 0.0
         beam, kept, counts = self._beam, [], Counter[object]()
-        floor = max(entry.priority for own in (entries, *self._waiting.values()) for entry in own.values())
-        floor -= beam.threshold
+        rivals = (entry for own in (entries, *self._waiting.values()) for entry in own.values())
+        floor = max((not entry.cursor.is_deferred, entry.priority) for entry in rivals)[1] - beam.threshold
         for entry in sorted(entries.values(), key=lambda entry: -entry.priority):
             cursor = entry.cursor
             if entry.priority < floor:
                 break
             garbage = self._reader.garbage_state(cursor)
-            kind = (cursor.history, cursor.word, bool(cursor.characters)) if garbage is None else ("garbage", garbage)
+            kind = cursor.wording if garbage is None else ("garbage", garbage)
             if counts[kind] < beam.alike + (garbage is not None) and counts[cursor.is_deferred] < beam.width:
                 counts.update([kind, cursor.is_deferred])
                 kept.append(entry)
@@ -124,16 +128,17 @@ class BeamSearch:
 
     def _expand(self, entries: list[_Entry], rows: list[Row], frame: int, floor: float, is_last: bool) -> _Entries:
         """Pass each entry on by blank and by its best tokens. Return those that stay at this frame."""
-        beam, staying, candidates = self._beam, _Entries(), []
+        beam, staying = self._beam, _Entries()
+        candidates: list[list[tuple[float, int, int]]] = [[], []]
         for index, (entry, row) in enumerate(zip(entries, rows, strict=True)):
             blank = float(row.tokens[self._joint.blank])
             for duration, own in self._durations(row, entry.priority + blank - floor):
                 moved = _Entry(entry.prefix, entry.cursor, entry.log_prob + blank + own, entry.peak + blank + own, entry.trace)
                 self._add(self._at(frame + max(1, duration)), moved)
-            base = entry.priority + entry.cursor.cost
+            base = entry.log_prob + self._reward * entry.cursor.letters
             best = self._reader.best_tokens(entry.cursor, row.tokens + self._rewards, floor - base, beam.width + 2)
-            candidates += [(base + score, index, token) for score, token in best]
-        for priority, index, token in sorted(candidates, reverse=True)[: 3 * beam.width]:
+            candidates[entry.cursor.is_deferred] += [(base + score, index, token) for score, token in best]
+        for priority, index, token in (each for own in candidates for each in nlargest(3 * beam.width, own)):
             entry, row = entries[index], rows[index]
             prefix = self._trellis.extended(entry.prefix, token)
             cursor = self._cursors.get(prefix) or self._cursors.setdefault(prefix, self._reader.after(entry.cursor, token))

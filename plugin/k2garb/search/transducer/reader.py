@@ -16,6 +16,8 @@ from k2garb.search.transducer.kernels import Walk, best_tokens, read_labels
 from k2garb.text.spoken import variants_of_each
 
 MARKS = ".,?!:;¿¡"
+_UNSPOKEN = str.maketrans("", "", MARKS + "-'/")
+_UNREAD_LETTER = 2.0  # Counts in pruning until its word is read, or any text would be free after a digit.
 
 
 class _Link(NamedTuple):
@@ -64,6 +66,12 @@ class Cursor:
     cost: float = 0.0
     closed: Reached | None = None
 
+    @property
+    def wording(self) -> tuple[int, str, bool]:
+        """Equal for texts that differ only in their punctuation, but for whether they end in some."""
+        bare = self.word if self.is_deferred else self.word.translate(_UNSPOKEN)
+        return self.history, bare, self.word[-1:] != bare[-1:] or not self.characters
+
 
 class Reader:
     """One search's view of a graph. It holds scratch space, so threads may not share it."""
@@ -87,11 +95,13 @@ class Reader:
         previous, history, text = cursor.previous, cursor.history, written.lstrip()
         if written.startswith(" ") and word:
             reached = word_start = self._closed(cursor)
-            previous, history, word = word, hash((history, word)), ""
+            previous, history, word = word, hash((history, word.strip(MARKS))), ""
         stop = cursor.characters + len(written)
         is_deferred = bool(self.letters.is_figure[token] or (word and cursor.is_deferred))
         reached = word_start if is_deferred else self._read(reached, text, stop - len(text), stop)
         letters, cost = cursor.letters + float(self.letters.lengths[token]), float(reached.costs.min(initial=np.inf))
+        if is_deferred:
+            cost += _UNREAD_LETTER * sum(map(str.isalpha, word + text))
         return Cursor(reached, word_start, word + text, previous, history, stop, letters, is_deferred, cost)
 
     def best_tokens(self, cursor: Cursor, scores: Array, floor: float, most: int) -> Iterator[tuple[float, int]]:
