@@ -54,6 +54,13 @@ def test_other_speech_is_rejected(home, text):
     assert home.recognize(written(text)).status == "rejected"
 
 
+def test_speech_in_another_language_is_named():
+    german = recognizer("public <do> = schalte das licht an;", "de", Scripted(MULTILINGUAL_MODEL))
+    english, other = german.recognize([written("Turn on the light in the kitchen."), written("Das Wetter ist gut.")])
+    assert english.reason == "another language: the speech seems to be in 'en', and the locale is 'de'"
+    assert other.reason == "no command was heard"
+
+
 def test_side_talk_wildcards_and_silence(home):
     aside, note, silence = home.recognize(
         [written("Nice weather today. _ Turn on the fan."), written("Note buy 2 eggs."), written("_")]

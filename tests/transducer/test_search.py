@@ -62,7 +62,10 @@ def search(model, graph, frames, beam, bonus):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_sequence_has_its_exhaustive_score(kind, garbage):
     durations, symbols, length = KINDS[kind]
-    model, frames = Recurrent(PIECES, durations, symbols, seed=length), np.random.default_rng(1).normal(size=(length, 4))
+    model, frames = (
+        Recurrent(PIECES, durations, symbols, seed=length),
+        np.random.default_rng(1).normal(size=(length, 4)),
+    )
     settings = GraphSettings(garbage=garbage, garbage_entry=1.0, word_bonus=0.5, separator_penalty=NEVER)
     graph, expected = compile_letters(WORDS, Letters(model.tokens), settings), {}
     totals = every_sequence(model, frames)

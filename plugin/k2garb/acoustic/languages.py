@@ -19,20 +19,21 @@ _LANGUAGES = {
 def default_model(locale: str) -> str:
     """Return the name of the model for a locale."""
     for name in (DEFAULT_MODEL, MULTILINGUAL_MODEL):
-        if find_locale(locale).code in _languages(name):
+        if find_locale(locale).code in spoken_languages(name):
             return name
     raise K2garbError(f"No default model speaks the locale {locale!r}", remedy="Give one that does with --model")
 
 
 def check_locale(name: str | None, locale: str) -> None:
     """Refuse a model that is known not to speak a locale. A model's own files do not say what it speaks."""
-    code, spoken = find_locale(locale).code, _languages(name or "")
+    code, spoken = find_locale(locale).code, spoken_languages(name or "")
     if name and spoken and code not in spoken:
-        has_default = code in _languages(MULTILINGUAL_MODEL)
+        has_default = code in spoken_languages(MULTILINGUAL_MODEL)
         remedy = f"Leave out --model, to use {MULTILINGUAL_MODEL}" if has_default else "Give a model that speaks it"
         cause = f"The language's locale is {locale!r}, and the model speaks only {', '.join(spoken)}"
         raise K2garbError(cause, Place(name), remedy)
 
 
-def _languages(name: str) -> list[str]:
+def spoken_languages(name: str) -> list[str]:
+    """Return the codes of a model's languages; none if they are not known."""
     return next((codes for pattern, codes in _LANGUAGES.items() if re.fullmatch(pattern, name)), [])

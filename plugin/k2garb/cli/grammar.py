@@ -100,7 +100,7 @@ def check(
 
     loaded, findings = link_leniently(unite(read_files([source.file, *source.more], source.locale)))
     loaded = source.narrow(loaded)
-    found = check_grammar(loaded, None if no_spelling else _speller(**spelling))
+    found = check_grammar(loaded, None if no_spelling else _speller(loaded.locale or "en", **spelling))
     undefined = {finding.place for finding in findings}
     # A rule that is only missing is not also empty, and the rules that --rule leaves out are not unused.
     hidden = {"dead"} if undefined else set()
@@ -118,13 +118,13 @@ def check(
         sys.exit(1)
 
 
-def _speller(model: str | None, tokens: str | None, lexicon: str | None) -> Callable[[str], bool] | None:
-    from k2garb.acoustic import DEFAULT_MODEL
+def _speller(locale: str, model: str | None, tokens: str | None, lexicon: str | None) -> Callable[[str], bool] | None:
+    from k2garb.acoustic.languages import default_model
     from k2garb.tokens.lexicon import read_lexicon, spell_words
     from k2garb.tokens.tokens import Tokens
 
     try:
-        table = Tokens.from_file(tokens) if tokens else Tokens.from_model(model or DEFAULT_MODEL)
+        table = Tokens.from_file(tokens) if tokens else Tokens.from_model(model or default_model(locale))
     except K2garbError as error:
         if tokens or model:
             raise

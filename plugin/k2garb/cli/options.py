@@ -62,7 +62,10 @@ def _by_intent(context: click.Context, option: click.Parameter, values: tuple[st
 settings_options = field_options(Settings)
 
 locale_option = click.option(
-    "--locale", metavar="CODE", callback=lambda context, option, code: code and locale_code(code), help="The language of text, and of a grammar that declares none.  [default: en]"
+    "--locale",
+    metavar="CODE",
+    callback=lambda context, option, code: code and locale_code(code),
+    help="The language of text, and of a grammar that declares none.  [default: en]",
 )
 
 
@@ -83,7 +86,9 @@ input_options = together(
 )
 
 model_options = together(
-    click.option("--model", metavar="NAME", help="A CTC model's or a transducer's name or folder.  [default: by locale]"),
+    click.option(
+        "--model", metavar="NAME", help="A CTC model's or a transducer's name or folder.  [default: by locale]"
+    ),
     click.option("--device", default="auto", help="Where the model runs: auto, cpu, cuda, cuda:1..."),
     click.option("--exact", is_flag=True, help="Run the model in float32, once, on the audio as it is."),
 )

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from k2garb.acoustic import AcousticModel, load_model
+from k2garb.acoustic import AcousticModel, TransducerModel, load_model
+from k2garb.acoustic.transducer.frames import Encoded
+from k2garb.arrays import Array, to_numpy
 from k2garb.config.yaml import Yaml
 from k2garb.corpus.dialogue import context, turn_fields
 from k2garb.errors import K2garbError, Place
 from k2garb.experiments.plan import existing_path, known_keys
+from k2garb.graph.letters import written_texts
 from k2garb.inputs.inputs import ManifestCut
 from k2garb.inputs.listing import read_cuts
 from k2garb.inputs.log_probs import read
@@ -25,7 +28,7 @@ _REMEDY = "Give the cuts.jsonl.gz that k2garb posteriors wrote for the test set"
 
 @dataclass(frozen=True)
 class Posteriors:
-    """A model, and the cuts that hold its output. The arrays stay on disk, and no weights are loaded."""
+    """A model, and the cuts that hold its output. The arrays stay on disk, and no encoder is loaded."""
 
     model: AcousticModel
     cuts: Sequence[Entry]
@@ -46,7 +49,11 @@ class Posteriors:
         name = given["model"].text() if "model" in given else next(filter(None, names), None)
         if name is None:
             raise K2garbError("No cut has the posteriors of a named model", place, _REMEDY)
-        named = load_model(name, "cpu")  # Only its tokens are kept, so that it takes any posteriors of its name.
+        named = load_model(name, "cpu")
+        if isinstance(named, TransducerModel):  # Its predictor and joiner must be those that go with the frames.
+            stored = {((cut.get("custom") or {}).get("posteriors_fingerprint") or {}).get("model") for cut in cuts}
+            return cls(named if named.fingerprint in stored else load_model(name, "cpu", exact=True), cuts, place)
+        # Only its tokens are kept, so that it takes any posteriors of its name.
         return cls(AcousticModel(named.tokens, named.frame_shift, named.name), cuts, place)
 
     def of(self, turns: Sequence[Entry]) -> "Posteriors":
@@ -66,16 +73,23 @@ class Posteriors:
 
     def greedy(self) -> list[Entry]:
         """Return what the model hears with no language."""
-        tokens, results = self.model.tokens, []
+        results = []
         for item in self._inputs():
             loaded = read(item, self.model)
             if loaded.error:
                 raise K2garbError(f"Cannot decode {item.id!r}: {loaded.error.cause}", self.place, loaded.error.remedy)
             assert loaded.log_probs is not None
-            best = (column for column, _ in groupby(loaded.log_probs.argmax(1).tolist()))
-            text = tokens.text(column for column in best if column != tokens.blank)
+            text = self._greedy_text(to_numpy(loaded.log_probs))
             results.append({"id": item.id, "text": text, "transcript": text})
         return results
+
+    def _greedy_text(self, log_probs: Array) -> str:
+        """A transducer's keeps its digits and punctuation, for scoring to read as it reads the references."""
+        model, tokens = self.model, self.model.tokens
+        if isinstance(model, TransducerModel):
+            written = written_texts(tokens)
+            return "".join(written[each.prefix.token] for each in model.greedy(Encoded.of(log_probs))).strip()
+        return tokens.text(column for column, _ in groupby(log_probs.argmax(1).tolist()) if column != tokens.blank)
 
     def _inputs(self) -> Iterator[ManifestCut]:
         return (ManifestCut(cut["id"], cut) for cut in self.cuts)

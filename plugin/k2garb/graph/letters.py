@@ -33,7 +33,7 @@ class Letters(Tokens):
     """The letters of a model's tokens, as the tokens of a character model."""
 
     def __init__(self, tokens: Tokens) -> None:
-        self.written: Sequence[str] = _written(tokens)
+        self.written: Sequence[str] = written_texts(tokens)
         """What each of the model's tokens adds to its lower-case text, punctuation included."""
         letters = sorted(filter(_is_letter, set("".join(self.written).casefold())))
         super().__init__(["<unknown>", "|", *letters], UNKNOWN)
@@ -112,8 +112,8 @@ def _is_letter(char: str) -> bool:
     return unicodedata.category(char)[0] in "LMN" or char == "\N{REPLACEMENT CHARACTER}"
 
 
-def _written(tokens: Tokens) -> list[str]:
-    """In a script with no spaces, such as Chinese, each token is a word."""
+def written_texts(tokens: Tokens) -> list[str]:
+    """Return each token's lower-case text, with punctuation. In a script with no spaces, each token is a word."""
     texts = list(tokens.texts)
     for column in tokens.punctuation:
         texts[column] = tokens.symbols[column].replace(WORD_START, " ")

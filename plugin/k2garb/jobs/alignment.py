@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from k2garb.acoustic import AcousticModel
+from k2garb.acoustic.transducer.model import require_ctc
 from k2garb.batching import map_batches
 from k2garb.errors import K2garbError
 from k2garb.inputs.inputs import Input, ManifestCut, Unreadable
@@ -37,7 +38,9 @@ class Align(Task):
 
     @cached_property
     def _model(self) -> AcousticModel:
-        return self.make_model()
+        model = self.make_model()
+        require_ctc(model, "Alignment")
+        return model
 
     @cached_property
     def _aligner(self) -> Aligner:

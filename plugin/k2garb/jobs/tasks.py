@@ -95,7 +95,10 @@ class Decode(Task):
         language, garbage = recognizer.language, recognizer.garbage_model
         described = [recognizer.state, language.states, language.grammar and language.grammar.to_dict()]
         digest = hashlib.sha256(json.dumps(described).encode())
-        for fsa in (recognizer.in_context().decoder().fsa, *(language.for_state(state).fsa for state in language.states)):
+        for fsa in (
+            recognizer.in_context().decoder().fsa,
+            *(language.for_state(state).fsa for state in language.states),
+        ):
             digest.update(json.dumps(fsa.symbols).encode())
             for array in (fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.final, fsa.aux):
                 digest.update(b"" if array is None else array.tobytes())

@@ -92,7 +92,9 @@ class Joint:
         return [results[index] for index in range(len(searches))]
 
     def _answer(self, requests: Sequence[Request]) -> list[list[Row]]:
-        missing = [(own, (p, frame)) for own, prefixes, frame in requests for p in prefixes if (p, frame) not in own.rows]
+        missing = [
+            (own, (p, frame)) for own, prefixes, frame in requests for p in prefixes if (p, frame) not in own.rows
+        ]
         if missing:
             self._predict([prefix for _, (prefix, _) in missing])
             vectors = np.stack([trellis.vectors[frame] for trellis, (_, frame) in missing])

@@ -11,7 +11,7 @@ from k2garb.acoustic.frontend.prepared import Matrix
 from k2garb.acoustic.model import AcousticModel
 from k2garb.acoustic.network import LazyModel, Network
 from k2garb.acoustic.transducer.frames import ENCODED, Encoded, EncoderFrontEnd
-from k2garb.acoustic.transducer.greedy import greedy_search
+from k2garb.acoustic.transducer.greedy import Emission, greedy_search
 from k2garb.acoustic.transducer.joint import Joint, PredictorJoiner, Trellis
 from k2garb.arrays import Array, array_library
 from k2garb.errors import K2garbError, Place
@@ -76,11 +76,14 @@ class TransducerModel(LazyModel):
 
         return network
 
+    def greedy(self, encoded: Encoded) -> list[Emission]:
+        """Return the tokens that the model outputs with no language."""
+        return self.joint.run([greedy_search(Trellis(encoded.vectors, self.tokens.blank), self.joint)])[0]
+
     def best_tokens(self, log_probs: Array) -> Array:
         """Return the first greedy token at each frame, and blank where there is none."""
         encoded, best = Encoded.of(log_probs), np.full(len(log_probs), self.tokens.blank)
-        (emissions,) = self.joint.run([greedy_search(Trellis(encoded.vectors, self.tokens.blank), self.joint)])
-        for emission in reversed(emissions):
+        for emission in reversed(self.greedy(encoded)):
             best[encoded.clock[emission.frame]] = emission.prefix.token
         return best
 

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from k2garb.acoustic import TransducerModel
+from k2garb.acoustic.languages import spoken_languages
 from k2garb.acoustic.transducer.frames import Encoded
 from k2garb.acoustic.transducer.greedy import greedy_search
 from k2garb.acoustic.transducer.joint import Search, Trellis
@@ -16,6 +17,7 @@ from k2garb.decoding.decision import decide
 from k2garb.decoding.decoder import Decoder, may_have_rivals
 from k2garb.decoding.hypothesis import Hypothesis, PathWord, Rival, texts
 from k2garb.decoding.nbest import alternative
+from k2garb.decoding.transducer.other_language import other_language
 from k2garb.decoding.transducer.scorer import TransducerScorer
 from k2garb.decoding.transducer.timing import TimedText, on_greedy_times, spoken_greedy
 from k2garb.decoding.turn import TurnContext
@@ -86,9 +88,16 @@ class TransducerDecoder(Decoder):
             for id, (hypothesis, nbest) in zip(ids[first:], self.model.joint.run(searches), strict=False):
                 turn = TurnContext(hypothesis, self.language, settings)
                 results.append(result := decide(id, turn))
+                if result.status == "rejected":
+                    result.reason = self._language_reason(turn) or result.reason
                 if settings.nbest > 1 and result.status != "no_speech":
                     result.alternatives = [alternative(*entry, turn) for entry in nbest[: settings.nbest]]
         return results
+
+    def _language_reason(self, turn: TurnContext) -> str | None:
+        code = turn.locale.code
+        other = other_language(turn.greedy_texts, code, spoken_languages(self.model.name or ""))
+        return other and f"another language: the speech seems to be in {other!r}, and the locale is {code!r}"
 
     def _search(self, encoded: Encoded, settings: Settings) -> Search[tuple[Hypothesis, list[_Entry]]]:
         """Greedy text that is all the grammar's, and sure of each word, needs no beam."""

@@ -100,7 +100,9 @@ class BeamSearch:
     def _add(self, entries: _Entries, new: _Entry) -> None:
         entry = entries.setdefault(new.prefix, new)
         if entry is not new:
-            entry.log_prob = max(entry.log_prob, new.log_prob) + math.log1p(math.exp(-abs(entry.log_prob - new.log_prob)))
+            entry.log_prob = max(entry.log_prob, new.log_prob) + math.log1p(
+                math.exp(-abs(entry.log_prob - new.log_prob))
+            )
             if new.peak > entry.peak:
                 entry.peak, entry.trace = new.peak, new.trace
         entry.priority = entry.log_prob + self._reward * entry.cursor.letters - entry.cursor.cost
@@ -133,7 +135,9 @@ class BeamSearch:
         for index, (entry, row) in enumerate(zip(entries, rows, strict=True)):
             blank = float(row.tokens[self._joint.blank])
             for duration, own in self._durations(row, entry.priority + blank - floor):
-                moved = _Entry(entry.prefix, entry.cursor, entry.log_prob + blank + own, entry.peak + blank + own, entry.trace)
+                moved = _Entry(
+                    entry.prefix, entry.cursor, entry.log_prob + blank + own, entry.peak + blank + own, entry.trace
+                )
                 self._add(self._at(frame + max(1, duration)), moved)
             base = entry.log_prob + self._reward * entry.cursor.letters
             best = self._reader.best_tokens(entry.cursor, row.tokens + self._rewards, floor - base, beam.width + 2)
@@ -141,7 +145,9 @@ class BeamSearch:
         for priority, index, token in (each for own in candidates for each in nlargest(3 * beam.width, own)):
             entry, row = entries[index], rows[index]
             prefix = self._trellis.extended(entry.prefix, token)
-            cursor = self._cursors.get(prefix) or self._cursors.setdefault(prefix, self._reader.after(entry.cursor, token))
+            cursor = self._cursors.get(prefix) or self._cursors.setdefault(
+                prefix, self._reader.after(entry.cursor, token)
+            )
             for duration, own in self._durations(row, priority - floor) if cursor.cost < math.inf else ():
                 gain, step = float(row.tokens[token]) + own, max(duration, is_last)
                 trace = _Trace(entry.trace, Emission(prefix, frame, step))

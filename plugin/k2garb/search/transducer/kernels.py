@@ -34,9 +34,7 @@ class Walk(NamedTuple):
 
 
 @jit
-def _step(
-    walk: Walk, states: Array, costs: Array, symbol: int, limit: float, out: Array, out_costs: Array
-) -> int:
+def _step(walk: Walk, states: Array, costs: Array, symbol: int, limit: float, out: Array, out_costs: Array) -> int:
     """Read one label. ``out`` gets a row of state, origin and arc for each state reached; their number is returned.
 
     The arc is -1 where a separator is passed over. Boundary garbage is spared the beam, so that a path can always end.
