@@ -32,14 +32,17 @@ def parakeet(folder, kind):
         initializer_range=0.3,
         encoder_config={**SIZES, "subsampling_conv_channels": 8, "initializer_range": 0.15},
     )
-    network = getattr(transformers, f"ParakeetFor{kind}")(config)
+    network, extractor = getattr(transformers, f"ParakeetFor{kind}")(config), transformers.ParakeetFeatureExtractor()
     with torch.no_grad():
         for name, values in network.named_parameters():  # Or a bias that is left out would not show.
             values += 0.2 * torch.rand_like(values) * ("bias" in name)
-        network.joint.head.bias[PIECES.blank] += 2
+        inputs = extractor(utterances(24000)[0], sampling_rate=16000, return_tensors="pt")
+        logits = network.eval()(**inputs, decoder_input_ids=torch.arange(len(PIECES))[None]).logits
+        network.joint.head.bias -= logits.mean((0, 1, 2))  # Or one token would always win.
+        network.joint.head.bias[PIECES.blank] += logits.std((0, 1, 2)).mean()
     network.generation_config.decoder_start_token_id = PIECES.blank
     network.generation_config.suppress_tokens = list(range(len(PIECES), len(network.joint.head.bias))) or None
-    return saved(folder, network, transformers.ParakeetFeatureExtractor(), PIECES)
+    return saved(folder, network, extractor, PIECES)
 
 
 @pytest.fixture(scope="module")
@@ -89,13 +92,14 @@ def test_frames_keep_their_time_across_a_skipped_pause(tdt):
     assert not np.any((clock > 2.2) & (clock < 3.8)) and 5.4 < clock[-1] < 6
 
 
-@pytest.mark.parametrize("command", [["align", "cuts"], ["export", "--grammar", str(GRAMMAR), "-o", "out"]])
+@pytest.mark.parametrize("command", [["align", "cuts.jsonl"], ["export", "lang", "-o", "out"]])
 def test_commands_that_need_ctc_say_so(tdt, tmp_path, monkeypatch, command):
     from lhotse import CutSet, Recording
 
     monkeypatch.chdir(tmp_path)
     CutSet.from_cuts([Recording.from_file(CLIPS / "order.flac").to_cut()]).to_file("cuts.jsonl")
-    done = CliRunner().invoke(main, [*(word.replace("cuts", "cuts.jsonl") for word in command), "--model", tdt])
+    Recognizer.from_grammar(GRAMMAR, tdt).language.save("lang")
+    done = CliRunner().invoke(main, [*command, "--model", tdt])
     assert done.exit_code and "needs a CTC model, and this is a transducer" in done.output
 
 

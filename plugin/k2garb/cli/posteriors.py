@@ -28,7 +28,8 @@ def posteriors(
 ) -> None:
     """Run the model on audio files, folders or cuts, and store its log-probs on Lhotse cuts.
 
-    Of a transducer, the encoder's frames are stored. An input that fails is reported and left out, and the exit status is then 1.
+    Of a transducer, the encoder's frames are stored. An input that fails is reported and left out, and the exit
+    status is then 1.
     """
     from k2garb.jobs.tasks import Posteriors
 
