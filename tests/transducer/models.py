@@ -7,7 +7,7 @@ import numpy as np
 from k2garb.acoustic import TransducerModel
 from k2garb.tokens.tokens import Tokens
 
-PIECES = ["<blk>", "▁", *string.ascii_letters, *string.digits, *"äéß.,?'-%$", "▁on", "▁the", "▁The", "er", "да"]
+PIECES = ["<blk>", "▁", *string.ascii_letters, *string.digits, *"äéß.,?'-%$€", "▁on", "▁the", "▁The", "er", "да"]
 
 
 class Scripted(TransducerModel):

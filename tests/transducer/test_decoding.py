@@ -97,10 +97,11 @@ def test_run_time_lists():
     [
         ("de", "wohnzimmer temperatur auf einundzwanzig", "Wohnzimmertemperatur auf 21."),
         ("de", "garagentor weiss", "Garagen-Tor weiß"),
+        ("de", "zahle 2000 euro", "Zahle 2 000 €."),
         ("fr", "ouvre l' armoire", "Ouvre l'armoire."),
     ],
 )
-def test_compounds_and_elisions(locale, sentence, text):
+def test_other_languages_written_forms(locale, sentence, text):
     assert recognizer(f"public <do> = {sentence};", locale).recognize(written(text)).intent == "do"
 
 

@@ -17,6 +17,7 @@ from k2garb.fsa.fsa import Fsa
 from k2garb.garbage.models import BestToken
 from k2garb.graph.compile import TokenGraph, compile_tokens
 from k2garb.settings import GraphSettings
+from k2garb.text.spoken import lower_case
 from k2garb.tokens.lexicon import Lexicon
 from k2garb.tokens.tokens import WORD_START, Spelling, Tokens
 
@@ -32,8 +33,8 @@ _JOINTS = "-'’"
 class Letters(Tokens):
     """The letters of a model's tokens, as the tokens of a character model."""
 
-    def __init__(self, tokens: Tokens) -> None:
-        self.written: Sequence[str] = written_texts(tokens)
+    def __init__(self, tokens: Tokens, locale: str = "en") -> None:
+        self.written: Sequence[str] = [lower_case(text, locale) for text in written_texts(tokens)]
         """What each of the model's tokens adds to its lower-case text, punctuation included."""
         letters = sorted(filter(_is_letter, set("".join(self.written).casefold())))
         super().__init__(["<unknown>", "|", *letters], UNKNOWN)

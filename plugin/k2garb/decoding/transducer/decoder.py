@@ -40,7 +40,7 @@ _TOGETHER = 16  # Utterances whose searches share the networks' calls.
 _LAST_RESORT = Beam(width=12, threshold=100.0, lookahead=2.0)
 _SENTENCE = GraphSettings(garbage=False)
 
-_LETTERS: WeakKeyDictionary[Tokens, Letters] = WeakKeyDictionary()
+_LETTERS: WeakKeyDictionary[Tokens, dict[str, Letters]] = WeakKeyDictionary()
 
 
 class _Entry(NamedTuple):
@@ -63,8 +63,8 @@ class TransducerDecoder(Decoder):
         super().__init__(language, model)
         if type(garbage) is not BestToken:
             require_ctc(model, f"The garbage model {type(garbage).__name__}")
-        tokens = model.tokens
-        self._letters = _LETTERS.get(tokens) or _LETTERS.setdefault(tokens, Letters(tokens))
+        known, locale = _LETTERS.setdefault(model.tokens, {}), language.locale
+        self._letters = known.get(locale) or known.setdefault(locale, Letters(model.tokens, locale))
         self._lexicon = language.lexicon if language.is_ngram else self._with_homophones(language.fsa.symbols)
         self._graph = compile_letters(language.fsa, self._letters, settings, self._lexicon, language.places)
 
@@ -143,7 +143,7 @@ class TransducerDecoder(Decoder):
         return sorted(rescored, key=lambda entry: entry.cost)
 
     def _hypothesis(self, trellis: Trellis, text: TimedText, nbest: Sequence[_Entry]) -> Hypothesis:
-        path, written = nbest[0].words if nbest else [], text.written_words()
+        path, written = nbest[0].words if nbest else [], text.written_words(self.language.locale)
         greedy, sources = spoken_greedy(written, path, self.language.locale)
         scorer = TransducerScorer(
             trellis, self.model.joint, self._sentence_reader, text.emissions, written, texts(greedy), sources

@@ -41,7 +41,7 @@ class TransducerScorer:
         end = stop + 1 if stop < len(spoken) else stop
         while 0 < end < len(spoken) and sources[end] == sources[end - 1]:
             end += 1
-        first_token = self.written[sources[begin - 1]].stop if begin else 0
+        first_token = self.written[sources[begin]].first if begin < len(spoken) else len(self.emissions)
         prefix, frames = self._window(first_token, self.written[sources[end]].first if end < len(spoken) else None)
         other = self._likelihood(prefix, frames, (*spoken[begin:first], *words, *spoken[stop:end]), _FORCED)
         if other == -math.inf:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import accumulate, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from k2garb.decoding.hypothesis import GreedyWord, PathWord, texts
 from k2garb.graph.arcs import Role
 from k2garb.result import Seconds
 from k2garb.search.transducer.reader import MARKS, TextWord, readings
+from k2garb.text.compounds import regroup
+from k2garb.text.spoken import written_tokens
 
 _NEAR: Seconds = 0.5  # Two searches put the same word at most so far apart.
 _INSTANT: Seconds = 0.001
@@ -56,13 +58,15 @@ class TimedText:
     def path_words(self, words: Sequence[TextWord]) -> list[PathWord]:
         return [PathWord(word.text, *self._span(word.start, word.stop), word.role) for word in words]
 
-    def written_words(self) -> list[WrittenWord]:
+    def written_words(self, locale: str) -> list[WrittenWord]:
         """A word's time and log-prob leave out its punctuation, which may come late, and is often in doubt."""
         words: list[WrittenWord] = []
-        for found in re.finditer(r" *([^ ]+)", self.text):
-            text, first = found[1], words[-1].stop if words else 0
-            span = self._span(found.start(1), found.start(1) + max(1, len(text.rstrip(MARKS))))
-            stop = self._token_at[found.end() - 1] + 1
+        found = re.finditer(r"\S+", self.text)
+        for text in written_tokens(" ".join(self.text.split()), locale):
+            parts, first = list(islice(found, len(text.split()))), words[-1].stop if words else 0
+            start, end = parts[0].start(), parts[-1].end()
+            span = self._span(start, start + max(1, len(self.text[start:end].rstrip(MARKS))))
+            stop = self._token_at[end - 1] + 1
             own = (self.emissions[i].log_prob for i in range(first, stop) if self._pieces[i].strip(MARKS))
             words.append(WrittenWord(text, first, stop, *span, sum(own)))
         return words
@@ -83,11 +87,23 @@ def spoken_greedy(
     for index, word in enumerate(written):
         near = [other.text for other in path if word.start - _NEAR < other.end and other.start < word.end + _NEAR]
         said = _reading(written[index - 1].text if index else "", word.text, near, locale)
-        shares = np.cumsum([0, *map(len, said)]) / max(1, sum(map(len, said)))
-        bounds = (word.start + shares * (word.end - word.start)).tolist()
-        words += [GreedyWord(*each, word.log_prob / len(said)) for each in zip(said, bounds, bounds[1:], strict=False)]
+        words += _sharing(said, word.start, word.end, word.log_prob)
         sources += [index] * len(said)
-    return words, sources
+
+    vocabulary = {word.text for word in path if word.role == Role.WORD}
+    regrouped, origins = list[GreedyWord](), list[int]()
+    for (start, stop), group in groupby(regroup(texts(words), vocabulary, locale), lambda each: each[1:]):
+        said, log_prob = [each.word for each in group], sum(word.log_prob for word in words[start:stop])
+        regrouped += _sharing(said, words[start].start, words[stop - 1].end, log_prob)
+        origins += [sources[start]] * len(said)
+    return regrouped, origins
+
+
+def _sharing(said: Sequence[str], start: Seconds, end: Seconds, log_prob: float) -> list[GreedyWord]:
+    """Return words that share a span by their lengths."""
+    letters = [0, *accumulate(map(len, said))]
+    bounds = [start + (end - start) * count / max(1, letters[-1]) for count in letters]
+    return [GreedyWord(*each, log_prob / len(said)) for each in zip(said, bounds, bounds[1:], strict=False)]
 
 
 def _reading(previous: str, word: str, near: Sequence[str], locale: str) -> Sequence[str]:

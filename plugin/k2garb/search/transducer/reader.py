@@ -13,7 +13,7 @@ from k2garb.arrays import Array
 from k2garb.graph.arcs import Role
 from k2garb.graph.letters import SEPARATOR, LetterGraph, has_figure
 from k2garb.search.transducer.kernels import Walk, best_tokens, read_labels
-from k2garb.text.spoken import variants_of_each
+from k2garb.text.spoken import variants_of_each, written_tokens
 
 MARKS = ".,?!:;¿¡"
 _UNSPOKEN = str.maketrans("", "", MARKS + "-'/")
@@ -52,6 +52,7 @@ class Cursor:
 
     :param word: its last word, which may go on. ``previous`` is the one before, and ``history`` a hash of all those.
     :param word_start: what was reached before ``word``.
+    :param figure_start: if ``previous`` has a figure, what was reached before it. "2 000" is read as one word.
     :param is_deferred: whether ``word`` has a figure, so that none of it has been read yet.
     """
 
@@ -64,6 +65,7 @@ class Cursor:
     letters: float = 0.0
     is_deferred: bool = False
     cost: float = 0.0
+    figure_start: Reached | None = None
     closed: Reached | None = None
 
     @property
@@ -93,7 +95,9 @@ class Reader:
         written = self.letters.written[token]
         reached, word_start, word = cursor.reached, cursor.word_start, cursor.word
         previous, history, text = cursor.previous, cursor.history, written.lstrip()
+        figure_start = cursor.figure_start
         if written.startswith(" ") and word:
+            figure_start = word_start if cursor.is_deferred else None
             reached = word_start = self._closed(cursor)
             previous, history, word = word, hash((history, word.strip(MARKS))), ""
         stop = cursor.characters + len(written)
@@ -102,7 +106,8 @@ class Reader:
         letters, cost = cursor.letters + float(self.letters.lengths[token]), float(reached.costs.min(initial=np.inf))
         if is_deferred:
             cost += _UNREAD_LETTER * sum(map(str.isalpha, word + text))
-        return Cursor(reached, word_start, word + text, previous, history, stop, letters, is_deferred, cost)
+        word += text
+        return Cursor(reached, word_start, word, previous, history, stop, letters, is_deferred, cost, figure_start)
 
     def best_tokens(self, cursor: Cursor, scores: Array, floor: float, most: int) -> Iterator[tuple[float, int]]:
         """Yield the best tokens above ``floor``, each after its score less the cost that the text would then have."""
@@ -146,6 +151,9 @@ class Reader:
         else:
             is_ended = self.letters.labels(word[-1]) == [SEPARATOR]
             parts.append(cursor.reached if is_ended else self._read(cursor.reached, " ", stop, stop))
+        if cursor.figure_start and written_tokens(both := f"{cursor.previous} {word}", self._locale) == [both]:
+            texts = [" ".join(words) for words in readings("", both, self._locale)]
+            parts += [self._read(cursor.figure_start, f"{text} ", stop - len(both), stop) for text in texts if text]
         if len(parts) == 1:
             return parts[0]
         states, costs = (np.concatenate(column) for column in zip(*(part[:2] for part in parts), strict=True))
