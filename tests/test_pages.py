@@ -22,7 +22,8 @@ def _checkout(tmp_path, monkeypatch):
     Path("egs").symlink_to(ROOT / "egs")
     Path("exp").mkdir()
     Path("exp/model").symlink_to(model)
-    monkeypatch.setattr("k2garb.acoustic.families.DEFAULT_MODEL", "exp/model")
+    for module in ("families", "languages"):
+        monkeypatch.setattr(f"k2garb.acoustic.{module}.DEFAULT_MODEL", "exp/model")
 
 
 def blocks(page, languages):

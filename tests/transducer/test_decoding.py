@@ -1,12 +1,16 @@
 """Whole results, from a transducer that writes as people type."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from k2garb import Grammar, K2garbError, Recognizer
 from k2garb.acoustic.languages import MULTILINGUAL_MODEL, default_model
+from k2garb.cli.main import main
+from tests.pages import page
 from tests.transducer.models import Scripted, written
 
 RULES = """
@@ -141,3 +145,17 @@ def test_the_locale_chooses_and_checks_the_model():
         default_model("ja")
     with pytest.raises(K2garbError, match="locale is 'de', and the model speaks only en"):
         recognizer("public <do> = weiter;", "de", Scripted("nvidia/parakeet-tdt-0.6b-v2"))
+
+
+def test_the_manuals_hook():
+    (example,) = re.findall(r"```python\n(.*?)```", page("transducers.md"), re.DOTALL)
+    exec(example, {})
+
+
+def test_an_ngram(tmp_path):
+    (tmp_path / "text.txt").write_text("turn on the lamp\nturn off the fan\ndim the lamp\n" * 5)
+    arguments = ["build", "--text", str(tmp_path / "text.txt"), "-o", str(tmp_path / "lang")]
+    assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
+    ngram = Recognizer.load(tmp_path / "lang", Scripted())
+    results = ngram.recognize([written("Dim the van.", {"v": "f"}), written("Turn on the refrigerator lamp.")])
+    assert [result.text for result in results] == ["dim the fan", "turn on the GARB lamp"]

@@ -18,9 +18,9 @@ _LANGUAGES = {
 
 def default_model(locale: str) -> str:
     """Return the name of the model for a locale."""
-    for name in (DEFAULT_MODEL, MULTILINGUAL_MODEL):
-        if find_locale(locale).code in spoken_languages(name):
-            return name
+    code = find_locale(locale).code
+    if code in spoken_languages(MULTILINGUAL_MODEL):
+        return DEFAULT_MODEL if code == "en" else MULTILINGUAL_MODEL
     raise K2garbError(f"No default model speaks the locale {locale!r}", remedy="Give one that does with --model")
 
 

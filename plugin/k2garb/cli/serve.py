@@ -88,12 +88,16 @@ def serve(
     options = StreamOptions().updated({name: settings.pop(name) for name in _STREAM})
     source = {name: settings.pop(name) for name in _LANGUAGE}
 
+    locales: list[str] = []
+
     @cache
-    def shared_model() -> AcousticModel:
-        return shared_by_streams(chosen_model(model, device, exact=exact))
+    def shared_model(locale: str) -> AcousticModel:
+        return shared_by_streams(chosen_model(model, device, exact=exact, locale=locale))
 
     def load() -> Recognizer:
-        return Recognizer(chosen_language(**source), shared_model(), threads=1, **settings)
+        language = chosen_language(**source)
+        locales.append(language.locale)  # Open streams keep their model, so the first one chooses it.
+        return Recognizer(language, shared_model(locales[0]), threads=1, **settings)
 
     languages = Reloader(load, filter(os.path.isdir, source["grammars"]))
     languages.recognizer.stream().warm_up()

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from k2garb.acoustic import AcousticModel
+from k2garb.acoustic import AcousticModel, TransducerModel
 from k2garb.acoustic.frontend.prepared import Matrix
 from k2garb.arrays import Array
 
 
 def shared_by_streams(model: AcousticModel) -> AcousticModel:
-    """Return a model that many threads may call. One that takes batches already has the batching runner's queue."""
-    return model if model.batches else QueuedModel(model)
+    """Return a model that many threads may call. One that takes batches already has the batching runner's queue.
+
+    A transducer is more than its network's output, so no wrapper can stand in for it.
+    """
+    return model if model.batches or isinstance(model, TransducerModel) else QueuedModel(model)
 
 
 class QueuedModel(AcousticModel):
