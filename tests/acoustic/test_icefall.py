@@ -175,7 +175,7 @@ def test_another_frame_rate_is_refused(folder):
         (lambda f: shutil.copy(f / "model.onnx", f / "other.onnx"), "several models"),
         (
             lambda f: [(f / "model.onnx").rename(f / "encoder.onnx"), (f / "jit_script.pt").unlink(missing_ok=True)],
-            "no CTC model",
+            "lacks its decoder",
         ),
         (lambda f: recipe().export_onnx(trained()[1], f / "model.onnx", "wenet_ctc"), "other features"),
     ],
