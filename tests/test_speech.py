@@ -29,6 +29,8 @@ def recognizer():
         (DATA / "erase", [("erase", {})]),
         (DATA / "small_latte", [("order", {"size": "small", "drink": "latte"})]),
         (DATA / "hesitation", [("order", {"size": "large", "drink": "coffee"})]),
+        (DATA / "repair", [("order", {"size": "small", "drink": "latte"})]),
+        (DATA / "late_repair", [("order", {"size": "small", "drink": "coffee"})]),
         (DATA / "two_commands", [("erase", {}), ("order", {"size": "small", "drink": "tea"})]),
     ],
 )
@@ -44,10 +46,8 @@ def test_commands_are_understood(recognizer, clip, commands):
         (CLIPS / "off_topic", "no command"),
         (DATA / "dont_erase", "negation"),
         (DATA / "do_not_stop", "negation"),
-        (DATA / "repair", "negation"),
         (DATA / "without", "negation"),
-        (DATA / "late_repair", "second value"),
-        (DATA / "stop_in_passing", "low confidence"),
+        (DATA / "stop_in_passing", "extra words"),
     ],
 )
 def test_garbage_never_changes_the_meaning(recognizer, clip, reason):

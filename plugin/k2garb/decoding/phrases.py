@@ -23,7 +23,7 @@ _LETTER_TIME: Seconds = 0.06  # In brisk speech. A subword's frame marks only th
 def find_phrases(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, grammar: Grammar | None) -> list[range]:
     """Return the positions of each phrase's words. A silence longer than ``pause`` ends one, unless speech goes on."""
     words, known = texts(greedy), grammar.words if grammar else ()
-    pauses = [index for index in range(1, len(greedy)) if silence_before(index, greedy) > pause]
+    pauses = [index for index in range(1, len(greedy)) if _is_pause(index, greedy, words, pause, locale)]
     # Fillers between two pauses are no phrase, so they cannot part a command from what takes it back.
     cuts = [cut for cut, stop in pairwise([*pauses, len(words)]) if not locale.fillers.cover(words[cut:stop])]
     bounds = [0]
@@ -38,6 +38,13 @@ def find_phrases(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, g
         if not hesitates and not takes_back(words[cut:stop], locale, known):
             bounds.append(cut)
     return [range(start, stop) for start, stop in pairwise([*bounds, len(words)])]
+
+
+def _is_pause(index: int, greedy: Sequence[GreedyWord], words: list[str], pause: Seconds, locale: Locale) -> bool:
+    silence = silence_before(index, greedy)
+    if silence > pause:
+        return True
+    return silence > pause / 2 and len(words) - index >= FRAGMENT and bool(locale.questions.ends(words, index))
 
 
 def silence_before(index: int, greedy: Sequence[GreedyWord]) -> Seconds:
