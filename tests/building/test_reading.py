@@ -87,7 +87,7 @@ def test_a_list_that_could_be_srilms_format_must_be_named(write, members):
     ("name", "text"),
     [
         ("a.csv", "tea\t2\nlatte\t1\n"),
-        ("a.csv", "Sold in May\n\nProduct;Cups\ntea;2\nlatte;1\nchai;0\nTotal;3\n"),
+        ("a.csv", "Sold in May\n\nProduct;Count\ntea;2\nlatte;1\nchai;0\nTotal;3\n"),
         ("a.CSV", "Drinks\ntea,2\nlatte\n"),
         ("a.txt", "Product\tCups\ntea\t2\nlatte\t1\n"),
         ("a.YAML", "drinks: {tea: 2, latte: 1}"),

@@ -10,6 +10,7 @@ from k2garb.decimals import decimal_mark, is_number, read_number
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, plain_suffix, read_text
 from k2garb.manifests.table import read_cells
+from k2garb.text.annotations import refuse_annotations
 from k2garb.text.spoken import spoken_words
 
 YAML_SUFFIXES = (".yaml", ".yml", ".json")
@@ -81,11 +82,16 @@ def read_list(name: str, path: Pathlike) -> Members:
     is_table = plain_suffix(path) in TABLE_SUFFIXES
     quoted = set(re.findall(r'"([^"\n]*)"', text))
     rows = _table_rows(path) if is_table else _text_rows(text, path)
-    rows = _without_heading(rows, members.name, is_table, quoted)
+    all_rows, rows = rows, _without_heading(rows, members.name, is_table, quoted)
+    column = "".join(all_rows[-len(rows) - 1].rest) if len(all_rows) > len(rows) else ""
+    refuse_annotations([(row.member, row.place) for row in rows if row.member not in quoted])
     mark = decimal_mark(row.rest[0] for row in rows if row.rest)
     for row in rows:
         _check_cells(row, quoted, is_alone=len(rows) == 1)
         weight = read_number(row.rest[0], row.place, "weight", mark) if row.rest else None
+        if weight == 0 and column and column.lower() not in _WEIGHT_HEADINGS:
+            cause = f"The {column} of {row.member!r} is 0, which could be a weight that leaves it out, or other data"
+            raise K2garbError(cause, row.place, "Call that column 'weight', or remove it")
         if row is not rows[-1] or not _is_total(row, weight, members, quoted):
             members.add(row.member, weight, row.place)
     return members

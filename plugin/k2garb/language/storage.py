@@ -3,6 +3,7 @@
 Version 2 added the locale, the harmless phrases, the learnt parser, and where the states came from.
 """
 
+import hashlib
 import io
 import json
 import zipfile
@@ -33,6 +34,21 @@ _PLAIN_FIELDS = ("lexicon", "locale", "subword", "tuned", "learnt_states", "stat
 
 def write_language(contents: Contents, folder: Pathlike) -> None:
     """Write ``folder/language.npz`` atomically."""
+    header, arrays = _serialised(contents)
+    with atomic_path(Path(folder) / FILE_NAME) as scratch:
+        np.savez(scratch, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def language_digest(contents: Contents) -> str:
+    """Return text that changes with anything in a language that a result depends on. No state is compiled."""
+    header, arrays = _serialised(replace(contents, tuned={}, written={}, report={}))
+    digest = hashlib.sha256(json.dumps(header).encode())
+    for array in arrays.values():
+        digest.update(np.ascontiguousarray(array).tobytes())
+    return digest.hexdigest()
+
+
+def _serialised(contents: Contents) -> tuple[Json, dict[str, Any]]:
     arrays: dict[str, Any] = {}
 
     def put(array: Array) -> str:
@@ -49,8 +65,7 @@ def write_language(contents: Contents, folder: Pathlike) -> None:
         "written": contents.written,
         **{name: getattr(contents, name) for name in _PLAIN_FIELDS},
     }
-    with atomic_path(Path(folder) / FILE_NAME) as scratch:
-        np.savez(scratch, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    return header, arrays
 
 
 def read_language(folder: Pathlike) -> Contents:

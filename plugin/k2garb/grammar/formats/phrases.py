@@ -11,6 +11,7 @@ from k2garb.grammar.formats.grammar_file import GrammarFile, Opener
 from k2garb.grammar.formats.htk import define_main
 from k2garb.grammar.formats.scanner import builtin_slot
 from k2garb.grammar.tree import Choice, Node, Token, Wildcard, series
+from k2garb.text.annotations import refuse_annotations
 from k2garb.text.spoken import spoken_words
 
 _UNKNOWN = "[unk]"
@@ -28,6 +29,7 @@ def read(text: str, unit: GrammarFile, opener: Opener) -> None:
     lines = [(line, place) for line, place in lines if not re.match(r"\s*(?:#(?!\d)|$)", line)]
     is_sheet = plain_suffix(unit.path) in (".csv", ".tsv")
     _refuse_structure(lines, is_sheet)
+    refuse_annotations(lines)
     _define(lines[1:] if is_sheet and lines and _HEADING.fullmatch(lines[0][0]) else lines, unit)
 
 
