@@ -121,6 +121,7 @@ class _Check:
                 rival := evidence.rival(command, name, self._span)
             ):
                 factors.append(self._factor(rival, words))
+        factors += self._open_values()
         if command.match is not None:
             agreed = (word for factor in factors if isinstance(factor.features, WordFeatures) for word in factor.words)
             supported = sum(len(word.text) for word in {*agreed, *self._matches})
@@ -129,6 +130,14 @@ class _Check:
 
     def _factor(self, features: Features | None, words: Sequence[PathWord] = (), other: range = range(0)) -> Factor:
         return Factor(features, self._evidence.probability(features), words, other)
+
+    def _open_values(self) -> Iterator[Factor]:
+        """A learnt parser takes any words for an open slot, so nothing vouches for them but their own posterior."""
+        command, greedy = self._command, self._turn.greedy
+        for name, words in zip(command.slot_names, command.slots, strict=True):
+            if name in command.certainty.free_text:
+                log_prob = sum(greedy[self._matches[word]].log_prob for word in words if word in self._matches)
+                yield Factor(None, math.exp(log_prob), words)
 
     def _differences(self) -> Iterator[Factor]:
         carrier = set(self._carrier())
