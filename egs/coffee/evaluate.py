@@ -10,10 +10,9 @@ from orders import GRAMMAR, HERE, MODELS, NO_ORDERS, Conditions, conditions, pub
 from k2garb import Recognizer, Result
 from k2garb.experiments.sections import Exhibit, Panel, Series, Table
 from k2garb.inputs.inputs import Input
-from k2garb.scoring import align
+from k2garb.scoring import align, reliability
 
 SYSTEMS = {"default": {}, "no garbage": {"garbage": False}, "strict": {"garbage": False, "reject": False}}
-BINS = 10
 
 Rows = Iterator[tuple[str, list[bool]]]
 Guesses = list[tuple[float, bool]]
@@ -71,16 +70,6 @@ def accuracy(name: str, data: Conditions) -> Exhibit:
     return Exhibit(name, Table(["", *SYSTEMS], [[row, *(share(c[row]) for c in columns)] for row in columns[0]]))
 
 
-def front_end(work: Path, part: str) -> Exhibit:
-    rows = []
-    for name, model in MODELS.items():
-        recognizer, default = Recognizer.from_grammar(GRAMMAR, model), conditions(work, name, part)
-        for condition, exact in conditions(work, f"{name}-exact", part).items():
-            right = (list(map(is_right, cuts, recognizer.recognize(cuts))) for cuts in (default[condition], exact))
-            rows.append([name, condition, *map(share, right)])
-    return Exhibit("front end", Table(["model", "orders right", "default", "--exact"], rows, labels=2))
-
-
 def guesses(name: str, data: Conditions) -> dict[str, Guesses]:
     """Return the confidence of each best guess, accepted or not, and whether it was right."""
     recognizer = Recognizer.from_grammar(GRAMMAR, MODELS[name])
@@ -102,20 +91,12 @@ def guesses(name: str, data: Conditions) -> dict[str, Guesses]:
     return found
 
 
-def binned(found: Guesses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the size, mean confidence and accuracy of each bin that has a guess."""
-    confidence, right = np.array(found).T
-    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
-    sizes = np.bincount(bins)
-    return sizes[sizes > 0], *(np.bincount(bins, x)[sizes > 0] / sizes[sizes > 0] for x in (confidence, right))
-
-
 def calibration(data: dict[str, Conditions]) -> Exhibit:
     found = {name: guesses(name, own) for name, own in data.items()}
     rows, lines = {}, [Series("calibrated", [0, 1], [0, 1])]
     for name, kinds in found.items():
         for kind, own in kinds.items():
-            sizes, confidence, right = binned(own)
+            sizes, confidence, right = reliability(*zip(*own, strict=True))
             error = np.average(abs(confidence - right), weights=sizes)
             rows.setdefault(kind, [kind]).append(f"{error:.3f} of {len(own):,}")
             if kind == "utterances" and sizes.max() >= 5:
@@ -127,7 +108,7 @@ def calibration(data: dict[str, Conditions]) -> Exhibit:
 def main(work: str, part: str = "report") -> None:
     data = {name: own for name in MODELS if (own := conditions(Path(work), name, part))}
     exhibits = [*(accuracy(name, own) for name, own in data.items()), calibration(data)]
-    publish([*exhibits, front_end(Path(work), part)], HERE / "RESULTS.md")
+    publish(exhibits, HERE / "RESULTS.md")
 
 
 if __name__ == "__main__":

@@ -23,10 +23,6 @@ if runs 2 "store the models' posteriors"; then
     for cuts in "$work"/data/*.jsonl.gz; do
       k2garb posteriors "$cuts" --model "${model#*=}" -o "$work/exp/${model%=*}/$(basename "$cuts" .jsonl.gz)"
     done
-    for name in clean kitchen6; do
-      [[ -f $work/data/$name.jsonl.gz ]] || continue
-      k2garb posteriors "$work/data/$name.jsonl.gz" --model "${model#*=}" --exact -o "$work/exp/${model%=*}-exact/$name"
-    done
   done
 fi
 

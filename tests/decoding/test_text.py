@@ -22,6 +22,7 @@ public <code> = check <builtin.digits.3..3> {code};""")
         ("Check 415. Never mind.", {}),
         ("Set a timer for 150 minutes", {}),
         ("Set a timer for 2.5 minutes", {}),
+        ("Set a timer for 20,5 minutes", {}),
         ("Set a timer for -5 minutes", {}),
     ],
 )

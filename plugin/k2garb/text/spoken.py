@@ -46,6 +46,7 @@ _PIECE = re.compile(
     | (?P<symbol>[&%+@=°$£€]|\#|^\*$)""",
     re.VERBOSE,
 )
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # Or "20,5" would be read as twenty five.
 _CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{2,6}")
 _SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "−": "-", "\xad": None})
 
@@ -140,6 +141,7 @@ def _plain_word(text: str, language: str) -> Words:
 
 
 def _english(text: str) -> list[Words]:
+    text = _DECIMAL_COMMA.sub(".", text) if text.rstrip(",").count(",") == 1 else text
     parts = []
     number_end = -2
     for piece in _PIECE.finditer(text):
