@@ -70,5 +70,5 @@ def _explained(error: BaseException, place: Place) -> K2garbError:
         error = error.__context__ or error
     if isinstance(error, K2garbError):
         return error
-    cause = str(error).strip().partition("\n")[0][:300]
+    cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
     return K2garbError(f"Lhotse cannot load the audio: {cause}", place, "Check the cut's sources and transforms")
