@@ -16,10 +16,12 @@ from k2garb.scoring.fields import CurvePoint, Fields, commands_of
 from k2garb.scoring.metric import Metric
 from k2garb.scoring.normalise import fold
 from k2garb.scoring.symbols import running_total
+from k2garb.text.numbers import cardinal
 
 Slots = list[tuple[str, str]]
 
 MOST_CURVE_POINTS = 1_000
+_NUMBER_WORDS = frozenset(["oh", *(" ".join(cardinal(number)) for number in range(100))])
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
 
 
@@ -57,7 +59,7 @@ def _slots(command: Fields) -> Slots:
 def _values(given: object) -> list[str]:
     """Return a slot's values. A list of numbers or letters is a code, whose order matters, so it is one value."""
     values = [_plain(value) for value in (given if isinstance(given, list) else [given]) if value is not None]
-    is_code = len(values) > 1 and all(value.isdigit() or len(value) == 1 for value in values)
+    is_code = len(values) > 1 and all(value.isdigit() or len(value) == 1 or value in _NUMBER_WORDS for value in values)
     return [" ".join(values)] if is_code else values
 
 
