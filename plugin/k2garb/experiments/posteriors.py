@@ -72,7 +72,7 @@ class Posteriors:
         return [result.to_dict() for result in results]
 
     def greedy(self) -> list[Entry]:
-        """Return what the model hears with no language."""
+        """Return the greedy reading of each input, with no language."""
         results = []
         for item in self._inputs():
             loaded = read(item, self.model)
