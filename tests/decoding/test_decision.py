@@ -254,3 +254,11 @@ def test_a_repeated_number_is_no_stutter(recognize):
         speak(recognize.model, "code one two three three")
     )
     assert (result.status, result.unexplained) == ("rejected", ["three"])
+
+
+@pytest.mark.parametrize(("talk", "intent"), [(TALK, "order"), (f"{TALK} and said", None), ("the fox", None)])
+def test_a_shorter_pause_parts_long_talk_from_a_request(recognize, talk, intent):
+    model = recognize.model
+    before, command = speak(model, talk), speak(model, "can i get a large latte")
+    gap = np.repeat(before[:1], round(0.16 / model.frame_shift), axis=0)
+    assert Recognizer.from_grammar(GRAMMAR, model).recognize(np.concatenate([before, gap, command])).intent == intent

@@ -1,6 +1,6 @@
 """Cutting a turn into phrases at its pauses. Talk in another phrase than a command's is side talk."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 
 from k2garb.decoding.hypothesis import GreedyWord, texts
@@ -17,13 +17,17 @@ FRAGMENT = 6
 REMNANT = 2
 """So few words never are."""
 
+LONG_TALK = 8
+"""So many words are plainly a sentence."""
+
+_SHORTER = 2  # The factor by which each sign of a new sentence shortens the pause before it.
 _LETTER_TIME: Seconds = 0.06  # In brisk speech. A subword's frame marks only the start of its sound.
 
 
 def find_phrases(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, grammar: Grammar | None) -> list[range]:
     """Return the positions of each phrase's words. A silence longer than ``pause`` ends one, unless speech goes on."""
     words, known = texts(greedy), grammar.words if grammar else ()
-    pauses = [index for index in range(1, len(greedy)) if _is_pause(index, greedy, words, pause, locale)]
+    pauses = list(_pauses(greedy, pause, locale, known))
     # Fillers between two pauses are no phrase, so they cannot part a command from what takes it back.
     cuts = [cut for cut, stop in pairwise([*pauses, len(words)]) if not locale.fillers.cover(words[cut:stop])]
     bounds = [0]
@@ -40,11 +44,25 @@ def find_phrases(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, g
     return [range(start, stop) for start, stop in pairwise([*bounds, len(words)])]
 
 
-def _is_pause(index: int, greedy: Sequence[GreedyWord], words: list[str], pause: Seconds, locale: Locale) -> bool:
-    silence = silence_before(index, greedy)
-    if silence > pause:
-        return True
-    return silence > pause / 2 and len(words) - index >= FRAGMENT and bool(locale.questions.ends(words, index))
+def _pauses(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, known: Container[str]) -> Iterator[int]:
+    """Yield the position after each pause. Where the words show that a new sentence starts, a shorter one will do."""
+    words, start = texts(greedy), 0
+    for index in range(1, len(words)):
+        silence = silence_before(index, greedy)
+        if silence <= pause / _SHORTER**2:
+            continue
+        follows_talk = words[index] in known and _is_long_talk(words[start:index], locale, known)
+        is_request = any(end > index + 1 for end in locale.openers.ends(words, index))
+        is_question = len(words) - index >= FRAGMENT and bool(locale.questions.ends(words, index))
+        signs = follows_talk + (follows_talk and is_request) + is_question
+        if silence > pause / _SHORTER**signs:
+            yield (start := index)
+
+
+def _is_long_talk(words: list[str], locale: Locale, known: Container[str]) -> bool:
+    """Whether the words are a sentence that has little to do with the language, and quotes nobody."""
+    is_foreign = len(words) >= LONG_TALK and words[-1] not in known and 2 * sum(w in known for w in words) < len(words)
+    return is_foreign and not locale.reporting.occur_in(words[-LONG_TALK:])
 
 
 def silence_before(index: int, greedy: Sequence[GreedyWord]) -> Seconds:

@@ -35,6 +35,7 @@ class Locale:
     numbers: Phrases = field(default_factory=Phrases)
     not_dictated: Phrases = field(default_factory=Phrases)
     questions: Phrases = field(default_factory=Phrases)
+    reporting: Phrases = field(default_factory=Phrases)
     prefixes: Phrases = field(default_factory=Phrases)
     hums: Phrases = field(default_factory=Phrases)
     letter_to_sound: tuple[tuple[re.Pattern[str], str], ...] = ()
