@@ -157,5 +157,5 @@ def test_an_ngram(tmp_path):
     arguments = ["build", "--text", str(tmp_path / "text.txt"), "-o", str(tmp_path / "lang")]
     assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
     ngram = Recognizer.load(tmp_path / "lang", Scripted())
-    results = ngram.recognize([written("Dim the van.", {"v": "f"}), written("Turn on the refrigerator lamp.")])
-    assert [result.text for result in results] == ["dim the fan", "turn on the GARB lamp"]
+    results = ngram.recognize([written("Dim the van.", {"v": "f"}), written("Turn on the lamp, refrigerator.")])
+    assert [result.text for result in results] == ["dim the fan", "turn on the lamp GARB"]
