@@ -16,6 +16,7 @@ from k2garb.errors import K2garbError
 from k2garb.inputs.inputs import Input
 from k2garb.inputs.log_probs import Loaded
 from k2garb.inputs.posteriors import store_posteriors
+from k2garb.language.storage import language_digest
 from k2garb.live.recordings import turns_of
 from k2garb.manifests.jsonl import Entry
 from k2garb.recognizer import Recognizer
@@ -93,15 +94,10 @@ class Decode(Task):
     def identity(self) -> object:
         recognizer = self._recognizer
         language, garbage = recognizer.language, recognizer.garbage_model
-        described = [recognizer.state, language.states, language.grammar and language.grammar.to_dict()]
-        digest = hashlib.sha256(json.dumps(described).encode())
-        for fsa in (
-            recognizer.in_context().decoder().fsa,
-            *(language.for_state(state).fsa for state in language.states),
-        ):
-            digest.update(json.dumps(fsa.symbols).encode())
-            for array in (fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.final, fsa.aux):
-                digest.update(b"" if array is None else array.tobytes())
+        digest = hashlib.sha256(json.dumps([recognizer.state, language_digest(language)]).encode())
+        fsa = recognizer.in_context().decoder().fsa
+        for array in (fsa.src, fsa.dst, fsa.label, fsa.cost, fsa.final, fsa.aux):
+            digest.update(b"" if array is None else array.tobytes())
         return [
             digest.hexdigest(),
             asdict(recognizer.settings),
