@@ -117,14 +117,22 @@ class TransducerDecoder(Decoder):
             if not may_have_rivals(hypothesis):
                 return hypothesis, []
 
-        width = max(_WIDTH, settings.nbest)
-        for limits in (Beam(width, settings.search_beam / 2), _LAST_RESORT):
-            search = BeamSearch(trellis, model.joint, reader, limits, settings.blank_penalty / LETTERS_PER_TOKEN)
-            if found := (yield from search.run(trellis.root, range(len(encoded.vectors)))):
-                break
-        nbest = self._nbest(found, edges, settings)
+        nbest = self._nbest((yield from self._paths(trellis, reader, settings)), edges, settings)
         hypothesis = self._hypothesis(trellis, greedy, nbest)
         return hypothesis, [_Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
+
+    def _paths(self, trellis: Trellis, reader: Reader, settings: Settings) -> Search[list[Found]]:
+        """Garbage can crowd a sentence out of a narrow beam, so a search that finds none is made again."""
+
+        def search(beam: Beam) -> Search[list[Found]]:
+            bonus, frames = settings.blank_penalty / LETTERS_PER_TOKEN, range(len(trellis.vectors))
+            return BeamSearch(trellis, self.model.joint, reader, beam, bonus).run(trellis.root, frames)
+
+        width, threshold = max(_WIDTH, settings.nbest), settings.search_beam / 2
+        found = yield from search(Beam(width, threshold))
+        if not (found and any(word.role <= Role.WILDCARD for word in found[0].words)):
+            found = yield from search(Beam(2 * width, threshold))
+        return found or (yield from search(_LAST_RESORT))
 
     def _nbest(self, found: Sequence[Found], edges: tuple[Array, Array], settings: Settings) -> list[_Entry]:
         """Sum the ways to write each sentence, and add the language's second pass."""
