@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from trials import EGS, MODELS, Trial, grammar_of, trials
 
-from k2garb import Recognizer, decoding
+from k2garb import Recognizer, Settings, decoding
 from k2garb.acoustic import AcousticModel, load_model
 from k2garb.decoding.proposals import path_commands
 from k2garb.decoding.text import parse_text
@@ -133,7 +133,7 @@ def cross_validate(found: list[Example]) -> np.ndarray:
         probability[fold == held] = np.exp(log_probs(fit(training), *as_arrays(test)))
     sets = np.array([example.trial.set for example in found])
     for name in sorted(set(sets)):
-        good, bad = (probability[(sets == name) & (right == side)] >= 0.5 for side in (True, False))
+        good, bad = (probability[(sets == name) & (right == side)] >= Settings().threshold for side in (True, False))
         print(f"  {name:26} accepted: right {good.sum():4}/{len(good):<4} wrong {bad.sum():3}/{len(bad)}")
     print(f"  held-out log-loss {-np.log(np.where(right, probability, 1 - probability).clip(1e-4)).sum():.1f}")
     return probability

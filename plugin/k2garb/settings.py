@@ -49,7 +49,7 @@ class DecisionSettings:
     """Which of the commands that the search found are accepted."""
 
     reject: bool = described(True, Flag(), "Reject doubtful commands, and those whose meaning garbage may change.")
-    threshold: float = described(0.5, Number(high=1), "Least confidence of an accepted command.")
+    threshold: float = described(0.6, Number(high=1), "Least confidence of an accepted command.")
     parser_threshold: float = described(
         0.85, Number(high=1), "Least probability of the meaning of an accepted sentence outside the grammar."
     )

@@ -41,8 +41,8 @@ class OnlyUm(GarbageModel):
 
 def test_a_subgraph_decides_what_garbage_is_and_each_utterance_is_seen_alone():
     model, batch = OnlyUm(), [speak(MODEL, f"{word} erase all this") for word in ("um", "k")]
-    results = Recognizer.from_grammar(GRAMMAR, MODEL, garbage_model=model).recognize(batch)
-    assert [result.text for result in results] == ["GARB erase all this", "erase all this"]
+    results = Recognizer.from_grammar(GRAMMAR, MODEL, garbage_model=model).recognize(batch, nbest=2)
+    assert [result.alternatives[0].text for result in results] == ["GARB erase all this", "erase all this"]
     assert model.shapes == [(1, *scores.shape) for scores in batch]
 
 
