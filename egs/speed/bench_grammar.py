@@ -140,11 +140,7 @@ def bench_matching(rng, folder):
 
 def made_up_home(rng, count):
     areas, things = made_up_words(rng, 25), made_up_words(rng, count)
-    domains = (
-        ["light"] * 8
-        + ["switch", "sensor"] * 3
-        + ["cover", "fan", "lock", "media_player", "climate", "scene"]
-    )
+    domains = ["light"] * 8 + ["switch", "sensor"] * 3 + ["cover", "fan", "lock", "media_player", "climate", "scene"]
     names = [{"name": f"{rng.choice(areas)} {thing}", "domain": rng.choice(domains)} for thing in things]
     return {"name": names, "area": areas, "floor": ["upstairs", "downstairs"], "context.area": areas[:1]}
 

@@ -87,8 +87,8 @@ def _judge_phrase(commands: list[ParsedCommand], in_grammar: bool, words: list[P
             return verdict
     if not (verdict.in_grammar and _is_sure(verdict, turn)):
         for others, others_in_grammar in transcript_commands(words, turn):
-            for each in others:  # The same meaning has the same rivals.
-                each.on_best_path = any(own.meaning == each.meaning for own in commands)
+            for command in others:  # The same meaning has the same rivals.
+                command.on_best_path = any(own.meaning == command.meaning for own in commands)
             other = _verdict(others, others_in_grammar, turn)
             if _is_sure(other, turn) or (other.verifications and not verdict.verifications):
                 return other

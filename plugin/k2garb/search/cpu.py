@@ -12,6 +12,7 @@ from k2garb.search.frames import Frames
 from k2garb.search.lattice import Lattice, write_nbest
 
 _ARC = np.dtype([("dst", np.uint32), ("label", np.uint32), ("cost", np.float32)], align=True)
+_Graph = tuple[Array, Array, Array, Array]
 _TOKEN = np.dtype([("cost", np.float64), ("state", np.uint32), ("arc", np.uint32), ("before", np.uint32)], align=True)
 _LINK = np.dtype([("cost", np.float64), ("src", np.int32), ("dst", np.int32), ("arc", np.int32)], align=True)
 _BINS = 256
@@ -39,7 +40,7 @@ class CpuEngine(Engine):
         with ThreadPoolExecutor(self.threads) as pool:
             list(pool.map(lambda a, b: work(graph, scores, attempt, a, b, paths), edges, edges[1:]))
 
-    def _best(self, graph: tuple, scores: Array, attempt: Pass, begin: int, end: int, paths: Paths) -> None:
+    def _best(self, graph: _Graph, scores: Array, attempt: Pass, begin: int, end: int, paths: Paths) -> None:
         size = 1 << 16
         while begin < end:
             begin = _best_paths(
@@ -59,7 +60,7 @@ class CpuEngine(Engine):
             )
             size *= 8
 
-    def _nbest(self, graph: tuple, scores: Array, attempt: Pass, begin: int, end: int, paths: Paths) -> None:
+    def _nbest(self, graph: _Graph, scores: Array, attempt: Pass, begin: int, end: int, paths: Paths) -> None:
         size = 1 << 16
         slots = np.zeros(self.fsa.num_states, np.uint32)
         while begin < end:

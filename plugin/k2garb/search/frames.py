@@ -35,10 +35,10 @@ class Frames:
         xp, width = array_library(log_probs[0]), log_probs[0].shape[1]
         shape = (int(offsets[-1]), width + (garbage.num_columns if garbage else 0))
         if xp is np:
-            scores = np.empty(shape, np.float32)
+            scores: Any = np.empty(shape, np.float32)
             np.concatenate(log_probs, out=scores[:, :width])
         else:  # Into a strided ``out``, torch would launch a copy for each utterance.
-            scores = log_probs[0].new_empty(shape, dtype=xp.float32)
+            scores = xp.empty(shape, dtype=xp.float32, device=log_probs[0].device)
             scores[:, :width] = xp.cat(list(log_probs)).detach()
         if garbage:
             bounds = offsets[[0, -1]].tolist() if garbage.per_frame else offsets.tolist()

@@ -104,7 +104,7 @@ class K2Engine(Engine):
 def _differentiable_frames(log_probs: Sequence[Scores], graph: Graph) -> Frames:
     import torch
 
-    tensors = [torch.as_tensor(matrix) for matrix in log_probs]
+    tensors: list[Any] = [torch.as_tensor(matrix) for matrix in log_probs]
     longest, blank = max(tensors, key=len), graph.tokens.blank
     silence = longest.new_full((1, longest.shape[1]), _LOG_ZERO, dtype=torch.float32)
     silence[0, blank] = 0

@@ -64,7 +64,7 @@ def _screen(service: Service, connection: ServerConnection, request: Request) ->
         response.headers["Content-Type"] = "application/json"
         return response
     bearers = [value[7:].strip() for value in headers.get_all("Authorization") if value[:7].lower() == "bearer "]
-    token = next(iter(bearers or parse_qs(query).get("token", ())), None)
+    token = next(iter(bearers or parse_qs(query).get("token", [])), None)
     if not service.access.admits(connection.remote_address[0], token):
         response = connection.respond(HTTPStatus.UNAUTHORIZED, "Give the token after Authorization: Bearer.\n")
         response.headers["WWW-Authenticate"] = "Bearer"
