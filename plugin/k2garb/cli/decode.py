@@ -74,9 +74,8 @@ def decode(
 
     with files_read() as read:
         language = chosen_language(grammars, preset, lang, lists, lexicon, locale, context)
-    task = Decode(
-        partial(_recognizer, language, (model, device, tokens, blank, frame_shift, exact), options), supervisions
-    )
+    described = model, device, tokens, blank, frame_shift, exact, language.locale
+    task = Decode(partial(_recognizer, language, described, options), supervisions)
     show = None if output else print_table if sys.stdout.isatty() and not supervisions else print_lines
     run_and_exit(
         in_turns(task, turns, pause, longest),
@@ -94,4 +93,4 @@ def decode(
 def _recognizer(language: "Language", model: tuple[Any, ...], options: dict[str, Any]) -> "Recognizer":
     from k2garb.recognizer import Recognizer
 
-    return Recognizer(language, chosen_model(*model, locale=language.locale), **options)
+    return Recognizer(language, chosen_model(*model), **options)

@@ -13,7 +13,7 @@ from k2garb.acoustic.parakeet import int8
 from k2garb.acoustic.parakeet.config import Config
 from k2garb.acoustic.parakeet.encoder import Encoder
 from k2garb.acoustic.parakeet.weights import load_weights
-from k2garb.acoustic.precision import fastest_precision, has_int8
+from k2garb.acoustic.precision import Precision, fastest_precision, has_int8
 from k2garb.arrays import Array
 from k2garb.errors import K2garbError, Place
 from k2garb.hub import Checkpoint
@@ -23,10 +23,7 @@ class ParakeetCtc:
     """From the samples of several utterances to their log-probs, in one masked batch."""
 
     def __init__(self, checkpoint: Checkpoint, config: Config, device: torch.device, exact: bool) -> None:
-        precision = "float32" if exact else fastest_precision(device)
-        if not exact and precision == "float32" and has_int8(device) and int8.works():
-            precision = "int8"
-        weights, quantised = load_weights(checkpoint, precision, device)
+        weights, quantised = load_weights(checkpoint, working_precision(device, exact), device)
         self._config, self._device = config, device
         try:
             self._encoder = Encoder(config, weights, quantised)
@@ -37,13 +34,20 @@ class ParakeetCtc:
             raise K2garbError(cause, Place(checkpoint.name), "Give one trained for CTC") from error
 
     def __call__(self, utterances: Sequence[Array]) -> list[Tensor]:
-        with torch.no_grad(), self._attention_kernels():
+        with torch.no_grad(), attention_kernels(self._device):
             encoded = self._encoder(*padded_batch(utterances, self._device))
             log_probs = functional.linear(encoded.float(), *self._head).log_softmax(-1)
         return [log_probs[row, : self._config.frames(len(samples))] for row, samples in enumerate(utterances)]
 
-    def _attention_kernels(self) -> AbstractContextManager[object]:
-        """cuDNN's attention would be compiled anew for nearly every batch, since few have the same shape."""
-        if self._device.type != "cuda":
-            return nullcontext()
-        return sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
+
+def working_precision(device: torch.device, exact: bool) -> Precision:
+    """Return the encoder's precision: bfloat16 where that is native, and otherwise int8 where it runs."""
+    precision = "float32" if exact else fastest_precision(device)
+    return "int8" if not exact and precision == "float32" and has_int8(device) and int8.works() else precision
+
+
+def attention_kernels(device: torch.device) -> AbstractContextManager[object]:
+    """cuDNN's attention would be compiled anew for nearly every batch, since few have the same shape."""
+    if device.type != "cuda":
+        return nullcontext()
+    return sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -61,7 +62,7 @@ class TransducerModel(LazyModel):
 
     @property
     def front_end(self) -> EncoderFrontEnd:
-        return EncoderFrontEnd(**vars(super().front_end) | {"columns": self.columns})
+        return replace(EncoderFrontEnd(**vars(super().front_end)), columns=self.columns)
 
     @cached_property
     def joint(self) -> Joint:

@@ -1,21 +1,20 @@
 """The networks of a Parakeet transducer, in torch alone. Import this only once their weights are needed."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import partial
 
 import torch
 from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from k2garb.acoustic.devices import padded_batch
 from k2garb.acoustic.parakeet import int8
 from k2garb.acoustic.parakeet.config import Config
+from k2garb.acoustic.parakeet.ctc import attention_kernels, working_precision
 from k2garb.acoustic.parakeet.encoder import Encoder, Layer
 from k2garb.acoustic.parakeet.weights import load_weights
-from k2garb.acoustic.precision import fastest_precision, has_int8
+from k2garb.acoustic.precision import has_int8
 from k2garb.arrays import Array
 from k2garb.hub import Checkpoint
 
@@ -24,17 +23,13 @@ class ProjectedEncoder:
     """From the samples of several utterances to the joiner's input, in one masked batch."""
 
     def __init__(self, checkpoint: Checkpoint, config: Config, device: torch.device, exact: bool) -> None:
-        precision = "float32" if exact else fastest_precision(device)
-        if precision == "float32" and _takes_int8(device, exact):
-            precision = "int8"
-        weights, quantised = load_weights(checkpoint, precision, device)
+        weights, quantised = load_weights(checkpoint, working_precision(device, exact), device)
         self._config, self._device, self._encoder = config, device, Encoder(config, weights, quantised)
         self._projector = weights["encoder_projector.weight"], weights["encoder_projector.bias"]
         self._encoder.check()
 
     def __call__(self, utterances: Sequence[Array]) -> list[Tensor]:
-        kernels = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]  # cuDNN's is compiled anew for each shape.
-        with torch.no_grad(), sdpa_kernel(kernels) if self._device.type == "cuda" else nullcontext():
+        with torch.no_grad(), attention_kernels(self._device):
             encoded = self._encoder(*padded_batch(utterances, self._device))
             frames = functional.linear(encoded.float(), *self._projector)
         return [frames[row, : self._config.frames(len(samples))] for row, samples in enumerate(utterances)]
@@ -47,12 +42,12 @@ class LstmPredictorJoiner:
     """
 
     def __init__(self, checkpoint: Checkpoint, device: torch.device, exact: bool) -> None:
-        weights = {}
+        weights: dict[str, Tensor] = {}
         for file in checkpoint.weights():
             with safe_open(file, "pt", backend="pread") as stored:
                 names = [name for name in stored.keys() if name.startswith(("decoder.", "joint."))]  # noqa: SIM118
                 weights |= {name: stored.get_tensor(name).float().to(device) for name in names}
-        linear = partial(_linear, _takes_int8(device, exact))
+        linear = partial(_linear, not exact and has_int8(device) and int8.works())
         self._device, self._embedding = device, weights["decoder.embedding.weight"]
         self._layers = [
             linear(
@@ -79,10 +74,6 @@ class LstmPredictorJoiner:
     def join(self, frames: Array, states: Sequence[Tensor]) -> Array:
         summed = torch.from_numpy(frames).to(self._device) + torch.stack([state[0] for state in states])
         return self._head(summed.relu_()).cpu().numpy()
-
-
-def _takes_int8(device: torch.device, exact: bool) -> bool:
-    return not exact and has_int8(device) and int8.works()
 
 
 def _linear(in_int8: bool, weight: Tensor, bias: Tensor) -> Layer:

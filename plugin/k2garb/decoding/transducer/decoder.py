@@ -19,7 +19,7 @@ from k2garb.decoding.hypothesis import Hypothesis, PathWord, Rival, texts
 from k2garb.decoding.nbest import alternative
 from k2garb.decoding.transducer.other_language import other_language
 from k2garb.decoding.transducer.scorer import TransducerScorer
-from k2garb.decoding.transducer.timing import TimedText, on_greedy_times, spoken_greedy
+from k2garb.decoding.transducer.timing import TimedText, on_greedy_times, spoken_greedy, with_boundary_garbage
 from k2garb.decoding.turn import TurnContext
 from k2garb.fsa.fsa import Fsa
 from k2garb.garbage.models import BestToken, GarbageModel
@@ -118,7 +118,7 @@ class TransducerDecoder(Decoder):
                 return hypothesis, []
 
         nbest = self._nbest((yield from self._paths(trellis, reader, settings)), edges, settings)
-        hypothesis = self._hypothesis(trellis, greedy, nbest)
+        hypothesis = self._hypothesis(trellis, greedy, nbest, settings.garbage)
         return hypothesis, [_Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
 
     def _paths(self, trellis: Trellis, reader: Reader, settings: Settings) -> Search[list[Found]]:
@@ -150,14 +150,18 @@ class TransducerDecoder(Decoder):
         rescored = (entry._replace(cost=entry.cost + more) for entry, more in zip(entries, added, strict=True))
         return sorted(rescored, key=lambda entry: entry.cost)
 
-    def _hypothesis(self, trellis: Trellis, text: TimedText, nbest: Sequence[_Entry]) -> Hypothesis:
+    def _hypothesis(
+        self, trellis: Trellis, text: TimedText, nbest: Sequence[_Entry], garbage: bool = False
+    ) -> Hypothesis:
         path, written = nbest[0].words if nbest else [], text.written_words(self.language.locale)
         greedy, sources = spoken_greedy(written, path, self.language.locale)
         scorer = TransducerScorer(
             trellis, self.model.joint, self._sentence_reader, text.emissions, written, texts(greedy), sources
         )
         rivals = [Rival(entry.sentence, entry.cost - nbest[0].cost) for entry in nbest[1:]]
-        return Hypothesis(on_greedy_times(path, greedy), greedy, scorer, self.model.tokens.subword, rivals)
+        words = on_greedy_times(path, greedy)
+        words = with_boundary_garbage(words, greedy) if garbage else words
+        return Hypothesis(words, greedy, scorer, self.model.tokens.subword, rivals)
 
     def _sentence_reader(self, sentence: Sequence[str]) -> Reader:
         words = Fsa.from_arcs([(i, i + 1, word, 0.0) for i, word in enumerate(sentence)], {len(sentence): 0.0})

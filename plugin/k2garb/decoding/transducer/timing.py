@@ -12,13 +12,14 @@ from k2garb.acoustic.transducer.greedy import Emission
 from k2garb.arrays import Array
 from k2garb.decoding.hypothesis import GreedyWord, PathWord, texts
 from k2garb.graph.arcs import Role
-from k2garb.result import Seconds
+from k2garb.result import GARB, Seconds
 from k2garb.search.transducer.reader import MARKS, TextWord, readings
 from k2garb.text.compounds import regroup
 from k2garb.text.spoken import written_tokens
 
 _NEAR: Seconds = 0.5  # Two searches put the same word at most so far apart.
 _INSTANT: Seconds = 0.001
+_TALK = 3  # Words. Fewer may be a noise, which the verifier weighs.
 
 
 class WrittenWord(NamedTuple):
@@ -122,7 +123,7 @@ def on_greedy_times(path: Sequence[PathWord], greedy: Sequence[GreedyWord]) -> l
 
     A transducer may emit a token at any of several frames, so two searches seldom agree on which.
     """
-    anchors = {}
+    anchors: dict[int, int] = {}
     for first, other, size in SequenceMatcher(None, texts(path), texts(greedy), autojunk=False).get_matching_blocks():
         pairs = zip(range(first, first + size), range(other, other + size), strict=True)
         anchors |= {i: j for i, j in pairs if max(path[i].start - greedy[j].end, greedy[j].start - path[i].end) < _NEAR}
@@ -136,6 +137,19 @@ def on_greedy_times(path: Sequence[PathWord], greedy: Sequence[GreedyWord]) -> l
             words.append(path[index]._replace(start=greedy[position].start, end=greedy[position].end))
         done, taken = index + 1, position + 1
     return words
+
+
+def with_boundary_garbage(path: Sequence[PathWord], greedy: Sequence[GreedyWord]) -> list[PathWord]:
+    """Call all talk before and after the path's own words garbage. A transducer may pass over it with a few blanks."""
+    own = [index for index, word in enumerate(path) if word.role != Role.OUTER]
+    first, stop = (own[0], own[-1] + 1) if own else (len(path), len(path))
+    before = [word for word in greedy if not own or word.end <= path[first].start]
+    after = [word for word in greedy if own and word.start >= path[stop - 1].end]
+
+    def garbage(talk: Sequence[GreedyWord], found: Sequence[PathWord]) -> Sequence[PathWord]:
+        return [PathWord(GARB, talk[0].start, talk[-1].end, Role.OUTER)] if len(talk) >= _TALK else found
+
+    return [*garbage(before, path[:first]), *path[first:stop], *garbage(after, path[stop:])]
 
 
 def _fitted(run: Sequence[PathWord], others: Sequence[GreedyWord], low: Seconds, high: Seconds) -> list[PathWord]:
