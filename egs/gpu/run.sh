@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Test and time k2garb on a GPU host, from the inputs that prepare.py wrote. See docs/gpu.md.
+# Test and time k2garb on a GPU host, from the inputs that prepare.py wrote. See README.md.
 # Usage: [DATA=folder] run.sh [PART...]. The report goes to standard output, and the log to standard error.
 # With NUMBA_ENABLE_CUDASIM=1, it runs on the CPU at toy size.
 set -uo pipefail
