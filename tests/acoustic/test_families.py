@@ -56,7 +56,8 @@ def test_hugging_face_folder(tmp_path):
     (tmp_path / "vocab.json").write_text(json.dumps({s: i for i, s in enumerate(LETTERS.tokens.symbols)}))
     model = load_model(str(tmp_path), "cpu", exact=True)
     assert (model.frame_shift, model.tokens.symbols) == (0.02, LETTERS.tokens.symbols)
-    samples = np.concatenate([SAMPLES[:4800] / 1000, SAMPLES[:16000]])  # Not noisy, and with no long pause.
+    margin = SAMPLES[:4800] / 1000
+    samples = np.concatenate([margin, SAMPLES[:16000], margin])  # Not noisy, not tightly cut, and with no long pause.
     expected = network(torch.from_numpy(samples)[None]).logits[0].log_softmax(-1).detach()
     np.testing.assert_allclose(model.log_probs(samples), expected, atol=1e-5)
     np.testing.assert_allclose(load_model(str(tmp_path), "cpu").log_probs(samples), expected, atol=0.05)

@@ -101,7 +101,7 @@ def test_states_from_text_leave_room_for_others(k2garb, write):
     ("options", "kept"),
     [
         ("", {"threshold": 0.8, "lm_scale": 0.4}),
-        ("--threshold 0.6", {"lm_scale": 0.4}),
+        ("--threshold 0.7", {"lm_scale": 0.4}),
         ("--lm grammar", {"threshold": 0.8}),
         ("--forget-tuning", None),
     ],

@@ -41,10 +41,11 @@ def test_clatter_leaves_no_work_for_the_end_of_the_pause(recognizer, heard, rate
         heard.clear()
         results += stream.feed(chunk)
         last_work = stream.time if heard else last_work
-        if results:
+        if results and results[-1].end > 2:  # The model may first take some clatter for a word.
             break
-    (result,) = results
-    assert "i get a large" in result.greedy and result.greedy.endswith("with milk")
+    *earlier, result = results
+    assert not any(each.commands for each in earlier)
+    assert (result.candidate or result).slots == {"size": "large", "drink": "coffee", "extra": "milk"}
     assert last_work < result.end + 0.7
 
 

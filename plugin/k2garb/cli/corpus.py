@@ -157,7 +157,7 @@ def _grammar_of(grammar: str | None, lang: str | None) -> "GrammarOf | None":
 
         @cache
         def of_state(state: str | None, pen: bool) -> "Grammar | None":
-            own = language.for_state(state, pen)
+            own = language.for_state(state if state in language.states else None, pen)  # `validate` reports others.
             return own.grammar.with_roots(own.roots) if own.grammar and own.roots else own.grammar
 
         return of_state
