@@ -193,3 +193,16 @@ def test_other_settings_share_the_graph_unless_they_change_it(recognizer):
     assert strict.graph is recognizer.graph and plain.graph.fsa.num_arcs < recognizer.graph.fsa.num_arcs
     said = speak(MODEL, "call bob")
     assert (strict.recognize(said).status, recognizer.recognize(said).status) == ("rejected", "accepted")
+
+
+def test_an_empty_state_never_enables_every_command(lang, recognizer):
+    said = speak(MODEL, "call anna")
+    for use in (
+        lambda: Recognizer.load(lang, MODEL, state=""),
+        lambda: recognizer.recognize(said, state=""),
+        lambda: recognizer.recognize([said, said], state=["phone", ""]),
+        lambda: recognizer.parse("call anna", state=""),
+        lambda: recognizer.stream(state=""),
+    ):
+        with pytest.raises(K2garbError, match="name is empty"):
+            use()

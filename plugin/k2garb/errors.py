@@ -1,5 +1,6 @@
 """The one error that bad input raises, and the place in a file that it points to."""
 
+import re
 from typing import NamedTuple
 
 
@@ -36,3 +37,8 @@ class K2garbError(Exception):
         where = f"{self.place}: " if self.place else ""
         remedy = f" {self.remedy}." if self.remedy else ""
         return f"{where}{self.cause}.{remedy}"
+
+
+def with_id(id: str, message: str) -> str:
+    """Put an input's id before a message, unless the message's place is that id, perhaps with its folder."""
+    return message if re.match(rf"(?:.*[/\\])?{re.escape(id)}: ", message) else f"{id}: {message}"

@@ -131,6 +131,11 @@ def check_output(output: Pathlike | None, inputs: Iterable[Pathlike | None]) -> 
             raise K2garbError("The output would overwrite this input", Place(str(path)), "Give another output")
 
 
+def other_kind(output: Pathlike, kind: str) -> K2garbError:
+    cause = f"The output would overwrite a file that is not {kind}"
+    return K2garbError(cause, Place(str(output)), "Remove it, or give another")
+
+
 @contextmanager
 def atomic_path(path: Pathlike) -> Iterator[Path]:
     """Yield a scratch name, with the same suffix, that replaces ``path`` if the block succeeds."""

@@ -195,7 +195,7 @@ class Recognizer:
         :param state: the dialogue state, or a list with one for each item. By default a cut's own is used.
         :param gestures: likewise, each item's pen events: dicts with ``start``, ``end`` and ``target``.
         """
-        states = [own or self.state for own in _for_each(items, "state", state)]
+        states = [self._state(own) for own in _for_each(items, "state", state)]
         for name in set(states):
             self.language.resolve_state(name, required=True)
         events = [None if own is None else read_gestures(own) for own in _for_each(items, "gestures", gestures)]
@@ -217,7 +217,7 @@ class Recognizer:
 
     def in_context(self, state: str | None = None, lists: Lists | None = None) -> Context:
         """Compile a dialogue state with run-time lists. Its graph is kept as long as the returned object is."""
-        self.language.resolve_state(state or self.state, required=True)
+        self.language.resolve_state(self._state(state), required=True)
         context = self._context(state, lists)
         context.decoder()
         return context
@@ -258,7 +258,7 @@ class Recognizer:
         """
         inputs = _inputs(cast(Utterances, audio if _is_many(audio) else [audio]), sampling_rate)
         batch = [run_model(read(item, self.model, keep_gradients=True), self.model) for item in inputs]
-        if not (state or self.state):
+        if self._state(state) is None:
             states = {self.language.resolve_state(one.state) for one in batch if not one.error}
             if len(states) > 1:
                 cause = "The inputs are in different dialogue states, and their lattices would number words differently"
@@ -277,7 +277,10 @@ class Recognizer:
         self.in_context()
 
     def _context(self, state: str | None, lists: Lists | None) -> Context:
-        return Context(self.language, self._decoders, self.settings, state or self.state, frozen(lists))
+        return Context(self.language, self._decoders, self.settings, self._state(state), frozen(lists))
+
+    def _state(self, given: str | None) -> str | None:
+        return self.state if given is None else given
 
 
 def _decoder(

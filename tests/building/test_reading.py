@@ -89,7 +89,7 @@ def test_a_list_that_could_be_srilms_format_must_be_named(write, members):
         ("a.csv", "tea\t2\nlatte\t1\n"),
         ("a.csv", "Sold in May\n\nProduct;Count\ntea;2\nlatte;1\nchai;0\nTotal;3\n"),
         ("a.CSV", "Drinks\ntea,2\nlatte\n"),
-        ("a.txt", "Product\tCups\ntea\t2\nlatte\t1\n"),
+        ("a.txt", "Product\tCounts\ntea\t2\nlatte\t1\n"),
         ("a.YAML", "drinks: {tea: 2, latte: 1}"),
         ("a.txt", '{"tea": 2, "latte": 1}'),
     ],
@@ -106,6 +106,8 @@ def test_a_list_in_json_has_a_member_for_each_string(write):
     ("text", "doubtful", "readings"),
     [
         ("tea,2\nlatte", "tea,2", "a member and its weight, or one member"),
+        ("item\ntea", "item", "a heading or a member"),
+        ("Product name\ntea", "Product name", "a heading or a member"),
         ("Drinks\ntea", "Drinks", "a heading or a member"),
         ("Sold in May\ntea\t2\nlatte\t1", "Sold in May", "a heading or a member"),
         ("tea\nlatte\nTotal", "Total", "a total or a member"),

@@ -4,6 +4,7 @@ import pytest
 
 from k2garb import K2garbError
 from k2garb.grammar import Grammar, ListEntry, list_entries
+from k2garb.grammar.formats.detect import detect_format
 from k2garb.grammar.tools.check import check_grammar
 from tests.grammar.reference import sentences
 from tests.grammar.writing import jsgf, refusal, slots, xml
@@ -25,6 +26,10 @@ RHINO = """context:
         ("g.bnf", "<a> ::= yes | no\n", "BNF"),
         ("g.fsg", "FSG_BEGIN a\nNUM_STATES 2\n", "FSG"),
         ("keys", "stop /1e-20/\n", "keyword list"),
+        ("g.dict", ";;; Words\nGO  G OW1\nGO(2)  G AH0\nSTOP  S T AA1 P\n", "pronunciation dictionary"),
+        ("dict", "GO [go] g ow sp\nSTOP s t aa p sp\n", "pronunciation dictionary"),
+        ("g.txt", "yes\t0.9\tj ɛ s\nno\tn ə ʊ\n", "pronunciation dictionary"),
+        ("g.txt", "go g o |\nstop s t o p |\n", "pronunciation dictionary"),
         ("lm", "\\data\\\nngram 1=2\n", "ARPA"),
         ("G.txt", "0 1 turn turn\n1 2 on on 0.5\n2\n", "OpenFst"),
         ("g.csv", "phrase, intent\nstop it, halt\n", "table"),
@@ -91,3 +96,7 @@ def test_list_values_are_any_json():
     lists = [list_entries({"tea": value}) for value in values]
     assert len(set(lists)) == len(values) and lists[0] == (ListEntry("tea", {"sku": 7}),)
     assert repr([slots(grammar.with_lists({"d": each}), "tea")["d"] for each in lists]) == repr(values)
+
+
+def test_phrases_with_letters_are_no_dictionary():
+    assert detect_format("PLAN B\nSAY AH\nPLAY M T V\nCALL B B C\n", "g.txt") == "phrases"

@@ -144,3 +144,17 @@ def test_an_empty_manifest_or_an_endless_cut_is_an_error(corpus, durations, mess
     write_manifest(corpus.manifest, [{**corpus.cuts[0], "duration": duration} for duration in durations])
     (line,) = run(*corpus.decode)[1]
     assert message in line["reason"]
+
+
+@pytest.mark.parametrize("text", ["#JSGF V1.0;\ngrammar g;\n", "tea\nlatte\n", '["tea", "latte"]'])
+def test_results_replace_no_other_text(corpus, tmp_path, text):
+    (other := tmp_path / "other").write_text(text)
+    result, _ = run(*corpus.decode, "-o", other)
+    assert "not results" in result.stderr
+    assert other.read_text() == text
+
+
+def test_an_error_names_its_input_once(corpus):
+    corpus.manifest.write_text(json.dumps({**corpus.cuts[0], "id": "odd", "start": "x"}) + "\nnonsense\n")
+    result, _ = run(*corpus.decode)
+    assert (result.stderr.count("odd:"), result.stderr.count("cuts.jsonl:2:")) == (1, 1)

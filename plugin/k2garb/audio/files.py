@@ -1,13 +1,14 @@
 """Audio files: finding and naming them, their samples, and their lines of a Lhotse manifest."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from k2garb.arrays import Array
-from k2garb.audio.readers import AudioReader, open_audio
+from k2garb.audio.readers import AudioReader, holds_audio, open_audio
 from k2garb.audio.samples import MAX_DURATION, mono_samples, too_long
 from k2garb.errors import K2garbError
 from k2garb.files import Pathlike
@@ -23,6 +24,7 @@ _SUFFIXES = (
     "wv wv1 wv2"
 )
 AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
+_TELLS_NOTHING = re.compile(r"|\.[\d_-]+|\.(?:m2?)?ts")  # No extension, a number, or MPEG-TS, which TypeScript shares.
 
 _MAY_LACK: Seconds = 0.5  # How much shorter than its manifest says a file may be, as in Lhotse.
 
@@ -36,13 +38,18 @@ def audio_files(folder: Pathlike, suffixes: frozenset[str] = AUDIO_SUFFIXES) -> 
     visited = {os.path.realpath(folder)}
     errors: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=errors.append, followlinks=True):
-        found += [Path(parent, name) for name in names if Path(name).suffix.lower() in suffixes and name[0] != "."]
+        found += [Path(parent, name) for name in names if name[0] != "." and _is_audio(Path(parent, name), suffixes)]
         for name in sorted(folders, key=lambda name: (os.path.islink(Path(parent, name)), name)):
             if (real := os.path.realpath(Path(parent, name))) in visited:
                 folders.remove(name)
             visited.add(real)
         folders.sort()
     return sorted([*found, *(Path(error.filename) for error in errors)])
+
+
+def _is_audio(path: Path, suffixes: frozenset[str]) -> bool:
+    suffix = path.suffix.lower()
+    return suffix in suffixes or (bool(_TELLS_NOTHING.fullmatch(suffix)) and holds_audio(path))
 
 
 def file_ids(paths: Iterable[Path]) -> dict[Path, str]:

@@ -27,7 +27,8 @@ _OGG_PAGE_HEADER = 27
 
 # Playlists are left out, since they open other files and URLs.
 _DEMUXERS = (
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,g722,gsm,matroska,mov,mp3,mpeg,nistsphere,ogg,shn,sln,w64,wav,wv"
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,g722,gsm,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,shn,sln,w64,"
+    "wav,wv"
 )
 _SEEKABLE = ("flac", "matroska", "mov", "wav")
 _STATING_LENGTH = ("mov", "nistsphere")
@@ -58,6 +59,15 @@ def open_audio(path: Path) -> Iterator[AudioReader]:
     except OSError as error:
         cause = f"Cannot read the file: {error.strerror or error}"
         raise K2garbError(cause, Place(str(path)), "Check that it is readable") from error
+
+
+def holds_audio(path: Path) -> bool:
+    """Tell from its content whether a file is audio. One that is truncated or cannot be opened may be, so it counts."""
+    try:
+        with open_audio(path):
+            return True
+    except K2garbError as error:
+        return os.path.isfile(path) and error.cause != _not_audio().cause
 
 
 def _reader(path: Path, stack: ExitStack) -> AudioReader:

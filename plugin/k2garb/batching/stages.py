@@ -8,12 +8,12 @@ from itertools import islice
 from typing import NamedTuple, Protocol, TypeVar
 
 from k2garb.acoustic import AcousticModel
-from k2garb.acoustic.frontend.prepared import Prepared
+from k2garb.acoustic.frontend.prepared import Matrix, Prepared
 from k2garb.arrays import Array
 from k2garb.batching.batcher import shared_batcher
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture
-from k2garb.inputs.inputs import Input, Matrix
+from k2garb.inputs.inputs import Input
 from k2garb.inputs.log_probs import Loaded, checked_output, read
 from k2garb.result import Seconds
 

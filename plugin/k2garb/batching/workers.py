@@ -15,11 +15,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from k2garb.acoustic import AcousticModel
+from k2garb.acoustic.frontend.prepared import Matrix
 from k2garb.arrays import Array
 from k2garb.batching.channel import Channel, Message
 from k2garb.batching.stages import InContext, Network, loaded_batches
 from k2garb.errors import K2garbError
-from k2garb.inputs.inputs import Input, Matrix
+from k2garb.inputs.inputs import Input
 from k2garb.inputs.log_probs import Loaded
 
 CHANNELS = 2

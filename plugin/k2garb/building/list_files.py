@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from k2garb.config.yaml import Yaml
@@ -19,8 +20,10 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 _BRACKETED = re.compile(r"<(.+)>|\[(.+)]|[$@](.+)")
 _COMMENT = re.compile(r"#(?!\d)|//")
 _JSON = re.compile(r"""\s*[\[{]\s*["']""")
-_MEMBER_HEADINGS = ("name", "names", "member", "members", "value", "values")
-_WEIGHT_HEADINGS = ("weight", "count", "frequency", "probability")
+_MEMBER_HEADINGS = ("name", "names", "member", "members", "value", "values", "item", "items", "entry", "entries")
+_PERHAPS_HEADING = re.compile(r"(?:choice|keyword|label|option|phrase|product|term|title|word|\w+ name)s?")
+_WEIGHT_HEADING = re.compile(r"(?:weight|count|occurrence|freq|prob)s?|(?:frequenc|probabilit)(?:y|ies)", re.IGNORECASE)
+_FEWEST_IDS = 4  # Fewer numbers that count up are likely enough as weights.
 _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum)\b[\s:=]*[\d.,]*", re.IGNORECASE)
 _AS_A_MEMBER = "or put it in quotes if it is a member"
 
@@ -88,10 +91,9 @@ def read_list(name: str, path: Pathlike) -> Members:
     mark = decimal_mark(row.rest[0] for row in rows if row.rest)
     for row in rows:
         _check_cells(row, quoted, is_alone=len(rows) == 1)
+    _check_weights(rows, column)
+    for row in rows:
         weight = read_number(row.rest[0], row.place, "weight", mark) if row.rest else None
-        if weight == 0 and column and column.lower() not in _WEIGHT_HEADINGS:
-            cause = f"The {column} of {row.member!r} is 0, which could be a weight that leaves it out, or other data"
-            raise K2garbError(cause, row.place, "Call that column 'weight', or remove it")
         if row is not rows[-1] or not _is_total(row, weight, members, quoted):
             members.add(row.member, weight, row.place)
     return members
@@ -137,17 +139,19 @@ def _without_heading(rows: list[_Row], name: str, is_table: bool, quoted: set[st
     weighted = [row.is_weighted for row in rows]
     for number, row in enumerate(rows[: weighted.index(True) if any(weighted) else 1]):
         if len(row.rest) == 1 and (
-            row.rest[0].lower() in _WEIGHT_HEADINGS or weighted[number + 1 :][:2] == [True, True]
+            _WEIGHT_HEADING.fullmatch(row.rest[0]) or weighted[number + 1 :][:2] == [True, True]
         ):
             return rows[number + 1 :]
     if len(rows) < 2 or weighted[0]:
         return rows
     first, own = rows[0], name.lower().replace("_", " ")
     names = (own, f"{own}s", f"{own}es", f"{own[:-1]}ies", own.removesuffix("s"), f"{own} name", *_MEMBER_HEADINGS)
-    is_name = first.member.lower().replace("_", " ") in names
+    heading = first.member.lower().replace("_", " ")
+    is_name = heading in names
     if first.member.endswith(":") or (is_name and is_table):
         return rows[1:]
-    if first.member not in quoted and (is_name or (len(rows) > 2 and all(weighted[1:]))):
+    is_doubtful = is_name or _PERHAPS_HEADING.fullmatch(heading) or (len(rows) > 2 and all(weighted[1:]))
+    if first.member not in quoted and is_doubtful:
         remedy = f"Put # before it if it is a heading, {_AS_A_MEMBER}"
         raise K2garbError(f"{first.member!r} could be a heading or a member", first.place, remedy)
     return rows
@@ -165,6 +169,20 @@ def _check_cells(row: _Row, quoted: set[str], is_alone: bool) -> None:
     if before and is_alone:
         cause = f"{row.member!r:.60} could be several members or one"
         raise K2garbError(cause, row.place, f"Write a member a line, {_AS_A_MEMBER}")
+
+
+def _check_weights(rows: list[_Row], heading: str) -> None:
+    """Refuse numbers that could be prices, ids or the like: under another heading, or counting up under none."""
+    weighted = [row for row in rows if row.rest]
+    if not weighted or _WEIGHT_HEADING.fullmatch(heading):
+        return
+    if heading:
+        cause = f"The column {heading!r} could be weights, or other data"
+        raise K2garbError(cause, weighted[0].place, "Call that column 'weight', or remove it")
+    numbers = [int(row.rest[0]) for row in weighted if re.fullmatch(r"\d{1,18}", row.rest[0])]
+    if len(numbers) == len(rows) >= _FEWEST_IDS and all(later == earlier + 1 for earlier, later in pairwise(numbers)):
+        remedy = "Add the headings 'name' and 'weight', or remove the numbers"
+        raise K2garbError("The numbers count up, so they could be weights or ids", rows[0].place, remedy)
 
 
 def _is_total(last: _Row, weight: float | None, others: Members, quoted: set[str]) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from k2garb.cli.job import run_and_exit
+from k2garb.cli.kinds import check_same_kind
 from k2garb.cli.options import chosen_model, input_options, locale_option, model_options, token_options
 from k2garb.cli.output import print_lines
 from k2garb.files import check_output, write_text
@@ -64,6 +65,7 @@ def align(
         {name: value for name, value in penalties.items() if value is not None},
     )
     if output and is_ctm:
+        check_same_kind(output, "ctm")
         run_and_exit(task, inputs, None, shard, dask, partial(_write_ctm, Path(output)), trusted=trust_manifest)
     else:
         show = None if output else print_lines

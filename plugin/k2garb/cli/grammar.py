@@ -230,11 +230,13 @@ def count(source: _Source) -> None:
 @click.option("-o", "--output", metavar="FILE", help="Write the SVG here, not to standard output.")
 def draw(source: _Source, output: str | None) -> None:
     """Draw each rule as a railroad diagram, in one SVG."""
+    from k2garb.cli.kinds import check_same_kind
     from k2garb.files import check_output, files_read, write_text
     from k2garb.grammar.tools.draw import draw_grammar
 
     with files_read() as read:
         loaded = source.load()
     check_output(output, read)
+    check_same_kind(output, "svg")
     picture = draw_grammar(loaded)
     write_text(output, picture) if output else _print([picture.rstrip()])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from k2garb.cli.output import with_progress
-from k2garb.errors import K2garbError
+from k2garb.errors import K2garbError, with_id
 from k2garb.files import Pathlike, check_output
 from k2garb.jobs.shards import Shard
 from k2garb.live.defaults import LONGEST, PAUSE
@@ -72,7 +72,7 @@ def run_and_exit(
         for entry in with_progress(entries):
             if reason := failure(entry):
                 failed = True
-                click.echo(printable(f"Error: {entry['id']}: {reason}"), err=True)
+                click.echo(printable(f"Error: {with_id(str(entry['id']), reason)}"), err=True)
             yield entry
 
     if shard.slurm_tasks > 1 and not can_be_shared(output):

@@ -6,17 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from k2garb.cli.lists import chosen_lists
-from k2garb.cli.options import together
+from k2garb.cli.options import state_option, together
 
 if TYPE_CHECKING:
     from k2garb.language.language import Language
-
-
-def _named(context: click.Context, option: click.Parameter, state: str | None) -> str | None:
-    """An unset shell variable gives an empty name, which must not enable every command."""
-    if state == "":
-        raise click.BadParameter("The name is empty. Give a dialogue state, or leave the option out.")
-    return state
 
 
 language_options = together(
@@ -27,7 +20,7 @@ language_options = together(
     click.option("--lang", metavar="DIR", help="A language that `k2garb build` stored."),
     click.option("--list", "lists", metavar="NAME=FILE", multiple=True, help="Replace a rule by a file's members."),
     click.option("--lexicon", metavar="FILE", help="More spellings for words."),
-    click.option("--state", metavar="NAME", callback=_named, help="The dialogue state, in place of a cut's own."),
+    state_option("The dialogue state, in place of a cut's own."),
 )
 
 

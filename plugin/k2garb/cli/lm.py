@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
-from k2garb.cli.options import locale_option
+from k2garb.cli.kinds import check_same_kind
+from k2garb.cli.options import locale_option, state_option
 from k2garb.errors import K2garbError
 from k2garb.files import check_output, files_read, write_text
 
 _classes = click.option("--classes", metavar="[NAME=]FILE", multiple=True, help="SRILM classes, YAML, or plain lists.")
-_state = click.option("--state", metavar="NAME", help="The dialogue state of everything, whatever the file says.")
+_state = state_option("The dialogue state of everything, whatever the file says.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -98,6 +99,7 @@ def coverage(
         result = evaluation.coverage(reader.read([train]), tested, defined)
     for path in (seen, unseen):
         check_output(path, read)
+        check_same_kind(path, "sentences")
     for path, wanted in ((seen, True), (unseen, False)):
         if path:
             rows = zip(tested.to_lists(), result.seen, strict=True)
@@ -142,6 +144,7 @@ def rescore(
         earlier = Models.load(first_pass, classes, locale or "en") if first_pass else None
         lists = read_nbest(nbest, state)
     check_output(output, read)
+    check_same_kind(output, "rescored")
     results = rescore_lists(lists, models, earlier, top, **weights)
     lines = "".join(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
     if output:
@@ -163,6 +166,7 @@ def arpa(lang: str, output: str, state: str | None) -> None:
     with files_read() as read:
         language = Language.load(lang)
     check_output(output, read)
+    check_same_kind(output, "arpa")
     if state is not None and state not in language.states:
         raise K2garbError(f"There is no state {state!r}", remedy=f"Use one of: {', '.join(language.states) or 'none'}")
     language = language.for_state(state)

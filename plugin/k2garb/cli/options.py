@@ -121,3 +121,14 @@ def chosen_model(
     if model is not None or frame_shift is None:
         raise click.UsageError("--tokens needs --frame-shift, and stands in place of --model.")
     return AcousticModel(Tokens.from_file(tokens, blank), frame_shift)
+
+
+def state_option(help: str) -> Callable[[Any], Any]:
+    return click.option("--state", metavar="NAME", callback=_named, help=help)
+
+
+def _named(context: click.Context, option: click.Parameter, state: str | None) -> str | None:
+    """An unset shell variable gives an empty name, which must not enable every command."""
+    if state == "":
+        raise click.BadParameter("The name is empty. Give a dialogue state, or leave the option out.")
+    return state

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from k2garb.cli.kinds import check_same_kind
 from k2garb.errors import K2garbError, Place
 from k2garb.files import check_output, files_read, write_text
 
@@ -66,6 +67,8 @@ def score(ref: str, hyp: str | None, **options: Any) -> None:
     with files_read() as inputs:
         report = _score(ref, hyp, options)
     _check_outputs([options[name] for name in _OUTPUTS if options[name]], inputs, report, options["audio"])
+    for name in _OUTPUTS:
+        check_same_kind(options[name], name.removeprefix("ref_"))
     _write(report, options)
     if options["as_json"]:
         for note in report.notes()[1:]:

@@ -8,7 +8,7 @@ import numpy as np
 from k2garb.acoustic import AcousticModel
 from k2garb.arrays import Array
 from k2garb.batching import map_batches
-from k2garb.errors import K2garbError, Place
+from k2garb.errors import K2garbError, Place, with_id
 from k2garb.inputs.inputs import Input
 from k2garb.inputs.log_probs import Loaded
 from k2garb.language.language import Language
@@ -51,7 +51,7 @@ class DecodingTrials:
         results = self._recognizer(settings.graph).with_settings(**vars(settings)).recognize_loaded(self._log_probs)
         for result in results:
             if result.status == "error":
-                raise K2garbError((result.reason or "").rstrip("."), Place(result.id))
+                raise K2garbError(with_id(result.id, result.reason or "").rstrip("."))
         comparison = Comparison(self.references, results, Conventions(language=self._language.locale))
         outcomes = dict.fromkeys(COLUMNS, np.zeros(len(results)))
         for metric in (Understanding(), TranscriptErrors()):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from k2garb.acoustic import AcousticModel
+from k2garb.acoustic.frontend.prepared import Matrix
 from k2garb.arrays import Array, to_numpy
 from k2garb.audio.cuts import cut_samples, recording_cut
 from k2garb.audio.files import file_recording, read_audio
@@ -25,10 +26,6 @@ from k2garb.result import Seconds
 if TYPE_CHECKING:
     from lhotse import Recording
     from lhotse.cut import Cut
-    from torch import Tensor
-
-Matrix: TypeAlias = "Array | Tensor"
-"""Samples or log-probs, as a NumPy array or as a tensor on any device."""
 
 Recognizable: TypeAlias = "Input | str | os.PathLike[str] | Cut | Recording | Matrix"
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from k2garb.acoustic import AcousticModel, TransducerModel
+from k2garb.acoustic.frontend.prepared import Matrix
 from k2garb.acoustic.transducer.frames import ENCODED, PADDING, SKIPPED
 from k2garb.arrays import Array, array_library, to_numpy
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture
-from k2garb.inputs.inputs import Input, Matrix
+from k2garb.inputs.inputs import Input
 
 _NORMALISED = 0.02  # How far from 1 a frame's probabilities may sum, as they do in half precision.
 

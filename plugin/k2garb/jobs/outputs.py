@@ -7,7 +7,7 @@ from pathlib import Path
 
 from k2garb.audio.files import AUDIO_SUFFIXES
 from k2garb.errors import K2garbError, Place
-from k2garb.files import read_lines
+from k2garb.files import other_kind, read_lines
 from k2garb.inputs.inputs import Input
 from k2garb.jobs.shards import Shard
 from k2garb.jobs.tasks import Task, failure
@@ -18,17 +18,16 @@ _TURN_NUMBER = re.compile(r"-\d+$")
 
 
 def check_replaceable(task: Task, target: Path) -> None:
-    """Refuse to replace a folder, audio, any other binary file, or JSON that this task does not write."""
-    place = Place(str(target))
+    """Refuse to replace a folder, audio, or any other file that this task does not write."""
     if target.is_dir():
-        raise K2garbError("This is a folder", place, "Give the name of a file")
+        raise K2garbError("This is a folder", Place(str(target)), "Give the name of a file")
     if not target.is_file() or not target.stat().st_size:
         return
     is_text = all(isinstance(line, str) for line in islice(read_lines(target), _FIRST_LINES))
     first = next(read_json_rows(target), None) if is_text else None
-    is_foreign = isinstance(first, Row) and not task.wrote(first.cells)
+    is_foreign = first is not None and not (isinstance(first, Row) and task.wrote(first.cells))
     if is_foreign or not is_text or target.suffix.lower() in AUDIO_SUFFIXES:
-        raise K2garbError("The output would overwrite a file that is not results", place, "Remove it, or give another")
+        raise other_kind(target, "results")
 
 
 def check_own_shard(target: Path, items: Iterable[Input], shard: Shard) -> None:

@@ -105,6 +105,8 @@ class Language(Contents):
 
         :param required: the caller chose this state, so that even a language with no states must have it.
         """
+        if required and state == "":
+            raise K2garbError("The dialogue state's name is empty", remedy="Name a state, or give None")
         name = known_state(state_name(state, pen), self.dialogue)
         if name is not None or state is None or state.removesuffix(PEN) == (self.state or "").removesuffix(PEN):
             return name

@@ -30,7 +30,7 @@ def turns_of(
         if loaded.error:
             raise loaded.error
         # A cut may name a state that the language has no use for, which a caller may not.
-        if not (state or recognizer.state) and recognizer.language.resolve_state(loaded.state, pen=True):
+        if state is None and not recognizer.state and recognizer.language.resolve_state(loaded.state, pen=True):
             state = loaded.state
     except K2garbError as error:
         return [TurnResult(loaded.item.id, "error", str(error))]

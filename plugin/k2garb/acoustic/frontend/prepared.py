@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import torch
 
 Matrix: TypeAlias = "Array | torch.Tensor"
-"""A network's ``(frames, columns)`` output, in host memory or on its device."""
+"""Samples or a network's ``(frames, columns)`` output, as a NumPy array or as a tensor on any device."""
 
 
 @dataclass(frozen=True)

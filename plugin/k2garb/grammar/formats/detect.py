@@ -5,6 +5,7 @@ from typing import Literal
 
 from k2garb.errors import K2garbError, Place
 from k2garb.files import Pathlike, decode_text, plain_suffix, read_bytes
+from k2garb.grammar.formats.dictionaries import first_pronunciation
 
 Format = Literal["jsgf", "abnf", "xml", "htk", "slf", "yaml", "phrases"]
 
@@ -55,6 +56,9 @@ def detect_format(text: str, path: Pathlike) -> Format:
         if other := re.search(sign, text[:20_000], re.MULTILINE):
             place = Place(str(path), text.count("\n", 0, other.end() - 1) + 1, 1)
             raise K2garbError(f"This is {name}, which k2garb does not read as a grammar", place, REMEDY)
+    if line := first_pronunciation(text[:20_000]):
+        cause = "This is a pronunciation dictionary, which k2garb does not read as a grammar"
+        raise K2garbError(cause, Place(str(path), line, 1), "Give it as a lexicon, beside a grammar")
     is_yaml = plain_suffix(path) in (".yaml", ".yml", ".json") and re.search(r"^(?:- |\[|\S.*:(?:\s|$))", text, re.M)
     return _first(_SIGNS, text) or ("yaml" if is_yaml else "phrases")
 
