@@ -60,6 +60,7 @@ ACCEPTED = [
     ("can i get a smol i mean can i get a large latte", LATTE),
     ("turn on i mean off the light", ("lightOff", {})),
     ("turn on the light actually turn off the light", ("lightOff", {})),
+    (f"{TALK} . and a cat . erase this", ("erase", {})),
     ("erase this no lock the door", ("lock", {})),
     ("play jazz please", ("play", {"song": "jazz"})),
     ("play i will not lock the door", ("play", {"song": "i will not lock the door"})),

@@ -20,6 +20,7 @@ REMNANT = 2
 LONG_TALK = 8
 """So many words are plainly a sentence."""
 
+_MAX_LOOK_BACK = 40  # Words.
 _SHORTER = 2  # The factor by which each sign of a new sentence shortens the pause before it.
 _LETTER_TIME: Seconds = 0.06  # In brisk speech. A subword's frame marks only the start of its sound.
 
@@ -31,7 +32,8 @@ def find_phrases(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, g
     # Fillers between two pauses are no phrase, so they cannot part a command from what takes it back.
     cuts = [cut for cut, stop in pairwise([*pauses, len(words)]) if not locale.fillers.cover(words[cut:stop])]
     bounds = [0]
-    for start, cut, stop in zip([0, *cuts], cuts, [*cuts[1:], len(words)], strict=False):
+    for cut, stop in pairwise([*cuts, len(words)]):
+        start = max(bounds[-1], cut - _MAX_LOOK_BACK)
         before, after = _without_fillers(words[start:cut], locale), _without_fillers(words[cut:stop], locale)
         hesitates = silence_before(cut, greedy) <= HESITATION and (
             _breaks_off(before, locale)
@@ -99,7 +101,9 @@ def _is_remnant(side: list[str], other: list[str], grammar: Grammar) -> bool:
 
 def _breaks_off(phrase: list[str], locale: Locale) -> bool:
     """Whether the phrase is unfinished, as "I don't want you to" is."""
-    endings = locale.editing_terms, locale.links, locale.articles, locale.negations
+    if len(phrase) < LONG_TALK and phrase[-1] in locale.articles:
+        return True
+    endings = locale.editing_terms, locale.links, locale.negations
     return any(_ends_with(phrase, last) for last in endings)
 
 

@@ -1,7 +1,7 @@
 """The ``k2`` engine: ``k2.intersect_dense_pruned``, on whichever device the log-probs are."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
