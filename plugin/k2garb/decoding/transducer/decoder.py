@@ -132,6 +132,8 @@ class TransducerDecoder(Decoder):
         found = yield from search(Beam(width, threshold))
         if not (found and any(word.role <= Role.WILDCARD for word in found[0].words)):
             found = yield from search(Beam(2 * width, threshold))
+        if self.language.is_ngram:  # A few blanks can pass over a whole sentence for less than its words cost.
+            found = [one for one in found if one.words] or found
         return found or (yield from search(_LAST_RESORT))
 
     def _nbest(self, found: Sequence[Found], edges: tuple[Array, Array], settings: Settings) -> list[_Entry]:
