@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run every benchmark, and write RESULTS.md. Nothing else should be running. It takes about 15 minutes.
+# Run every benchmark, and write RESULTS.md. Nothing else should be running. It takes about 25 minutes.
 # Usage: run.sh [COFFEE_WORK_DIR]    after stage 2 of egs/coffee/run.sh
 # It needs `pip install ".[bench]"`, Debian's sctk and irstlm, and .ci/install_k2.sh (or K2_PYTHON, a Python with k2).
 set -euo pipefail
@@ -14,10 +14,14 @@ cd "$here"
   printf '# Speed\n\nMade by `egs/speed/run.sh` on %s cores of an %s. ' "$(nproc)" "$cpu"
   printf 'Peers run side by side in the same run.\nThere is [no GPU figure](../../docs/gpu.md).\n\n'
   python bench_end_to_end.py "$coffee"
+  python bench_start.py
   "$k2_python" bench_search.py "$coffee"
   "$k2_python" bench_lm_search.py
+  "$k2_python" bench_loss.py
   python bench_contexts.py
   python bench_live.py --grammar ../coffee/coffee.jsgf "$coffee"/data/{clean,kitchen6}.jsonl.gz
+  python bench_service.py delays "$coffee"/data/clean.jsonl.gz --grammar ../coffee/coffee.jsgf --rule coffeeDrink
+  python bench_service.py memory
   python bench_jobs.py
   python bench_lm.py
   python bench_grammar.py
