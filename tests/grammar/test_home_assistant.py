@@ -116,6 +116,22 @@ lists: {name: {values: [{in: lamp, context: {domain: light}}]}, area: {values: [
     assert not home.with_context({"area": "Cellar"}).match_text("party")
 
 
+def test_no_way_of_writing_a_locks_domain_gets_past_its_exclusion():
+    grammar = Grammar.from_text("""language: en
+intents:
+  Off: {data: [{sentences: ["turn off {name}"], excludes_context: {domain: lock}}]}
+  Unlock: {data: [{sentences: ["unlock {name}"], requires_context: {domain: lock}}]}
+""")
+    for fields in ({"domain": "Lock"}, {"domain": " lock "}, {"entity_id": "LOCK.door"}):
+        home = grammar.with_lists({"name": [{"name": "Door"} | fields]})
+        assert not home.match_text("turn off door") and home.match_text("unlock door").intent == "Unlock"
+    for fields in ({"domain": ["lock"]}, {"domain": " "}, {"context": {"domain": None}}, {"context": {"domain": ""}}):
+        with pytest.raises(K2garbError, match=r"list name has (no|the) domain"):
+            grammar.with_lists({"name": [{"name": "Door"} | fields]})
+    with pytest.raises(K2garbError, match="area is a list"):
+        grammar.with_context({"area": ["Hall"]})
+
+
 def test_files_of_a_folder_share_rules(tmp_path):
     common = write(tmp_path / "_common.yaml", 'language: en\nexpansion_rules: {dev: "[the] fan"}')
     on = write(

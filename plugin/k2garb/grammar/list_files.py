@@ -66,7 +66,7 @@ def _yaml_fields(item: Yaml) -> str | dict[str, Any]:
 def _table_fields(cells: dict[str, Any]) -> dict[str, Any]:
     fields = {column: cell for column, cell in cells.items() if cell}
     aliases = [alias.strip() for alias in re.split("[,;|]", fields.get("aliases", "")) if alias.strip()]
-    return fields | {"domain": fields.get("domain", "").lower(), "aliases": aliases}
+    return fields | {"aliases": aliases}
 
 
 def _placed(name: str, rows: list[tuple[Place, Any]]) -> tuple[ListEntry, ...]:

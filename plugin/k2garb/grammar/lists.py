@@ -79,12 +79,20 @@ def _described(fields: Mapping[str, Any], list_name: str) -> list[ListEntry]:
     if name is None or not isinstance(context, Mapping) or not isinstance(aliases, (list, tuple, set)):
         remedy = 'Write it like {"name": "Front Door", "domain": "lock", "aliases": ["main door"]}'
         raise K2garbError(f"The list {list_name} has the entry {fields!r:.80}", remedy=remedy)
-    domain, dot, _ = str(fields.get("entity_id") or fields.get("id")).partition(".")
-    stated = {"domain": fields.get("domain") or (dot and domain), "device_class": fields.get("device_class")}
-    context = {key: value for key, value in stated.items() if value} | dict(context)
+    context = _entity_context(fields, list_name) | dict(context)
     value = fields.get("out")
     others = (ListEntry(str(alias), str(name) if value is None else value, context) for alias in aliases)
     return [ListEntry(str(name), value, context), *others]
+
+
+def _entity_context(fields: Mapping[str, Any], list_name: str) -> dict[str, str]:
+    """Return an entity's domain and device class in lower case, so that sentences which exclude lock exclude Lock."""
+    domain, dot, _ = str(fields.get("entity_id") or fields.get("id")).partition(".")
+    stated = {"domain": fields.get("domain") or (dot and domain), "device_class": fields.get("device_class") or ""}
+    for key, value in stated.items():
+        if not isinstance(value, str):
+            raise K2garbError(f"The list {list_name} has the {key} {value!r:.80}", remedy="Give one word")
+    return {key: value.strip().lower() for key, value in stated.items() if value.strip()}
 
 
 def list_rule(rule: Rule, entries: Iterable[ListEntry]) -> Rule:
@@ -108,7 +116,7 @@ def list_rule(rule: Rule, entries: Iterable[ListEntry]) -> Rule:
 
 def _check_domain(entry: ListEntry, list_name: str, condition: Condition) -> None:
     """The same intent turns off a lamp and unlocks a door, so a name's domain is never assumed."""
-    if "domain" not in entry.context and "domain" in condition.required | condition.excluded:
+    if not _value_of(entry.context, "domain") and "domain" in condition.required | condition.excluded:
         raise K2garbError(
             f"{entry.name!r:.80} in the list {list_name} has no domain, and the sentences depend on it",
             remedy='Write each entry like {"name": "Front Door", "domain": "lock"}, in Python, YAML or JSON, '
@@ -149,6 +157,9 @@ def context_body(name: str, condition: Condition, entries: Iterable[ListEntry] =
 
 def context_lists(context: Mapping[str, Any]) -> dict[str, tuple[ListEntry, ...]]:
     """Return the caller's context, such as ``{"area": "Kitchen"}``, as lists."""
+    for key, value in context.items():
+        if isinstance(value, (list, tuple)):
+            raise K2garbError(f"The context's {key} is a list", remedy='Give one value, as in {"area": "Kitchen"}')
     return {CONTEXT + key: () if value is None else (ListEntry(str(value), value),) for key, value in context.items()}
 
 
