@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+from unittest.mock import Mock
 
 import pytest
 import soundfile
@@ -16,8 +17,12 @@ from click.testing import CliRunner
 from k2garb import Recognizer
 from k2garb.cli.main import main
 from k2garb.cli.serve import chosen_addresses, serve
+from k2garb.decoding import ctc_scorer
+from k2garb.locales import sounds
+from k2garb.search import cpu
 from k2garb.service.access import LOOPBACK, Address
 from k2garb.service.limits import Limits
+from k2garb.service.warm_up import warm_up
 from tests.live.tones import RATE, ToneModel, say
 from tests.pages import page
 from tests.service.running import CAFE, MODEL, ROOT, WAIT, Clients, pcm, running, until
@@ -113,6 +118,16 @@ def test_the_command_reloads_at_sighup_and_finishes_open_turns_at_sigterm(tmp_pa
         finally:
             watchdog.cancel()
             process.kill()
+
+
+def test_warming_up_reads_the_dictionaries_and_runs_the_kernels_of_doubtful_words(monkeypatch):
+    recognizer = Recognizer.from_grammar(CAFE, MODEL, engine="cpu")
+    slow = [(sounds, "_dictionary"), (sounds, "_spaced_languages"), (ctc_scorer, "ctc_forward"), (cpu, "write_nbest")]
+    for module, name in slow:
+        monkeypatch.setattr(module, name, Mock(wraps=getattr(module, name)))
+    sounds.frequency.cache_clear()
+    warm_up(recognizer)
+    assert [name for module, name in slow if not getattr(module, name).called] == []
 
 
 def test_addresses_are_on_the_loopback_unless_stated():

@@ -79,6 +79,22 @@ def test_a_home_gets_names_as_they_are_written(tmp_path):
         assert [text("lights out"), text("lights out", context={"area": "Kitchen"})] == ["", "lights out"]
 
 
+def test_the_published_sentences_in_speech(shared):
+    top = shared("formats/home-assistant")
+    names = [{"name": "Desk Lamp", "domain": "Light"}, {"name": "Front Door", "entity_id": "lock.front"}]
+    expected = {
+        "turn off please the desk lamp": [("HassTurnOff", {"name": "Desk Lamp"}, "default")],
+        "turn off the front door": [],
+        "unlock the front door": [("HassTurnOff", {"name": "Front Door"}, "lock")],
+        "could you turn on the lights": [("HassTurnOn", {"domain": "light", "area": "Study"}, "lights_area")],
+    }
+    with running(lambda: Recognizer.from_grammar(top, MODEL, locale="en")) as home:
+        for said, commands in expected.items():
+            reply = home.transcribe(pcm(0.4, said, 0.7), lists={"name": names}, context={"area": "Study"})
+            found = reply["context"]["result"]["commands"]
+            assert [(each["intent"], each["slots"], each["response"]) for each in found] == commands
+
+
 def test_the_model_runs_once_and_before_the_audio_stops():
     model = ToneModel()
     shared = shared_by_streams(model)

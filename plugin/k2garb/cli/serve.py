@@ -81,6 +81,7 @@ def serve(
     from k2garb.service.queued_model import shared_by_streams
     from k2garb.service.reloading import Reloader
     from k2garb.service.service import Service
+    from k2garb.service.warm_up import warm_up
 
     addresses, token = chosen_addresses(wyoming, websocket), _token(token_file)
     if trust and token is None:
@@ -100,7 +101,7 @@ def serve(
         return Recognizer(language, shared_model(locales[0]), threads=1, **settings)
 
     languages = Reloader(load, filter(os.path.isdir, source["grammars"]))
-    languages.recognizer.stream().warm_up()
+    warm_up(languages.recognizer)
     service = Service(
         languages,
         options=options,
