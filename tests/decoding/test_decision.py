@@ -98,6 +98,7 @@ REJECTED = [
     ("lock the door and fifty", "extra words", None),
     ("play", "", None),
     ("play um", "", None),
+    ("lock the door no wait fifty", "", None),
     ("play rock i mean jazz", "self-correction", None),
     ("in the garage . turn on the light", "extra words", "garage"),
     ("code one two three . four", "", None),

@@ -45,11 +45,18 @@ def corrections(words: Sequence[str], term: range, match: Matcher, locale: Local
     found = [*_restarts(words, left, right, match), *_replacements(left, right, len(left), match)]
     found = found or [each for stop in left[1:] for each in _replacements(left, right, stop, match)]
     for kept, meaning in found:
+        if first and first.intent != meaning.intent and _is_bare_value(words, kept, meaning, locale):
+            return [None]  # It is a command by itself, but was more likely meant as a value of the first.
         if _splices_a_number(words, kept, meaning, term, locale):
             return [None]
         if first and first.intent == meaning.intent and first.slots.keys() - meaning.slots.keys():
             return [None]  # A value that a new start does not repeat may or may not stand.
     return list(found)
+
+
+def _is_bare_value(words: Sequence[str], kept: list[int], meaning: Match, locale: Locale) -> bool:
+    in_slots = {position for span in meaning.spans for position in kept[span.start : span.end]}
+    return all(position in in_slots or words[position] in locale.articles for position in kept)
 
 
 def _splices_a_number(words: Sequence[str], kept: list[int], meaning: Match, term: range, locale: Locale) -> bool:
