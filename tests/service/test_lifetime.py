@@ -22,7 +22,6 @@ from k2garb.locales import sounds
 from k2garb.search import cpu
 from k2garb.service.access import LOOPBACK, Address
 from k2garb.service.limits import Limits
-from k2garb.service.warm_up import warm_up
 from tests.live.tones import RATE, ToneModel, say
 from tests.pages import page
 from tests.service.running import CAFE, MODEL, ROOT, WAIT, Clients, pcm, running, until
@@ -126,7 +125,7 @@ def test_warming_up_reads_the_dictionaries_and_runs_the_kernels_of_doubtful_word
     for module, name in slow:
         monkeypatch.setattr(module, name, Mock(wraps=getattr(module, name)))
     sounds.frequency.cache_clear()
-    warm_up(recognizer)
+    recognizer.stream().warm_up()
     assert [name for module, name in slow if not getattr(module, name).called] == []
 
 

@@ -81,7 +81,6 @@ def serve(
     from k2garb.service.queued_model import shared_by_streams
     from k2garb.service.reloading import Reloader
     from k2garb.service.service import Service
-    from k2garb.service.warm_up import warm_up
 
     addresses, token = chosen_addresses(wyoming, websocket), _token(token_file)
     if trust and token is None:
@@ -101,7 +100,7 @@ def serve(
         return Recognizer(language, shared_model(locales[0]), threads=1, **settings)
 
     languages = Reloader(load, filter(os.path.isdir, source["grammars"]))
-    warm_up(languages.recognizer)
+    languages.recognizer.stream().warm_up()
     service = Service(
         languages,
         options=options,

@@ -9,6 +9,7 @@ import numpy as np
 from k2garb.acoustic.frontend.denoise import denoised
 from k2garb.arrays import Array, to_numpy
 from k2garb.batching import run_prepared
+from k2garb.decoding.warm_up import warm_up_verifier
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture, read_gestures
 from k2garb.live.buffered_model import BufferedModel
@@ -107,6 +108,7 @@ class Stream:
         model = self._recognizer.model
         noise = np.random.default_rng(0).normal(0, 0.01, model.sampling_rate).astype(np.float32)
         self._context.recognize(to_numpy(run_prepared(model.front_end.before(noise), model)))
+        warm_up_verifier(self._context)
         if not model.exact:  # Only a voice is denoised, and that imports much of SciPy.
             denoised(noise, model.sampling_rate)
 
