@@ -43,7 +43,7 @@ _SENTENCE = GraphSettings(garbage=False)
 _LETTERS: WeakKeyDictionary[Tokens, dict[str, Letters]] = WeakKeyDictionary()
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """One entry of an n-best list."""
 
     words: list[PathWord]
@@ -81,11 +81,16 @@ class TransducerDecoder(Decoder):
                 lexicon[word] = [*lexicon.get(word, ()), *others]
         return lexicon
 
+    def hypotheses(self, log_probs: Sequence[Any], settings: Settings) -> tuple[list[Hypothesis], list[list[Entry]]]:
+        """Search utterances together, and return what the verifier needs of each, and their n-best lists."""
+        searched = self.model.joint.run([self._search(Encoded.of(frames), settings) for frames in log_probs])
+        return [hypothesis for hypothesis, _ in searched], [nbest for _, nbest in searched]
+
     def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
         results = []
-        for first in range(0, len(ids), _TOGETHER):
-            searches = [self._search(Encoded.of(frames), settings) for frames in log_probs[first : first + _TOGETHER]]
-            for id, (hypothesis, nbest) in zip(ids[first:], self.model.joint.run(searches), strict=False):
+        for first in range(0, len(ids), _TOGETHER):  # A hypothesis holds on to the joiner's outputs.
+            batch = slice(first, first + _TOGETHER)
+            for id, hypothesis, nbest in zip(ids[batch], *self.hypotheses(log_probs[batch], settings), strict=True):
                 turn = TurnContext(hypothesis, self.language, settings)
                 results.append(result := decide(id, turn))
                 if result.status == "rejected":
@@ -99,7 +104,7 @@ class TransducerDecoder(Decoder):
         other = other_language(turn.greedy_texts, code, spoken_languages(self.model.name or ""))
         return other and f"another language: the speech seems to be in {other!r}, and the locale is {code!r}"
 
-    def _search(self, encoded: Encoded, settings: Settings) -> Search[tuple[Hypothesis, list[_Entry]]]:
+    def _search(self, encoded: Encoded, settings: Settings) -> Search[tuple[Hypothesis, list[Entry]]]:
         """Greedy text that is all the grammar's, and sure of each word, needs no beam."""
         model, language = self.model, self.language
         trellis, edges = Trellis(encoded.vectors, model.tokens.blank), _edges(encoded.clock, model.frame_shift)
@@ -113,13 +118,13 @@ class TransducerDecoder(Decoder):
             cursor = reader.after(cursor, emission.prefix.token)
         words, _ = reader.finished(cursor) or ([], 0.0)
         if words and not language.is_ngram and settings.nbest == 1 and all(word.role == Role.WORD for word in words):
-            hypothesis = self._hypothesis(trellis, greedy, [_Entry(greedy.path_words(words), 0.0)])
+            hypothesis = self._hypothesis(trellis, greedy, [Entry(greedy.path_words(words), 0.0)])
             if not may_have_rivals(hypothesis):
                 return hypothesis, []
 
         nbest = self._nbest((yield from self._paths(trellis, reader, settings)), edges, settings)
         hypothesis = self._hypothesis(trellis, greedy, nbest, settings.garbage)
-        return hypothesis, [_Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
+        return hypothesis, [Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
 
     def _paths(self, trellis: Trellis, reader: Reader, settings: Settings) -> Search[list[Found]]:
         """Garbage can crowd a sentence out of a narrow beam, so a search that finds none is made again."""
@@ -136,13 +141,13 @@ class TransducerDecoder(Decoder):
             found = [one for one in found if one.words] or found
         return found or (yield from search(_LAST_RESORT))
 
-    def _nbest(self, found: Sequence[Found], edges: tuple[Array, Array], settings: Settings) -> list[_Entry]:
+    def _nbest(self, found: Sequence[Found], edges: tuple[Array, Array], settings: Settings) -> list[Entry]:
         """Sum the ways to write each sentence, and add the language's second pass."""
         groups: dict[tuple[str, ...], list[Found]] = {}
         for one in found:
             groups.setdefault(tuple(word.text for word in one.words), []).append(one)
         entries = [
-            _Entry(
+            Entry(
                 TimedText(own[0].emissions, self._letters.written, edges).path_words(own[0].words),
                 -float(np.logaddexp.reduce([-one.cost for one in own])),
             )
@@ -153,7 +158,7 @@ class TransducerDecoder(Decoder):
         return sorted(rescored, key=lambda entry: entry.cost)
 
     def _hypothesis(
-        self, trellis: Trellis, text: TimedText, nbest: Sequence[_Entry], garbage: bool = False
+        self, trellis: Trellis, text: TimedText, nbest: Sequence[Entry], garbage: bool = False
     ) -> Hypothesis:
         path, written = nbest[0].words if nbest else [], text.written_words(self.language.locale)
         greedy, sources = spoken_greedy(written, path, self.language.locale)
