@@ -206,3 +206,26 @@ def test_a_resumed_job_notices_replaced_audio():
     np.testing.assert_allclose(
         ManifestCut("a", next(read_manifest("exp/cuts.jsonl.gz"))).stored(Meter()), computed(cut)
     )
+
+
+def test_a_second_run_computes_only_what_has_changed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    heard, forward = [], Meter.forward
+    monkeypatch.setattr(Meter, "forward", lambda self, samples: heard.append(1) or forward(self, samples))
+
+    def run(names, weights="a"):
+        heard.clear()
+        task = Posteriors(partial(Meter, weights), tmp_path / "exp/posteriors", tmp_path / "exp/cuts.jsonl.gz")
+        cuts = list(run_job(task, [f"{name}.wav" for name in names], task.earlier))
+        return len(heard), [cut["custom"]["posteriors"]["array"]["storage_key"] for cut in cuts]
+
+    for seed, name in enumerate("abc"):
+        recorded(name, seed=seed)
+    _, keys = run("ab")
+    assert run("ab") == (0, keys)
+    recorded("a", seed=7)
+    computed, later = run("abc")
+    assert (computed, later[0] != keys[0], later[1]) == (2, True, keys[1])
+    (tmp_path / "exp/posteriors" / later[2]).write_bytes(b"damaged")
+    assert run("abc") == (1, later)
+    assert run("abc", weights="b")[0] == 3

@@ -35,5 +35,6 @@ def posteriors(
 
     is_part = shard.total > 1 and not shard.joint
     manifest = output / (f"cuts.{shard.first}-of-{shard.total}.jsonl.gz" if is_part else "cuts.jsonl.gz")
-    task = Posteriors(partial(chosen_model, model, device, exact=exact, locale=locale), output.resolve() / "posteriors")
+    make_model = partial(chosen_model, model, device, exact=exact, locale=locale)
+    task = Posteriors(make_model, output.resolve() / "posteriors", earlier=manifest.resolve())
     run_and_exit(task, inputs, manifest, shard, dask, trusted=trust_manifest)

@@ -25,6 +25,8 @@ FORMAT_VERSION = 2
 """Version 1 has no fingerprint."""
 
 _PROVENANCE = ("posteriors_model", "posteriors_version", "posteriors_fingerprint")
+FIELDS = ("posteriors", *_PROVENANCE)
+"""The custom fields that :func:`store_posteriors` adds."""
 
 
 def store_posteriors(entry: Entry, log_probs: Array, model: AcousticModel, folder: Path) -> Entry:

@@ -16,6 +16,7 @@ from k2garb.errors import K2garbError
 from k2garb.inputs.inputs import Input
 from k2garb.inputs.log_probs import Loaded
 from k2garb.inputs.posteriors import store_posteriors
+from k2garb.jobs.reuse import EarlierPosteriors
 from k2garb.language.storage import language_digest
 from k2garb.live.recordings import turns_of
 from k2garb.manifests.jsonl import Entry
@@ -153,17 +154,24 @@ class Posteriors(Task):
     """Stores each input's log-probs under ``folder``, and makes the cut that points to them.
 
     Cuts that already have this model's keep them, without running it.
+
+    :param earlier: the manifest of an earlier run, whose posteriors are kept where they still hold.
     """
 
     make_model: Callable[[], AcousticModel]
     folder: Path
+    earlier: Path | None = None
 
     @cached_property
     def _model(self) -> AcousticModel:
         return self.make_model()
 
     def run(self, inputs: Iterable[Input]) -> Iterator[list[Entry]]:
-        return map_batches(self._entries, inputs, self._model)
+        return map_batches(self._entries, map(self._earlier.attached_to, inputs), self._model)
+
+    @cached_property
+    def _earlier(self) -> EarlierPosteriors:
+        return EarlierPosteriors(self.earlier, self._model)
 
     def _entries(self, batch: list[Loaded]) -> list[Entry]:
         entries = []
