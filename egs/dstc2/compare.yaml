@@ -39,7 +39,7 @@ tables:
 analyses:
   utterances:
     system: classes
-    sizes: [100, 500, 1000, 2000, 5000, all]
+    sizes: [100, 500, 1000, 1800, 3600, all]  # 1,800 and 3,600 are the shares of the paper's 5,000 and 10,000.
     states: [welcomemsg, request-food, canthelp, inform]
   rescoring:
     tune: ${work}/data/dev.jsonl.gz
@@ -53,6 +53,11 @@ analyses:
     sizes: [1000, all]
     requests:
       welcomemsg: [search, short_answer]
-      request-food: [short_answer, no_preference]
+      request-food:
+        narrow: [food_phrase, no_preference]
+        wide: [short_answer, search, no_preference]
+      request-area:
+        narrow: [area_value, area_phrase, in_area, no_preference]
+        wide: [short_answer, search, no_preference]
       canthelp: [change, short_answer]
       inform: [request, closing, alternative]

@@ -62,6 +62,17 @@ def test_merging_counts_events_and_predicts_the_grammar_better(config):
     assert unused > merged > added
 
 
+def test_merging_sets_a_narrow_grammar_beside_a_wide_one(config):
+    config.write_text(CONFIG.replace("{food: ask}", "{food: {narrow: food, wide: [ask, food]}}"))
+    exhibits = compare(config, only=["merging"]).exhibits
+    narrow, wide = exhibits["events"].table.rows
+    assert (narrow[0], wide[0]) == ("food, narrow", "food, wide")
+    assert int(narrow[3]) < int(wide[3])  # More of the text's trigrams are the wide grammar's too.
+    for words, gains in zip(exhibits["merging_words"].table.rows, exhibits["merging_gain"].table.rows, strict=True):
+        unused, *merged = map(float, words[2:])
+        assert [float(gain.split()[0]) for gain in gains[2:]] == pytest.approx([each - unused for each in merged])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [("{food: ask}", "{food: asks}", "no rule 'asks'"), ("states: food", "states: fod", "no state 'fod'")],

@@ -62,7 +62,10 @@ class Experiment:
 
     def measure(self, counts: Counts, subset: str = ALL, baseline: Counts | None = None) -> Figures:
         """Return a subset's totals, rates and ``intervals`` and, against a baseline, its ``paired`` tests."""
-        rows = self.rows(subset)
+        return self.measure_rows(counts, self.rows(subset), baseline)
+
+    def measure_rows(self, counts: Counts, rows: Array, baseline: Counts | None = None) -> Figures:
+        """Do as :meth:`measure` does, for the turns with these indices."""
         figures = counts.figures(rows)
         if len(rows):
             resampler = Resampler(Resampling(), rows, self._blocks)
