@@ -39,18 +39,20 @@ systems:
   text+grammar: {text: *text, grammar: census.jsgf, by_state: false}
 
 tables:
-  table2:
-    systems: [Grammar, SLM1+G, SLM1, SLM2, greedy, auto]
+  correct: &paper
+    systems: [Grammar, SLM1+G, SLM1, SLM2]
     subsets: [all, grammatical]
-    figures: [nist.word_correct, garb.word_correct, nist.word_accuracy, garb.word_accuracy]
+    figures: nist.word_correct
+    baseline: SLM1
+  scorings: {<<: *paper, figures: [garb.word_correct, nist.word_accuracy, garb.word_accuracy]}
   perplexity:
     systems: [SLM1+G, SLM1, SLM2, auto]
     subsets: [all, grammatical]
     figures: [text.perplexity, text.oov]
-  extremes:
-    systems: [greedy, Grammar, auto]
+  transcripts:
+    systems: [greedy, Grammar, SLM1, SLM1+G, auto]
     subsets: [grammatical, other]
-    figures: [nist.words, nist.wer, transcript.wer]
+    figures: transcript.wer
   text:
     systems: [greedy, bigram, two-pass, text, text+grammar]
     subsets: test

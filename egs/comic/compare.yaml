@@ -10,7 +10,6 @@ subsets:
   B: {database: B, silent: false}
   B-gram: {database: B, coverage: in}
   C: {database: C}
-  C-gram: {database: C, coverage: in}
   grammatical: {database: [A, B, C], coverage: in}
   other: {database: [A, B, C], coverage: out}
   off-topic: {database: [A, B, C], off_topic: true}
@@ -36,29 +35,33 @@ systems:
   SLM1+G: &garbage {<<: *grammars, preset: slm1+g, by_state: false}
   SLM1: {<<: *grammars, preset: slm1, by_state: false}
   SLM2: {<<: *grammars, preset: slm2, by_state: false}
-  ratio: {<<: *garbage, sweep: {garbage_ratio: [1000, 100, 30, 10, 3, 1, 0.3]}}
+  ratio: {<<: *garbage, sweep: {garbage_ratio: [1000, 100, 18, 10, 3, 1, 0.3]}}
   greedy: greedy
 
 tables:
   correct: &paper
     systems: [Grammar, SLM1+G, SLM1, SLM2]
-    subsets: [A, A-gram, B, B-gram, C, C-gram]
-    figures: [nist.word_correct, garb.word_correct]
-  accuracy: {<<: *paper, figures: [nist.word_accuracy, garb.word_accuracy]}
-  perplexity: {<<: *paper, systems: [SLM1+G, SLM1, SLM2], figures: [text.perplexity, text.oov_rate]}
+    subsets: [A, A-gram, B, B-gram, C]
+    figures: nist.word_correct
+    baseline: SLM1
+  scorings: {<<: *paper, figures: [garb.word_correct, nist.word_accuracy, garb.word_accuracy]}
+  perplexity:
+    systems: [SLM1+G, SLM1, SLM2]
+    subsets: [A, A-gram, B, B-gram, C]
+    figures: [text.perplexity, text.oov_rate]
   ratio: {systems: ratio, subsets: [grammatical, other], figures: [garb.wer, transcript.wer]}
-  words: &words
-    systems: [greedy, Grammar, Grammar+garbage, no states, default]
+  transcripts: &words
+    systems: [greedy, Grammar, SLM1, SLM1+G, Grammar+garbage, default]
     subsets: [grammatical, other]
     figures: transcript.wer
   meaning:
     systems: &understanding [Grammar, Grammar+garbage, no states, default]
     subsets: [grammatical, other]
-    figures: [understanding.slot_recall, understanding.slot_precision, understanding.command_accuracy]
-  off-topic: {systems: *understanding, subsets: off-topic, figures: understanding.false_accept_rate}
+    figures: [understanding.command_accuracy, understanding.wrong_accepts]
+  off-topic: {systems: *understanding, subsets: off-topic, figures: understanding.false_accepts}
   silence: {<<: *words, subsets: silent, figures: nist.insertions}
   tuning:
-    <<: *words
+    systems: *understanding
     subsets: [tune-gram, tune-other]
     figures: [transcript.wer, understanding.command_accuracy, understanding.slot_recall, understanding.slot_precision]
 

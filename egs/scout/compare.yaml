@@ -26,26 +26,29 @@ systems:
     text: ${work}/data/train.jsonl.gz
     order: 3
     two_pass: true
-    sweep: {first: {100: 100, 200: 200, 500: 500, 1000: 1000, all: null}}
+    sweep: {first: {100: 100, 200: 200, 500: 500, all: null}}
   merged: {<<: *text, grammar: robot.jsgf, merge: ngrams}
 
 tables:
   correct: &paper
     systems: [Grammar, SLM1+G, SLM1, SLM2]
     subsets: [all, grammatical]
-    figures: [nist.word_correct, garb.word_correct]
-  accuracy: {<<: *paper, figures: [nist.word_accuracy, garb.word_accuracy]}
-  perplexity: {<<: *paper, systems: [SLM1+G, SLM1, SLM2], figures: [text.perplexity, text.oov_rate]}
-  grammatical: &default
-    systems: [greedy, Grammar, default, default with text]
-    subsets: grammatical
-    figures: nist.wer
-    baseline: Grammar
-  other: {<<: *default, subsets: other, figures: transcript.wer, baseline: greedy}
+    figures: nist.word_correct
+    baseline: SLM1
+  scorings: {<<: *paper, figures: [garb.word_correct, nist.word_accuracy, garb.word_accuracy]}
+  perplexity:
+    systems: [SLM1+G, SLM1, SLM2]
+    subsets: [all, grammatical]
+    figures: [text.perplexity, text.oov_rate]
+  transcripts:
+    systems: [greedy, Grammar, SLM1, SLM1+G, default, default with text]
+    subsets: [grammatical, other]
+    figures: transcript.wer
   curve:
     systems: [no LM, text, merged]
     subsets: all
     figures: [nist.word_accuracy, text.perplexity]
+  gain: {systems: [text, merged], subsets: all, figures: nist.word_accuracy, baseline: text}
 
 analyses:
   corpus:
