@@ -36,6 +36,18 @@ class Rival(NamedTuple):
     margin: float
 
 
+class Mismatch(NamedTuple):
+    """How much less the acoustic model likes other words than its greedy ones, in natural-log units.
+
+    :param ratio: the log-likelihood of the greedy reading, less that of the other.
+    :param peak: the most that the other reading loses at any one frame or step. A model that mishears is a little wrong
+        in several places, and one that hears another word is sure of it in at least one.
+    """
+
+    ratio: float
+    peak: float
+
+
 class AcousticScorer(Protocol):
     """Scores other words against one utterance's audio."""
 
