@@ -11,26 +11,30 @@ from workload import CONDITIONS, DATA, DEVICE, FILES, SCRATCH, audio_folder, dur
 
 from k2garb import Recognizer
 
+PROGRESS = 3000  # Results between lines of the log, which gives the speed even of a job that is cut short.
+
 
 def row(condition: str) -> list[object]:
+    recognizer = Recognizer.load(DATA / "lang", DATA / "model")  # This also fills Numba's cache for the job.
+    alone = [recognizer.recognize(log_probs) for log_probs in posteriors(condition).values()]
     folder = audio_folder(condition)
     command = ["k2garb", "decode", folder, "--lang", DATA / "lang", "--model", "replayed", "--device", DEVICE]
-    start = time.perf_counter()
+    start, lines = time.perf_counter(), []
     with subprocess.Popen([sys.executable, "-m", *command], stdout=subprocess.PIPE) as job:
-        lines = [(time.perf_counter() - start, line) for line in job.stdout]
+        for line in job.stdout:
+            lines.append((time.perf_counter() - start, line))
+            if len(lines) % PROGRESS == 1:
+                print(f"{condition}: result {len(lines):,} came after {lines[-1][0]:.1f} s.", file=sys.stderr)
     elapsed, times = time.perf_counter() - start, [time for time, _ in lines]
     if job.returncode or len(lines) != FILES:
         sys.exit(f"The job gave {len(lines)} results for {FILES} files, and the exit status {job.returncode}.")
 
-    recognizer = Recognizer.load(DATA / "lang", DATA / "model")
-    alone = [recognizer.recognize(log_probs) for log_probs in posteriors(condition).values()]
     results = [json.loads(line) for _, line in lines]
     for result, expected in zip(results, cycle(alone)):
         if (result["status"], result["text"]) != (expected.status, expected.text):
             sys.exit(f"The job's result {result} is not that of the order alone, {expected}.")
 
     seconds, half = durations(sorted(folder.iterdir())), FILES // 2
-    print(f"{condition}: each tenth ended after {[round(t, 1) for t in times[:: -(-FILES // 10)]]} s.", file=sys.stderr)
     return [
         condition,
         f"{sum(seconds) / 3600:.1f}",

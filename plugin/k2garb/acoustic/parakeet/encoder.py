@@ -13,6 +13,7 @@ from k2garb.acoustic.parakeet.features import LogMel, within
 Layer = Callable[[Tensor], Tensor]
 
 _POSITION_BASE = 10000.0
+_MASKED = -1e30  # CUDA's attention scales scores by log2(e), which would make the lowest float infinite.
 
 
 class Encoder:
@@ -90,7 +91,7 @@ class Encoder:
         for_content, for_distance = (query + self._weights[f"{name}.bias_{which}"][:, None] for which in "uv")
         scale = query.shape[-1] ** -0.5
         bias = _by_key(for_distance @ heads("relative_k", positions).transpose(-2, -1)) * scale
-        bias.masked_fill_(is_padding[:, None, None] | is_padding[:, None, :, None], torch.finfo(bias.dtype).min)
+        bias.masked_fill_(is_padding[:, None, None] | is_padding[:, None, :, None], _MASKED)
         attended = functional.scaled_dot_product_attention(for_content, key, value, bias, scale=scale)
         return self._linear(f"{name}.o_proj", attended.transpose(1, 2).flatten(2))
 
