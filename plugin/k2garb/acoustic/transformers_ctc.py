@@ -27,7 +27,7 @@ class TransformersCtc:
         checkpoint.weights()
         local = {"trust_remote_code": False, "local_files_only": True}
         with _quiet():
-            self._extractor = AutoFeatureExtractor.from_pretrained(checkpoint.folder, **local)
+            self.extractor = AutoFeatureExtractor.from_pretrained(checkpoint.folder, **local)
             module, report = AutoModelForCTC.from_pretrained(
                 checkpoint.folder, dtype=torch.float32, output_loading_info=True, **local
             )
@@ -40,29 +40,29 @@ class TransformersCtc:
         if not exact and fastest_precision(device) == "bfloat16":
             to_bfloat16(module)
             self._dtype = torch.bfloat16
-        self._module = module.eval().to(device)
+        self.module = module.eval().to(device)
 
     def __call__(self, utterances: Sequence[Array]) -> list[Tensor]:
         with torch.no_grad():
             return [self._alone(utterances[0])] if len(utterances) == 1 else self._together(utterances)
 
     def _alone(self, samples: Array) -> Tensor:
-        inputs = self._extractor(samples, sampling_rate=self._extractor.sampling_rate, return_tensors="pt")
-        return self._module(**inputs.to(self._device, self._dtype)).logits[0].float().log_softmax(-1)
+        inputs = self.extractor(samples, sampling_rate=self.extractor.sampling_rate, return_tensors="pt")
+        return self.module(**inputs.to(self._device, self._dtype)).logits[0].float().log_softmax(-1)
 
     def _together(self, utterances: Sequence[Array]) -> list[Tensor]:
         """Normalise on the device, as the feature extractor would on the host."""
         samples, lengths = padded_batch(utterances, self._device)
         count = lengths[:, None]
         mask = torch.arange(samples.shape[1], device=self._device) < count
-        if self._extractor.do_normalize:
+        if self.extractor.do_normalize:
             samples = (samples - samples.sum(1, keepdim=True) / count) * mask
             samples = samples / (samples.square().sum(1, keepdim=True) / count + _LEAST_VARIANCE).sqrt()
-        log_probs = self._module(samples.to(self._dtype), attention_mask=mask.long()).logits.float().log_softmax(-1)
+        log_probs = self.module(samples.to(self._dtype), attention_mask=mask.long()).logits.float().log_softmax(-1)
         return [log_probs[row, : self._frames(len(own))] for row, own in enumerate(utterances)]
 
     def _frames(self, size: int) -> int:
-        config = self._module.config
+        config = self.module.config
         for kernel, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
             size = (size - kernel) // stride + 1
         return size
