@@ -1,5 +1,6 @@
 """Greedy decoding: what a transducer outputs with no language."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from k2garb.acoustic.transducer.joint import Joint, Prefix, Request, Search, Trellis
@@ -36,3 +37,17 @@ def greedy_search(trellis: Trellis, joint: Joint) -> Search[list[Emission]]:
             log_prob = 0.0
         frame, symbols = frame + duration, 0 if duration else symbols
     return emissions
+
+
+def window(trellis: Trellis, greedy: Sequence[Emission], tokens: range) -> tuple[Prefix, range]:
+    """Return the prefix and the frames from which to search for other tokens in place of some of the greedy ones.
+
+    The frames start just after that of the token before, so that a word that greedy decoding jumped has room.
+    """
+    stop = len(trellis.vectors)
+    if tokens.stop < len(greedy):
+        stop = max(greedy[tokens.stop].frame, greedy[tokens.stop - 1].frame + 1)
+    if not tokens.start:
+        return trellis.root, range(stop)
+    before = greedy[tokens.start - 1]
+    return before.prefix, range(min(before.frame + min(1, before.duration), stop), stop)

@@ -17,6 +17,7 @@ from k2garb.decoding.decision import decide
 from k2garb.decoding.decoder import Decoder, may_have_rivals
 from k2garb.decoding.hypothesis import Hypothesis, PathWord, Rival, texts
 from k2garb.decoding.nbest import alternative
+from k2garb.decoding.transducer.doubts import find_doubts
 from k2garb.decoding.transducer.other_language import other_language
 from k2garb.decoding.transducer.scorer import TransducerScorer
 from k2garb.decoding.transducer.timing import TimedText, on_greedy_times, spoken_greedy, with_boundary_garbage
@@ -66,6 +67,7 @@ class TransducerDecoder(Decoder):
         known, locale = _LETTERS.setdefault(model.tokens, {}), language.locale
         self._letters = known.get(locale) or known.setdefault(locale, Letters(model.tokens, locale))
         self._lexicon = language.lexicon if language.is_ngram else self._with_homophones(language.fsa.symbols)
+        self._vocabulary = frozenset(language.fsa.symbols)
         self._graph = compile_letters(language.fsa, self._letters, settings, self._lexicon, language.places)
 
     @property
@@ -111,31 +113,57 @@ class TransducerDecoder(Decoder):
         greedy = TimedText((yield from greedy_search(trellis, model.joint)), self._letters.written, edges)
         if not greedy.text.strip():
             return Hypothesis([], []), []
-        beam = settings.search_beam / 2 if language.is_ngram else settings.search_beam
-        reader = Reader(self._graph, language.locale, beam, settings.max_active_states)
+        reader = self._reader(settings)
         cursor = reader.start()
         for emission in greedy.emissions:
             cursor = reader.after(cursor, emission.prefix.token)
         words, _ = reader.finished(cursor) or ([], 0.0)
-        if words and not language.is_ngram and settings.nbest == 1 and all(word.role == Role.WORD for word in words):
+        is_one_best = not language.is_ngram and settings.nbest == 1
+        if words and is_one_best and all(word.role == Role.WORD for word in words):
             hypothesis = self._hypothesis(trellis, greedy, [Entry(greedy.path_words(words), 0.0)])
             if not may_have_rivals(hypothesis):
                 return hypothesis, []
 
-        nbest = self._nbest((yield from self._paths(trellis, reader, settings)), edges, settings)
+        if is_one_best and settings.garbage:
+            found = yield from self._revised(trellis, greedy, reader, settings)
+        else:
+            found = yield from self._paths(trellis, reader, settings)
+        nbest = self._nbest(found, edges, settings)
         hypothesis = self._hypothesis(trellis, greedy, nbest, settings.garbage)
         return hypothesis, [Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
+
+    def _reader(self, settings: Settings, last_role: Role = Role.OUTER) -> Reader:
+        beam = settings.search_beam / 2 if self.language.is_ngram else settings.search_beam
+        return Reader(self._graph, self.language.locale, beam, settings.max_active_states, last_role)
+
+    def _beam_search(self, trellis: Trellis, reader: Reader, beam: Beam, settings: Settings) -> BeamSearch:
+        return BeamSearch(trellis, self.model.joint, reader, beam, settings.blank_penalty / LETTERS_PER_TOKEN)
+
+    def _revised(self, trellis: Trellis, greedy: TimedText, reader: Reader, settings: Settings) -> Search[list[Found]]:
+        """Search only where the greedy text is in doubt. If garbage crowds a sentence out, search again without it."""
+        written, beam = greedy.written_words(self.language.locale), Beam(_WIDTH, settings.search_beam / 2)
+        doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
+        tokens = [range(written[words.start].first, written[words.stop - 1].stop) for words in doubts.stretches if words]
+
+        def search(own: Reader) -> Search[list[Found]]:
+            return self._beam_search(trellis, own, beam, settings).revise(greedy.emissions, tokens, reader)
+
+        found = yield from search(reader)
+        if doubts.expects_sentence and not _has_sentence(found):
+            known = {one.emissions[-1].prefix for one in found if one.emissions}
+            more = yield from search(self._reader(settings, Role.WILDCARD))
+            found += [one for one in more if one.emissions and one.emissions[-1].prefix not in known]
+        return sorted(found, key=lambda one: one.cost)
 
     def _paths(self, trellis: Trellis, reader: Reader, settings: Settings) -> Search[list[Found]]:
         """Garbage can crowd a sentence out of a narrow beam, so a search that finds none is made again."""
 
         def search(beam: Beam) -> Search[list[Found]]:
-            bonus, frames = settings.blank_penalty / LETTERS_PER_TOKEN, range(len(trellis.vectors))
-            return BeamSearch(trellis, self.model.joint, reader, beam, bonus).run(trellis.root, frames)
+            return self._beam_search(trellis, reader, beam, settings).run(trellis.root, range(len(trellis.vectors)))
 
         width, threshold = max(_WIDTH, settings.nbest), settings.search_beam / 2
         found = yield from search(Beam(width, threshold))
-        if not (found and any(word.role <= Role.WILDCARD for word in found[0].words)):
+        if not _has_sentence(found):
             found = yield from search(Beam(2 * width, threshold))
         if self.language.is_ngram:  # A few blanks can pass over a whole sentence for less than its words cost.
             found = [one for one in found if one.words] or found
@@ -174,6 +202,10 @@ class TransducerDecoder(Decoder):
         words = Fsa.from_arcs([(i, i + 1, word, 0.0) for i, word in enumerate(sentence)], {len(sentence): 0.0})
         graph = compile_letters(words, self._letters, _SENTENCE, self._lexicon)
         return Reader(graph, self.language.locale, np.inf, graph.graph.fsa.num_states)
+
+
+def _has_sentence(found: Sequence[Found]) -> bool:
+    return bool(found) and any(word.role <= Role.WILDCARD for word in found[0].words)
 
 
 def _edges(clock: Array, frame_shift: float) -> tuple[Array, Array]:

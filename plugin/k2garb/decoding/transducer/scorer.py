@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from k2garb.acoustic.transducer.greedy import Emission
+from k2garb.acoustic.transducer.greedy import Emission, window
 from k2garb.acoustic.transducer.joint import Joint, Prefix, Trellis
 from k2garb.decoding.transducer.timing import WrittenWord
 from k2garb.errors import K2garbError
@@ -41,23 +41,13 @@ class TransducerScorer:
         end = stop + 1 if stop < len(spoken) else stop
         while 0 < end < len(spoken) and sources[end] == sources[end - 1]:
             end += 1
-        first_token = self.written[sources[begin]].first if begin < len(spoken) else len(self.emissions)
-        prefix, frames = self._window(first_token, self.written[sources[end]].first if end < len(spoken) else None)
+        tokens = (self.written[sources[at]].first if at < len(spoken) else len(self.emissions) for at in (begin, end))
+        prefix, frames = window(self.trellis, self.emissions, range(*tokens))
         other = self._likelihood(prefix, frames, (*spoken[begin:first], *words, *spoken[stop:end]), _FORCED)
         if other == -math.inf:
             return math.inf
         greedy = self._likelihood(prefix, frames, tuple(spoken[begin:end]), _GREEDY)
         return greedy - other if greedy > -math.inf else math.inf
-
-    def _window(self, first_token: int, stop_token: int | None) -> tuple[Prefix, range]:
-        """It opens just after the frame of the token before, so that a word that greedy decoding jumped has room."""
-        emissions, stop = self.emissions, len(self.trellis.vectors)
-        if stop_token is not None:
-            stop = max(emissions[stop_token].frame, emissions[stop_token - 1].frame + 1)
-        if not first_token:
-            return self.trellis.root, range(stop)
-        before = emissions[first_token - 1]
-        return before.prefix, range(min(before.frame + min(1, before.duration), stop), stop)
 
     def _likelihood(self, prefix: Prefix, frames: range, sentence: tuple[str, ...], beam: Beam) -> float:
         if (frames, sentence) not in self._known:

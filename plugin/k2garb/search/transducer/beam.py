@@ -1,7 +1,8 @@
 """Frame-synchronous beam search. A token sequence's score is summed over the alignments that stay in the beam."""
 
 import math
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from k2garb.acoustic.transducer.greedy import Emission
+from k2garb.acoustic.transducer.greedy import Emission, window
 from k2garb.acoustic.transducer.joint import Joint, Prefix, Request, Row, Search, Trellis
 from k2garb.search.transducer.reader import Cursor, Reader, TextWord
 
@@ -82,8 +83,25 @@ class BeamSearch:
 
     def run(self, prefix: Prefix, frames: range) -> Search[list[Found]]:
         """Return the paths that follow ``prefix`` over these frames, best first."""
+        entries = yield from self._over([_Entry(prefix, self._reader.start(), 0.0, 0.0, None)], frames)
+        return self._all_found(entries)
+
+    def revise(self, greedy: Sequence[Emission], stretches: Sequence[range], reader: Reader) -> Search[list[Found]]:
+        """Return the paths that keep the greedy tokens outside some stretches of them, best first.
+
+        The kept tokens are read by ``reader``, and their log-probs are left out.
+        """
+        entries, done = [_Entry(self._trellis.root, reader.start(), 0.0, 0.0, None)], 0
+        for stretch in stretches:
+            entries = self._through(entries, greedy[done : stretch.start], reader)
+            _, frames = window(self._trellis, greedy, stretch)
+            entries, done = (yield from self._over(entries, frames)), stretch.stop
+        return self._all_found(self._through(entries, greedy[done:], reader))
+
+    def _over(self, starting: Sequence[_Entry], frames: range) -> Search[list[_Entry]]:
         self._stop = frames.stop
-        self._add(self._at(frames.start), _Entry(prefix, self._reader.start(), 0.0, 0.0, None))
+        for entry in starting:
+            self._add(self._at(frames.start), entry)
         for frame in frames:
             entries = self._waiting.pop(frame, {})
             for symbols in range(1, self._joint.symbols_per_frame + 1):
@@ -92,7 +110,25 @@ class BeamSearch:
                     break
                 rows = yield Request(self._trellis, [entry.prefix for entry in kept], frame)
                 entries = self._expand(kept, rows, frame, floor, is_last=symbols == self._joint.symbols_per_frame)
-        return sorted(filter(None, map(self._found, self._at(frames.stop).values())), key=lambda found: found.cost)
+        return list(self._waiting.pop(frames.stop, {}).values())
+
+    def _through(self, entries: list[_Entry], emissions: Sequence[Emission], reader: Reader) -> list[_Entry]:
+        """Add greedy tokens to the best entries. The predictor forgets fast, so they take over its greedy states."""
+        if not emissions:
+            return entries
+        moved = []
+        for entry in nlargest(3 * self._beam.width, entries, key=lambda entry: entry.priority):
+            prefix, cursor, trace = entry.prefix, entry.cursor, entry.trace
+            for greedy in emissions:
+                prefix = self._trellis.extended(prefix, greedy.prefix.token)
+                prefix.state = greedy.prefix.state if prefix.state is None else prefix.state
+                cursor, trace = reader.after(cursor, prefix.token), _Trace(trace, greedy._replace(prefix=prefix))
+            if cursor.cost < math.inf:
+                moved.append(_Entry(prefix, cursor, entry.log_prob, entry.peak, trace))
+        return moved
+
+    def _all_found(self, entries: Sequence[_Entry]) -> list[Found]:
+        return sorted(filter(None, map(self._found, entries)), key=lambda found: found.cost)
 
     def _at(self, frame: int) -> _Entries:
         return self._waiting.setdefault(min(frame, self._stop), {})
@@ -114,9 +150,10 @@ class BeamSearch:
         """
         if not entries:
             return [], 0.0
-        beam, kept, counts = self._beam, [], Counter[object]()
-        rivals = (entry for own in (entries, *self._waiting.values()) for entry in own.values())
-        floor = max((not entry.cursor.is_deferred, entry.priority) for entry in rivals)[1] - beam.threshold
+        beam, kept, counts = self._beam, [], defaultdict[object, int](int)
+        rivals = [entry for own in (entries, *self._waiting.values()) for entry in own.values()]
+        known = [entry.priority for entry in rivals if not entry.cursor.is_deferred]
+        floor = max(known or [entry.priority for entry in rivals]) - beam.threshold
         for entry in sorted(entries.values(), key=lambda entry: -entry.priority):
             cursor = entry.cursor
             if entry.priority < floor:
@@ -124,7 +161,8 @@ class BeamSearch:
             garbage = self._reader.garbage_state(cursor)
             kind = cursor.wording if garbage is None else ("garbage", garbage)
             if counts[kind] < beam.alike + (garbage is not None) and counts[cursor.is_deferred] < beam.width:
-                counts.update([kind, cursor.is_deferred])
+                counts[kind] += 1
+                counts[cursor.is_deferred] += 1
                 kept.append(entry)
         return kept, floor
 

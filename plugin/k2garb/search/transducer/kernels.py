@@ -16,6 +16,7 @@ class Walk(NamedTuple):
     """A graph's arrays, with one search's limits and scratch space.
 
     :param garbage: the label that reads any letter.
+    :param last_role: arcs with a later role are not taken.
     :param slack: the most that one token may gain in the graph, where words have a bonus.
     :param slots: -1 for each state, between steps.
     """
@@ -26,6 +27,7 @@ class Walk(NamedTuple):
     cost: Array
     role: Array
     garbage: int
+    last_role: int
     split_penalty: float
     slack: float
     beam: float
@@ -49,7 +51,7 @@ def _step(walk: Walk, states: Array, costs: Array, symbol: int, limit: float, ou
         for position in range(offsets[state] - (1 if is_gap else 0), offsets[state + 1]):
             if position < offsets[state]:
                 arc, target, total = -1, state, costs[origin] + (walk.split_penalty if symbol == SEPARATOR else 0.0)
-            elif label[position] == wanted or label[position] == other:
+            elif label[position] == wanted or (label[position] == other and role[position] <= walk.last_role):
                 arc, target, total = position, dst[position], costs[origin] + cost[position]
             else:
                 continue

@@ -5,13 +5,14 @@ Letters are read as they come. When a word is whole, so is each way to say it: "
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from k2garb.arrays import Array
 from k2garb.graph.arcs import Role
-from k2garb.graph.letters import SEPARATOR, LetterGraph, has_figure
+from k2garb.graph.letters import SEPARATOR, LetterGraph, Letters, has_figure
 from k2garb.search.transducer.kernels import Walk, best_tokens, read_labels
 from k2garb.text.spoken import variants_of_each, written_tokens
 
@@ -76,14 +77,18 @@ class Cursor:
 
 
 class Reader:
-    """One search's view of a graph. It holds scratch space, so threads may not share it."""
+    """One search's view of a graph. It holds scratch space, so threads may not share it.
 
-    def __init__(self, graph: LetterGraph, locale: str, beam: float, max_states: int) -> None:
+    :param last_role: garbage with a later role is not read.
+    """
+
+    def __init__(self, graph: LetterGraph, locale: str, beam: float, max_states: int, last_role: Role = Role.OUTER) -> None:
         self._fsa, self._role, self.letters, self._locale = graph.graph.fsa, graph.graph.role, graph.letters, locale
         fsa = self._fsa
         limits = float(graph.split_penalty), graph.slack, float(beam), min(int(max_states), fsa.num_states)
         slots = np.full(fsa.num_states, -1, np.int32)
-        self._walk = Walk(fsa.offsets, fsa.dst, fsa.label, fsa.cost, self._role, len(self.letters), *limits, slots)
+        arcs = fsa.offsets, fsa.dst, fsa.label, fsa.cost, self._role
+        self._walk = Walk(*arcs, len(self.letters), int(last_role), *limits, slots)
         self._in_deferred_word = self.letters.is_figure | ~self.letters.starts_word
 
     def start(self) -> Cursor:
@@ -149,7 +154,7 @@ class Reader:
         if cursor.is_deferred:
             parts = parts or [self._read(cursor.word_start, f"{word} ", stop - len(word), stop)]
         else:
-            is_ended = self.letters.labels(word[-1]) == [SEPARATOR]
+            is_ended = _labels(self.letters, word[-1])[-1] == SEPARATOR
             parts.append(cursor.reached if is_ended else self._read(cursor.reached, " ", stop, stop))
         if cursor.figure_start and written_tokens(both := f"{cursor.previous} {word}", self._locale) == [both]:
             texts = [" ".join(words) for words in readings("", both, self._locale)]
@@ -162,7 +167,7 @@ class Reader:
     def _read(self, source: Reached, text: str, start: int, stop: int) -> Reached:
         if not text:
             return source
-        labels = np.array(self.letters.labels(text), np.int32)
+        labels = _labels(self.letters, text)
         states, costs, trails = read_labels(self._walk, source.states, source.costs, labels)
         return Reached(states, costs, [_Link(source, trails, start, stop)])
 
@@ -195,6 +200,12 @@ class Reader:
         return words
 
 
+@lru_cache(maxsize=1 << 14)
+def _labels(letters: Letters, text: str) -> Array:
+    return np.array(letters.labels(text), np.int32)
+
+
+@lru_cache(maxsize=1 << 14)
 def readings(previous: str, word: str, locale: str) -> Sequence[tuple[str, ...]]:
     """Return the ways to say a written word, the usual one first. A figure before it may make it a unit."""
     return variants_of_each([previous, word] if has_figure(previous) else [word], locale)[-1]
