@@ -11,7 +11,7 @@ from k2garb import Grammar, K2garbError, Recognizer
 from k2garb.acoustic.languages import MULTILINGUAL_MODEL, default_model
 from k2garb.cli.main import main
 from tests.pages import page
-from tests.transducer.models import Scripted, written
+from tests.transducer.models import PIECES, Scripted, written
 
 RULES = """
 public <on> = turn on the (lamp | fan | van) {device};
@@ -85,6 +85,14 @@ def test_a_close_rival_is_listed_and_lowers_the_confidence(home):
 def test_the_grammar_mends_a_doubtful_letter(home):
     result = home.recognize(written("turn on the lamb", {"b": "p"}))
     assert (result.greedy, result.slots) == ("turn on the lamb", {"device": "lamp"})
+
+
+def test_the_scorer_gives_the_whole_loss_and_the_worst_steps(home):
+    frames = written("turn on the bond", {"b": "p"})
+    frames[frames[:, PIECES.index("d")] > 0, PIECES.index("y")] = 11
+    (hypothesis,), _ = home.in_context().decoder().hypotheses([frames], home.settings)
+    assert hypothesis.scorer.mismatch(3, 4, ["pony"]) == pytest.approx((3.2, 3.0), abs=0.01)
+    assert hypothesis.scorer.mismatch(3, 4, ["ωμέγα"]) == (np.inf, np.inf)
 
 
 def test_a_strict_search_gives_the_nearest_sentence():

@@ -36,10 +36,14 @@ class Prefix:
 
 
 class Row(NamedTuple):
-    """Log-probs for one prefix at one frame. An RNN-T has one duration, which is 0."""
+    """Log-probs for one prefix at one frame. An RNN-T has one duration, which is 0.
+
+    :param highest: the best of ``tokens``.
+    """
 
     tokens: Array
     durations: list[float]
+    highest: float
 
 
 class Trellis:
@@ -121,7 +125,7 @@ class Joint:
             )
         tokens, durations = logits[:, : self._num_tokens], logits[:, self._num_tokens :]
         stays = _log_softmax(durations).tolist() if durations.size else [[0.0]] * len(logits)
-        return [Row(row.copy(), own) for row, own in zip(_log_softmax(tokens), stays, strict=True)]
+        return [Row(row.copy(), own, float(row.max())) for row, own in zip(_log_softmax(tokens), stays, strict=True)]
 
 
 def _log_softmax(logits: Array) -> Array:

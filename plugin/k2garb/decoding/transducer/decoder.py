@@ -143,7 +143,9 @@ class TransducerDecoder(Decoder):
         """Search only where the greedy text is in doubt. If garbage crowds a sentence out, search again without it."""
         written, beam = greedy.written_words(self.language.locale), Beam(_WIDTH, settings.search_beam / 2)
         doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
-        tokens = [range(written[words.start].first, written[words.stop - 1].stop) for words in doubts.stretches if words]
+        tokens = [
+            range(written[words.start].first, written[words.stop - 1].stop) for words in doubts.stretches if words
+        ]
 
         def search(own: Reader) -> Search[list[Found]]:
             return self._beam_search(trellis, own, beam, settings).revise(greedy.emissions, tokens, reader)

@@ -1,7 +1,7 @@
 """Where the greedy text may hide a sentence of the grammar. Only those stretches need a beam search."""
 
 from collections.abc import Container, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from k2garb.search.transducer.reader import readings
 _SURE = -0.3  # A word's log-prob.
 _UNCLEAR = -0.15  # The log-prob for each letter of a text that may be a command, however little it looks like one.
 _FEW = 3  # Words. So few may be misheard whole.
-_BESIDE: Seconds = 0.6  # Garbage so near a sentence may be a misheard part of it.
+_BESIDE: Seconds = 2.0  # Garbage so near a sentence may be a misheard part of it, unless a pause lies between.
+_PAUSE: Seconds = 0.5
 
 
 class Doubts(NamedTuple):
@@ -40,18 +41,21 @@ def find_doubts(written: Sequence[WrittenWord], graph: LetterGraph, vocabulary: 
     if not bounds[-1]:
         return Doubts([], False)
     roles, is_edited = nearest_path(graph, np.array([label for own in labels for label in own], np.int32))
-    word_roles = [set(roles[start:stop].tolist()) for start, stop in zip(bounds, bounds[1:], strict=False)]
-    said = [word for word, own in zip(written, word_roles, strict=True) if own & {Role.WORD, Role.WILDCARD}]
+    word_roles = [set(roles[start:stop].tolist()) for start, stop in pairwise(bounds)]
+    said = [index for index, own in enumerate(word_roles) if own & {Role.WORD, Role.WILDCARD}]
     if not said:
         is_unclear = sum(word.log_prob for word in written) < _UNCLEAR * bounds[-1]
         return Doubts([range(len(written))] if is_unclear else [], False)
+
+    pauses = [0, *accumulate(after.start - word.end > _PAUSE for word, after in pairwise(written))]
 
     def is_in_doubt(index: int) -> bool:
         word, own = written[index], word_roles[index]
         if is_edited[max(0, bounds[index] - 1) : bounds[index + 1]].any() or Role.INNER in own:
             return True
         if Role.OUTER in own:
-            return any(max(word.start - other.end, other.start - word.end) < _BESIDE for other in said)
+            near = (other for other in said if abs(written[other].start - word.start) < _BESIDE)
+            return any(pauses[other] == pauses[index] for other in near)
         return Role.WORD in own and word.log_prob < _SURE
 
     doubted = list(map(is_in_doubt, range(len(written))))

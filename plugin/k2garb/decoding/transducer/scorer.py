@@ -8,9 +8,10 @@ import numpy as np
 
 from k2garb.acoustic.transducer.greedy import Emission, window
 from k2garb.acoustic.transducer.joint import Joint, Prefix, Trellis
+from k2garb.decoding.hypothesis import Mismatch
 from k2garb.decoding.transducer.timing import WrittenWord
 from k2garb.errors import K2garbError
-from k2garb.search.transducer.beam import Beam, BeamSearch
+from k2garb.search.transducer.beam import Beam, BeamSearch, Found
 from k2garb.search.transducer.reader import Reader
 
 _GREEDY = Beam(width=2, threshold=4.0, lookahead=1.0)
@@ -32,9 +33,12 @@ class TransducerScorer:
     written: Sequence[WrittenWord]
     spoken: Sequence[str]
     sources: Sequence[int]
-    _known: dict[tuple[range, tuple[str, ...]], float] = field(default_factory=dict)
+    _known: dict[tuple[range, tuple[str, ...]], list[Found]] = field(default_factory=dict)
 
     def log_ratio(self, first: int, stop: int, words: Sequence[str]) -> float:
+        return self.mismatch(first, stop, words).ratio
+
+    def mismatch(self, first: int, stop: int, words: Sequence[str]) -> Mismatch:
         """Each reading is searched for in any of its written forms, with the greedy word after it as its context."""
         spoken, sources = self.spoken, self.sources
         begin = sources.index(sources[first]) if first < len(spoken) else first
@@ -43,18 +47,22 @@ class TransducerScorer:
             end += 1
         tokens = (self.written[sources[at]].first if at < len(spoken) else len(self.emissions) for at in (begin, end))
         prefix, frames = window(self.trellis, self.emissions, range(*tokens))
-        other = self._likelihood(prefix, frames, (*spoken[begin:first], *words, *spoken[stop:end]), _FORCED)
-        if other == -math.inf:
-            return math.inf
-        greedy = self._likelihood(prefix, frames, tuple(spoken[begin:end]), _GREEDY)
-        return greedy - other if greedy > -math.inf else math.inf
+        other = self._paths(prefix, frames, (*spoken[begin:first], *words, *spoken[stop:end]), _FORCED)
+        greedy = other and self._paths(prefix, frames, tuple(spoken[begin:end]), _GREEDY)
+        if not greedy:
+            return Mismatch(math.inf, math.inf)
+        return Mismatch(_total(greedy) - _total(other), max(other, key=lambda found: found.log_prob).peak)
 
-    def _likelihood(self, prefix: Prefix, frames: range, sentence: tuple[str, ...], beam: Beam) -> float:
+    def _paths(self, prefix: Prefix, frames: range, sentence: tuple[str, ...], beam: Beam) -> list[Found]:
         if (frames, sentence) not in self._known:
             try:
                 reader = self.reader_of(sentence)
             except K2garbError:  # A reading has a letter that the model lacks.
-                return -math.inf
-            (found,) = self.joint.run([BeamSearch(self.trellis, self.joint, reader, beam).run(prefix, frames)])
-            self._known[frames, sentence] = float(np.logaddexp.reduce([-math.inf, *(one.log_prob for one in found)]))
+                return []
+            search = BeamSearch(self.trellis, self.joint, reader, beam).run(prefix, frames)
+            (self._known[frames, sentence],) = self.joint.run([search])
         return self._known[frames, sentence]
+
+
+def _total(paths: Sequence[Found]) -> float:
+    return float(np.logaddexp.reduce([found.log_prob for found in paths]))

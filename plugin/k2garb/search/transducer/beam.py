@@ -29,7 +29,7 @@ class Beam:
     width: int
     threshold: float
     alike: int = 1
-    durations: float = 5.0
+    durations: float = 3.5
     lookahead: float = 0.0
 
 
@@ -38,12 +38,14 @@ class Found(NamedTuple):
 
     :param log_prob: the model's, of the tokens.
     :param cost: the graph's, less ``log_prob`` and the bonus for letters.
+    :param peak: the most that one step of the best alignment lost against that step's likeliest symbol.
     """
 
     words: list[TextWord]
     emissions: list[Emission]
     log_prob: float
     cost: float
+    peak: float
 
 
 class _Trace(NamedTuple):
@@ -51,15 +53,20 @@ class _Trace(NamedTuple):
     emission: Emission
 
 
+class _Alignment(NamedTuple):
+    log_prob: float = 0.0
+    peak: float = 0.0
+    trace: _Trace | None = None
+
+
 @dataclass(slots=True)
 class _Entry:
-    """A token sequence at a frame. ``trace`` is its best alignment there, whose log-prob is ``peak``."""
+    """A token sequence at a frame. ``log_prob`` is summed over its alignments."""
 
     prefix: Prefix
     cursor: Cursor
     log_prob: float
-    peak: float
-    trace: _Trace | None
+    best: _Alignment
     priority: float = 0.0
 
 
@@ -83,7 +90,7 @@ class BeamSearch:
 
     def run(self, prefix: Prefix, frames: range) -> Search[list[Found]]:
         """Return the paths that follow ``prefix`` over these frames, best first."""
-        entries = yield from self._over([_Entry(prefix, self._reader.start(), 0.0, 0.0, None)], frames)
+        entries = yield from self._over([_Entry(prefix, self._reader.start(), 0.0, _Alignment())], frames)
         return self._all_found(entries)
 
     def revise(self, greedy: Sequence[Emission], stretches: Sequence[range], reader: Reader) -> Search[list[Found]]:
@@ -91,7 +98,7 @@ class BeamSearch:
 
         The kept tokens are read by ``reader``, and their log-probs are left out.
         """
-        entries, done = [_Entry(self._trellis.root, reader.start(), 0.0, 0.0, None)], 0
+        entries, done = [_Entry(self._trellis.root, reader.start(), 0.0, _Alignment())], 0
         for stretch in stretches:
             entries = self._through(entries, greedy[done : stretch.start], reader)
             _, frames = window(self._trellis, greedy, stretch)
@@ -118,13 +125,13 @@ class BeamSearch:
             return entries
         moved = []
         for entry in nlargest(3 * self._beam.width, entries, key=lambda entry: entry.priority):
-            prefix, cursor, trace = entry.prefix, entry.cursor, entry.trace
+            prefix, cursor, trace = entry.prefix, entry.cursor, entry.best.trace
             for greedy in emissions:
                 prefix = self._trellis.extended(prefix, greedy.prefix.token)
                 prefix.state = greedy.prefix.state if prefix.state is None else prefix.state
                 cursor, trace = reader.after(cursor, prefix.token), _Trace(trace, greedy._replace(prefix=prefix))
             if cursor.cost < math.inf:
-                moved.append(_Entry(prefix, cursor, entry.log_prob, entry.peak, trace))
+                moved.append(_Entry(prefix, cursor, entry.log_prob, entry.best._replace(trace=trace)))
         return moved
 
     def _all_found(self, entries: Sequence[_Entry]) -> list[Found]:
@@ -139,8 +146,8 @@ class BeamSearch:
             entry.log_prob = max(entry.log_prob, new.log_prob) + math.log1p(
                 math.exp(-abs(entry.log_prob - new.log_prob))
             )
-            if new.peak > entry.peak:
-                entry.peak, entry.trace = new.peak, new.trace
+            if new.best.log_prob > entry.best.log_prob:
+                entry.best = new.best
         entry.priority = entry.log_prob + self._reward * entry.cursor.letters - entry.cursor.cost
 
     def _pruned(self, entries: _Entries) -> tuple[list[_Entry], float]:
@@ -171,25 +178,27 @@ class BeamSearch:
         beam, staying = self._beam, _Entries()
         candidates: list[list[tuple[float, int, int]]] = [[], []]
         for index, (entry, row) in enumerate(zip(entries, rows, strict=True)):
-            blank = float(row.tokens[self._joint.blank])
+            blank, best = float(row.tokens[self._joint.blank]), entry.best
+            peak = max(best.peak, row.highest - blank)
             for duration, own in self._durations(row, entry.priority + blank - floor):
-                moved = _Entry(
-                    entry.prefix, entry.cursor, entry.log_prob + blank + own, entry.peak + blank + own, entry.trace
-                )
+                alignment = _Alignment(best.log_prob + blank + own, peak, best.trace)
+                moved = _Entry(entry.prefix, entry.cursor, entry.log_prob + blank + own, alignment)
                 self._add(self._at(frame + max(1, duration)), moved)
             base = entry.log_prob + self._reward * entry.cursor.letters
-            best = self._reader.best_tokens(entry.cursor, row.tokens + self._rewards, floor - base, beam.width + 2)
-            candidates[entry.cursor.is_deferred] += [(base + score, index, token) for score, token in best]
+            tokens = self._reader.best_tokens(entry.cursor, row.tokens + self._rewards, floor - base, beam.width + 2)
+            candidates[entry.cursor.is_deferred] += [(base + score, index, token) for score, token in tokens]
         for priority, index, token in (each for own in candidates for each in nlargest(3 * beam.width, own)):
             entry, row = entries[index], rows[index]
             prefix = self._trellis.extended(entry.prefix, token)
             cursor = self._cursors.get(prefix) or self._cursors.setdefault(
                 prefix, self._reader.after(entry.cursor, token)
             )
+            log_prob, best = float(row.tokens[token]), entry.best
+            peak = max(best.peak, row.highest - log_prob)
             for duration, own in self._durations(row, priority - floor) if cursor.cost < math.inf else ():
-                gain, step = float(row.tokens[token]) + own, max(duration, is_last)
-                trace = _Trace(entry.trace, Emission(prefix, frame, step))
-                emitted = _Entry(prefix, cursor, entry.log_prob + gain, entry.peak + gain, trace)
+                gain, step = log_prob + own, max(duration, is_last)
+                alignment = _Alignment(best.log_prob + gain, peak, _Trace(best.trace, Emission(prefix, frame, step)))
+                emitted = _Entry(prefix, cursor, entry.log_prob + gain, alignment)
                 self._add(self._at(frame + step) if step else staying, emitted)
         return staying
 
@@ -203,9 +212,9 @@ class BeamSearch:
         finished = self._reader.finished(entry.cursor)
         if finished is None:
             return None
-        emissions, trace = [], entry.trace
+        emissions, trace = [], entry.best.trace
         while trace:
             emissions.append(trace.emission)
             trace = trace.earlier
         cost = finished[1] - entry.log_prob - self._letter_bonus * entry.cursor.letters
-        return Found(finished[0], emissions[::-1], entry.log_prob, cost)
+        return Found(finished[0], emissions[::-1], entry.log_prob, cost, entry.best.peak)

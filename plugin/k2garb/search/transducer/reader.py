@@ -82,7 +82,9 @@ class Reader:
     :param last_role: garbage with a later role is not read.
     """
 
-    def __init__(self, graph: LetterGraph, locale: str, beam: float, max_states: int, last_role: Role = Role.OUTER) -> None:
+    def __init__(
+        self, graph: LetterGraph, locale: str, beam: float, max_states: int, last_role: Role = Role.OUTER
+    ) -> None:
         self._fsa, self._role, self.letters, self._locale = graph.graph.fsa, graph.graph.role, graph.letters, locale
         fsa = self._fsa
         limits = float(graph.split_penalty), graph.slack, float(beam), min(int(max_states), fsa.num_states)
