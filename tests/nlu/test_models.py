@@ -7,7 +7,7 @@ import pytest
 
 from k2garb.nlu.learnt.calibration import Calibration
 from k2garb.nlu.learnt.crf import Crf, Stretch, forward_backward
-from k2garb.nlu.learnt.encoder import DEFAULT_ENCODER, DEFAULT_LAYERS, load_encoder
+from k2garb.nlu.learnt.encoder import DEFAULT_ENCODER, DEFAULT_LAYERS, EncoderId, load_encoder
 from k2garb.nlu.learnt.linear import BIAS, Rows
 from k2garb.nlu.learnt.reader import Frame
 from k2garb.scoring import expected_calibration_error
@@ -67,7 +67,7 @@ def test_the_encoder_agrees_with_transformers():
     sentences = [["play", "zbigniew's", "songs"], ["to", "york"], ["from", "leeds"]]
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
     model = transformers.AutoModel.from_pretrained(DEFAULT_ENCODER)
-    for words, vectors in zip(sentences, load_encoder().encode(sentences), strict=True):
+    for words, vectors in zip(sentences, load_encoder(EncoderId.default()).encode(sentences), strict=True):
         pieces = tokenizer(words, is_split_into_words=True, return_tensors="pt")
         states = model(**pieces, output_hidden_states=True).hidden_states[DEFAULT_LAYERS][0].detach().numpy()
         expected = [states[np.array(pieces.word_ids()) == number].mean(0) for number in range(len(words))]

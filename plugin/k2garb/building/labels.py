@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from k2garb.building.label_checks import find_slips
 from k2garb.building.sources import Label
-from k2garb.errors import Place
+from k2garb.errors import K2garbError, Place
 from k2garb.grammar import Grammar, Match, SlotSpan
 from k2garb.lm.classes import Classes
 from k2garb.lm.sentences import Sentences
@@ -17,6 +18,7 @@ from k2garb.text.spoken import spoken_variants, spoken_words
 
 _CANONICAL = 3  # A value that this many sentences lack is a name for something, as "addr" is for "address".
 _ROWS_SHOWN = 5
+_UNREAD_SHARE = 0.2
 _NO_COMMAND = ("none", "null")
 
 
@@ -43,6 +45,7 @@ def labelled_text(
     written = [label for label in labels if label]
     if not written:
         return LabelledText([], [], [])
+    _refuse_unread_slots(written)
     intents = grammar.intents if grammar else []
     intent_named = _spellings(intents, (label.intent for label in written))
     slot_named = _spellings(grammar.slot_names if grammar else (), (name for each in written for name in each.slots))
@@ -56,6 +59,16 @@ def labelled_text(
             values = [(slot_named(name), value) for name, value in _values(label.slots)]
             turns.append(LabelledTurn(words, own, _spans(words, values, grammar, classes, locale), label.place))
     return _checked(turns, grammar, locale)
+
+
+def _refuse_unread_slots(labels: Sequence[Label]) -> None:
+    """Without its slots, a parser would learn that their values mean nothing."""
+    unread = Counter(name for label in labels for name in label.unread)
+    for name, count in unread.most_common(1):
+        if count >= _UNREAD_SHARE * len(labels) and not any(label.slots for label in labels):
+            place = next(label.place for label in labels if name in label.unread)
+            cause = f"The column {name!r} holds words of the sentences, but is not read as a slot"
+            raise K2garbError(cause, place, f"If it is a slot, head it slot.{name}; if not, remove it")
 
 
 def agrees(turn: LabelledTurn, match: Match, words: Sequence[str], locale: str) -> bool:
@@ -161,6 +174,12 @@ def _checked(turns: list[LabelledTurn], grammar: Grammar | None, locale: str) ->
             rows[f"The value {value!r:.60} of {name} is not in the sentence. {outcome}"].append(turn.place)
             is_sound &= is_canonical
         (text.turns if is_sound else text.unsound).append(turn)
+    found = find_slips(text.turns)
+    slips = {n: found[n] for n in sorted(found) if not (grammar and grammar.match(text.turns[n].words))}
+    for number, slip in slips.items():
+        rows[f"{slip}. The label is not used"].append(text.turns[number].place)
+        text.unsound.append(text.turns[number])
+    text.turns[:] = [turn for number, turn in enumerate(text.turns) if number not in slips]
     examples = Counter(turn.intent for turn in text.turns)
     for turn in text.turns:
         if turn.intent and examples[turn.intent] == 1 and not (grammar and turn.intent in grammar.intents):

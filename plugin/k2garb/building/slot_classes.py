@@ -10,9 +10,9 @@ from k2garb.fsa.operations import Phrase, phrase_fsa
 from k2garb.lm.classes import RESERVED_NAMES, Classes, WordClass
 from k2garb.lm.sentences import Sentences
 from k2garb.nlu.parser import LabelledTurn
+from k2garb.nlu.slot_kinds import slot_kinds
 
 _SERVED = 0.8  # A list with this share of a slot's different values serves it; the rest are slips, or rare.
-_ALIKE = 0.3  # Slots are roles of one kind of thing if this share of the shorter one's values fills both.
 _BORROWED = 0.3  # What a value counts for in a slot where it was not seen.
 
 
@@ -29,9 +29,9 @@ def slot_classes(turns: Sequence[LabelledTurn], lists: Classes, taken: Collectio
                 counts[name][turn.words[start:end]] += 1
                 values[name].setdefault(turn.words[start:end], value)
     slots = [name for name in counts if name not in taken and not _is_served(list(counts[name]), lists)]
-    classes = []
+    kinds, classes = slot_kinds({name: each.keys() for name, each in counts.items()}), []
     for name in slots:
-        alike = [other for other in slots if _are_alike(counts[name], counts[other])]
+        alike = [other for other in slots if kinds[other] == kinds[name]]
         members = {phrase: value for slot in (*alike, name) for phrase, value in values[slot].items()}
         weights = {phrase: counts[name][phrase] or _BORROWED for phrase in members}
         total = sum(weights.values())
@@ -46,7 +46,3 @@ def _is_served(phrases: list[Phrase], lists: Classes) -> bool:
     sentence = text.sentence_of[spans.start]
     is_whole = spans.end - spans.start == np.diff(text.bounds)[sentence] - 2
     return bool(np.bincount(spans.label[is_whole], minlength=1).max() >= _SERVED * len(phrases))
-
-
-def _are_alike(first: Counter[Phrase], second: Counter[Phrase]) -> bool:
-    return len(first.keys() & second.keys()) >= max(2, _ALIKE * min(len(first), len(second)))

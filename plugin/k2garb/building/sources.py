@@ -1,10 +1,11 @@
-"""The written sentences of one file, with any labels: plain text, a table, JSON Lines or a Lhotse manifest."""
+"""The written sentences of one file, with any labels: plain text, a table, JSON Lines, Rasa's YAML or a manifest."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from k2garb.building.entities import rasa_rows, with_entities_as_slots
 from k2garb.corpus.cells import flag_in, name_in, slots_in
 from k2garb.corpus.dialogue import context
 from k2garb.corpus.from_table import TURN_COLUMNS
@@ -13,22 +14,28 @@ from k2garb.files import Pathlike, plain_suffix, read_text
 from k2garb.lm.states import state_name
 from k2garb.manifests.jsonl import Row, has_json_suffix, is_json, read_json_rows, strict
 from k2garb.manifests.supervisions import check_entry, kind_of, supervisions
-from k2garb.manifests.table import read_table
+from k2garb.manifests.table import column_names, read_table
 from k2garb.shielding import unshielded
 
 _SCLITE_ID = re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$")
 _KALDI_ID = re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)")
 _SAMPLE = 200
+_YAML = (".yaml", ".yml")
 _NO_LABEL = ("-", "na", "n/a", "nan")
+_COLUMNS = TURN_COLUMNS | column_names(intent="label intent_name", slots="entities")
 
 
 class Label(NamedTuple):
-    """A written sentence and its meaning. With neither an intent nor slots, it is no command."""
+    """A written sentence and its meaning. With neither an intent nor slots, it is no command.
+
+    :param unread: the row's other columns that hold a part of the sentence, as a slot's does.
+    """
 
     text: str
     intent: str | None
     slots: Mapping[str, Any]
     place: Place
+    unread: tuple[str, ...] = ()
 
 
 class TextFile(NamedTuple):
@@ -61,18 +68,18 @@ def read_text_file(path: Pathlike, state: str | None, group: str | None) -> Text
     :param group: the only state to keep, in a file that has states.
     """
     in_json = has_json_suffix(path)
-    if not in_json and plain_suffix(path) not in (".csv", ".tsv"):
+    if not in_json and plain_suffix(path) not in (".csv", ".tsv", *_YAML):
         text = read_text(path)
         in_json = is_json(text)
         if not (in_json or _has_headings(text)):
             return _plain_text(text, path, state)
     if in_json and _is_manifest(path):
-        turns, notes, remedy = list(_supervisions(path)), [], "Give supervisions or cuts that have text"
+        turns, remedy = list(_supervisions(path)), "Give supervisions or cuts that have text"
+    elif plain_suffix(path) in _YAML:
+        turns, remedy = list(map(_row, rasa_rows(read_text(path), str(path)))), "Give each intent its examples"
     else:
-        rows = list(strict(read_table(path, TURN_COLUMNS)))
-        turns, notes, remedy = (
-            list(map(_row, rows)),
-            _unread_columns(rows),
+        turns, remedy = (
+            list(map(_row, strict(read_table(path, _COLUMNS)))),
             "Put the sentences under the heading 'text'",
         )
     kept = [turn for turn in turns if group in (None, turn.state)]
@@ -84,13 +91,13 @@ def read_text_file(path: Pathlike, state: str | None, group: str | None) -> Text
         K2garbError(
             f"There is no text in the state {group!r}" if group else "There is no text", Place(str(path)), remedy
         ),
-        notes,
+        _unread_notes(each.label for each in kept),
     )
 
 
 def _has_headings(text: str) -> bool:
     cells = re.split(r"[\t,;]", text[:1000].lstrip().partition("\n")[0].lower())
-    return {"text", "intent"} <= {cell.strip(' "') for cell in cells}
+    return {"text", "intent"} <= {_COLUMNS.get(cell.strip(' "')) for cell in cells}
 
 
 def _is_manifest(path: Pathlike) -> bool:
@@ -99,6 +106,7 @@ def _is_manifest(path: Pathlike) -> bool:
 
 
 def _row(row: Row) -> _Turn:
+    row = with_entities_as_slots(row)
     text, pen = name_in(row, "text") or "", row.cells.get("gestures") not in (None, "", "[]", [])
     return _Turn(text, name_in(row, "state"), pen, _label(text, row), row.place)
 
@@ -110,18 +118,25 @@ def _label(text: str, row: Row) -> Label | None:
         intent = None
     if flag_in(row, "off_topic"):
         return Label(text, None, {}, row.place)
-    return Label(text, intent, slots, row.place) if intent or slots or row.cells.get("intent", "") is None else None
+    is_labelled = intent or slots or row.cells.get("intent", "") is None
+    return Label(text, intent, slots, row.place, _unread_columns(text, row)) if is_labelled else None
 
 
-def _unread_columns(rows: list[Row]) -> list[str]:
-    """Name the columns that hold words of their own row's sentence, as a slot's does."""
+def _unread_columns(text: str, row: Row) -> tuple[str, ...]:
+    others = {name: cell for name, cell in row.cells.items() if name not in _COLUMNS and not name.startswith("slot.")}
+    whole = _words(text) if others else ""
+    parts = {name: _words(cell) for name, cell in others.items() if isinstance(cell, str)}
+    return tuple(name for name, part in parts.items() if part and part != whole and f" {part} " in f" {whole} ")
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _unread_notes(labels: Iterable[Label | None]) -> list[str]:
     places: dict[str, Place] = {}
-    for row in rows[:_SAMPLE]:
-        text = str(row.cells.get("text")).lower()
-        for name, value in row.cells.items():
-            is_unread = name not in TURN_COLUMNS and not name.startswith("slot.")
-            if is_unread and "intent" in row.cells and isinstance(value, str) and value and value.lower() in text:
-                places.setdefault(name, row.place)
+    for label in filter(None, labels):
+        places = dict.fromkeys(label.unread, label.place) | places
     return [
         f"{at}: The column {name!r} was not read. If it is a slot, head it slot.{name}." for name, at in places.items()
     ]

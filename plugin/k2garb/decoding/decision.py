@@ -92,7 +92,13 @@ def _judge_phrase(commands: list[ParsedCommand], in_grammar: bool, words: list[P
             other = _verdict(others, others_in_grammar, turn)
             if _is_sure(other, turn) or (other.verifications and not verdict.verifications):
                 return other
+            if not (verdict.in_grammar or _is_sure(verdict, turn)) and _chance(other) > _chance(verdict):
+                verdict = other
     return verdict
+
+
+def _chance(verdict: Verdict) -> float:
+    return min((each.candidate_probability for each in verdict.verifications), default=0.0)
 
 
 def _verdict(commands: list[ParsedCommand], in_grammar: bool, turn: TurnContext) -> Verdict:
@@ -112,8 +118,8 @@ def _rank(each: Verification) -> tuple[bool, int]:
     return all(factor.probability > 0.5 for factor in each.factors if factor.words), len(each.command.words)
 
 
-def _confidence(each: Verification, turn: TurnContext) -> float:
-    return round(recalibrated(each.probability, turn.settings), 4)
+def _confidence(each: Verification, turn: TurnContext, is_candidate: bool = False) -> float:
+    return round(recalibrated(each.candidate_probability if is_candidate else each.probability, turn.settings), 4)
 
 
 def _is_sure(verdict: Verdict, turn: TurnContext) -> bool:
@@ -133,8 +139,10 @@ def _conclude(result: Result, verdicts: list[Verdict], turn: TurnContext) -> Non
     sure = [verdict for verdict in verdicts if not turn.settings.reject or _is_sure(verdict, turn)]
     chosen = sure or [max(verdicts, key=lambda verdict: _rank(verdict.verifications[0]))]
     verifications = [each for verdict in chosen for each in verdict.verifications]
-    result.commands = [_command(each, turn) for each in verifications if each.command.match]
-    result.confidence = min(_confidence(each, turn) for each in verifications)
+    confidences = [_confidence(each, turn, is_candidate=not sure) for each in verifications]
+    judged = zip(verifications, confidences, strict=True)
+    result.commands = [_command(each, confidence, turn) for each, confidence in judged if each.command.match]
+    result.confidence = min(confidences)
     if sure:
         result.in_grammar = all(verdict.in_grammar for verdict in sure)
         return
@@ -145,7 +153,7 @@ def _conclude(result: Result, verdicts: list[Verdict], turn: TurnContext) -> Non
         result.candidate.missing = list(weakest.command.certainty.missing)
 
 
-def _command(each: Verification, turn: TurnContext) -> Command:
+def _command(each: Verification, confidence: float, turn: TurnContext) -> Command:
     match, words = each.command.match, each.command.words
     assert match is not None
     slots = {name: round(recalibrated(own, turn.settings), 4) for name, own in each.slot_probabilities().items()}
@@ -154,4 +162,4 @@ def _command(each: Verification, turn: TurnContext) -> Command:
     for name in each.command.certainty.free_text if turn.typed else ():
         values[name] = as_typed(values[name], turn.typed, turn.language.locale)
     sentence = each.command.sentence(turn.language.locale)
-    return Command(match.intent, values, slots, start, end, _confidence(each, turn), match.response, sentence)
+    return Command(match.intent, values, slots, start, end, confidence, match.response, sentence)

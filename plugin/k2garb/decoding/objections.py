@@ -23,6 +23,8 @@ def raise_objections(verifications: Sequence[Verification], turn: TurnContext) -
         certainty = each.command.certainty
         if certainty.missing:
             each.objection = f"missing slot: nothing was heard for {certainty.missing[0]!r}"
+        elif certainty.objection:
+            each.objection = certainty.objection
         elif name := _empty_slot(each.command, turn):
             each.objection = f"missing slot: nothing was heard for {name!r}"
         elif word := _swallowed_negation(each.command, turn) or _swallowed_retraction(each, turn):

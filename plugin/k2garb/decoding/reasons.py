@@ -13,6 +13,9 @@ def explain(rejected: Verification, turn: TurnContext) -> tuple[str, list[str]]:
     unexplained = [turn.greedy_texts[position] for factor in failed for position in factor.other]
     if negations := [word for word in unexplained if word in turn.locale.negations]:
         return f"negation: {negations[0]!r} was heard with the command", unexplained
+    certainty, has_extra_words = rejected.command.certainty, any(each.other and not each.words for each in failed)
+    if has_extra_words and certainty.probability < 1 and (certainty.missing or certainty.objection):
+        return f"extra words: {' '.join(unexplained)!r} was heard with the command", unexplained  # They may hold it.
     if rejected.objection:
         return rejected.objection, unexplained
     if not failed:

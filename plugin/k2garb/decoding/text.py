@@ -1,8 +1,9 @@
 """Understanding typed text, or another recogniser's output, by the same decision as speech."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from k2garb.decoding.decision import decide
 from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, PathWord
@@ -21,35 +22,73 @@ MAX_CHARACTERS = 10_000
 
 _STOPS = ".!?…。"
 _INITIALS = re.compile(r"([^\W\d]\.)+")
+_ELLIPSIS = re.compile(r"(…|(^|[ .])\.)$")
 _MAX_EDGE_TOKENS = 12  # Of a request's carrier or a courtesy, around a sentence of the grammar.
 _WORD_TIME, _STOP_TIME = 1.0, 2.0  # Words and full stops stand in for times and pauses.
 
 
+class _Sentence(NamedTuple):
+    """:param breaks_off: whether it ends in an ellipsis or a stop on its own, so that side talk may follow."""
+
+    words: list[str]
+    breaks_off: bool = False
+
+
 def parse_text(language: Language, text: str, settings: Settings, id: str = "0") -> Result:
     """Return the result of one turn's text. The end of a sentence counts as a pause, and all times are 0."""
+    if not isinstance(text, str):
+        raise K2garbError(f"The text is of the type {type(text).__name__}", remedy="Give one turn's text as a str")
     if len(text) > MAX_CHARACTERS:
         raise K2garbError(f"The text has over {MAX_CHARACTERS:,} characters", remedy="Give one turn at a time")
-    greedy: list[GreedyWord] = []
-    clock = 0.0
-    for sentence in _sentences(text, language):
-        for word in sentence:
-            greedy.append(GreedyWord(word, clock, clock + _WORD_TIME))
-            clock += _WORD_TIME
-        clock += _STOP_TIME
-    hypothesis = Hypothesis([PathWord(word.text, word.start, word.end) for word in greedy], greedy)
-    result = decide(id, TurnContext(hypothesis, language, settings.updated({"phrase_pause": _WORD_TIME}), text))
+    settings = settings.updated({"phrase_pause": _WORD_TIME})
+
+    def understand(sentences: Sequence[_Sentence]) -> Result:
+        greedy = _timed(sentences)
+        hypothesis = Hypothesis([PathWord(word.text, word.start, word.end) for word in greedy], greedy)
+        return decide(id, TurnContext(hypothesis, language, settings, text))
+
+    sentences = _sentences(text, language)
+    result = understand(sentences)
+    if result.status == "accepted" and (joined := _with_afterthoughts(sentences, result.commands)) != sentences:
+        result = understand(joined)
     timed: list[Word | Command] = [*result.words, *(result.candidate or result).commands]
     for word_or_command in timed:
         word_or_command.start = word_or_command.end = 0.0
     return result
 
 
-def _sentences(text: str, language: Language) -> list[list[str]]:
+def _timed(sentences: Sequence[_Sentence]) -> list[GreedyWord]:
+    greedy, clock = [], 0.0
+    for sentence in sentences:
+        for word in sentence.words:
+            greedy.append(GreedyWord(word, clock, clock + _WORD_TIME))
+            clock += _WORD_TIME
+        clock += _STOP_TIME
+    return greedy
+
+
+def _with_afterthoughts(sentences: Sequence[_Sentence], commands: Sequence[Command]) -> list[_Sentence]:
+    """Join to a command the sentences after it that hold none: "Delete the photos. Just the old ones." """
+    joined: list[_Sentence] = []
+    start, is_open = 0.0, False
+    for sentence in sentences:
+        end = start + len(sentence.words) * _WORD_TIME
+        has_command = any(command.start < end and start < command.end for command in commands)
+        if is_open and not has_command:
+            joined[-1] = sentence._replace(words=[*joined[-1].words, *sentence.words])
+        else:
+            joined.append(sentence)
+        start, is_open = end + _STOP_TIME, (is_open or has_command) and not sentence.breaks_off
+    return joined
+
+
+def _sentences(text: str, language: Language) -> list[_Sentence]:
     """A full stop may also end an abbreviation, so text that the grammar's own words match is one sentence."""
     grammar = language.grammar
     if grammar and grammar.match_text(text) and all(word in grammar.words for word in grammar.reading(text)):
-        return [grammar.reading(text)]
-    return [_reading(sentence, grammar, language.locale) for sentence in _split(text, language.locale)]
+        return [_Sentence(grammar.reading(text))]
+    written = _split(text, language.locale)
+    return [_Sentence(_reading(each, grammar, language.locale), bool(_ELLIPSIS.search(each))) for each in written]
 
 
 def _split(text: str, locale: str) -> Iterator[str]:

@@ -49,6 +49,15 @@ class Verification:
             return float(joint ** (1 / len(self.command.words)))
         return 0.0 if self.objection else joint * self.command.certainty.probability
 
+    @property
+    def candidate_probability(self) -> float:
+        """Of a rejected command. Extra words always reject one, but a learnt parser knows how often they matter."""
+        certainty = self.command.certainty
+        if self.objection or not certainty.skipping:
+            return self.probability
+        own = math.prod([factor.probability for factor in self.factors if factor.words or not factor.other])
+        return max(self.probability, own * certainty.probability * certainty.skipping)
+
     def slot_probabilities(self) -> dict[str, float]:
         words: dict[str, set[PathWord]] = {}
         for name, slot in zip(self.command.slot_names, self.command.slots, strict=True):

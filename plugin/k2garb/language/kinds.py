@@ -60,6 +60,7 @@ class NgramMixture:
     :param roots: in a state's model, the grammar's rules that have the first claim to a sentence.
     :param parser: finds the meaning of words that are no sentence of the grammar.
     :param labelled_intents: those of the turns that it learnt from.
+    :param replaced: the rules and classes whose members were given after it was built.
     """
 
     model: LanguageModel
@@ -71,6 +72,7 @@ class NgramMixture:
     locale: str = "en"
     parser: Parser | None = None
     labelled_intents: Sequence[str] = ()
+    replaced: Sequence[str] = ()
 
     def domain(self, derived: Collection[str] = ()) -> Domain:
         """Return what a parser is trained on, beside labelled turns."""
@@ -106,6 +108,7 @@ class NgramMixture:
             model=self.model.with_parts(classes, changed),
             first_pass=self.first_pass and self.first_pass.with_parts(classes, changed),
             grammar=changed or self.grammar,
+            replaced=sorted({*self.replaced, *lists}),
         ).within_budget()
 
     def parse(self, words: Sequence[str], heard: Sequence[str | None]) -> Parse:
@@ -130,7 +133,9 @@ class NgramMixture:
     def _interpreters(self) -> list[Interpreter]:
         main, locale = self.model.parts[0], find_locale(self.locale)
         ngram = main if isinstance(main, ClassNgram) else None
-        return [Interpreter(grammar, ngram, self.intent, self.parser, locale) for grammar in self._grammars]
+        return [
+            Interpreter(grammar, ngram, self.intent, self.parser, locale, self.replaced) for grammar in self._grammars
+        ]
 
 
 Kind = ImportedG | StrictGrammar | NgramMixture

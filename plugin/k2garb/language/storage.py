@@ -122,7 +122,9 @@ def _kind_to_json(kind: Kind, put: Put) -> Json:
         header["model"] = stored.model_to_json(kind.model, put)
         header["first_pass"] = kind.first_pass and stored.model_to_json(kind.first_pass, put)
         header["parser"] = parser_to_json(kind.parser, put) if kind.parser else None
-        header |= {name: getattr(kind, name) for name in ("rescored", "intent", "roots", "labelled_intents")}
+        header |= {
+            name: getattr(kind, name) for name in ("rescored", "intent", "roots", "labelled_intents", "replaced")
+        }
     return header
 
 
@@ -139,4 +141,5 @@ def _kind_from_json(header: Json, grammar: Grammar | None, get: Get) -> Kind:
         header["locale"],
         header["parser"] and parser_from_json(header["parser"], get),
         tuple(header["labelled_intents"]),
+        tuple(header.get("replaced", ())),
     )

@@ -36,12 +36,17 @@ class Certainty:
     :param slots: the probability of each slot. One that is not listed is certain.
     :param missing: the slots that the intent needs and the words do not fill.
     :param free_text: the slots whose values are only the words that were said. In typed text they keep their form.
+    :param objection: why the command must be refused whatever its probability, as a result's ``reason``.
+    :param skipping: the probability that skipped words, though not known to be harmless, leave the meaning as it is.
+        They still reject the command. This only gives the candidate its confidence.
     """
 
     probability: float = 1.0
     slots: Mapping[str, float] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     free_text: tuple[str, ...] = ()
+    objection: str | None = None
+    skipping: float = 0.0
 
 
 class Parse(NamedTuple):
@@ -82,12 +87,14 @@ class Domain:
 
     :param classes: the lists that are not rules of the grammar.
     :param derived: in training, the names of those classes that were made from the turns' own values.
+    :param replaced: the names of the rules and classes whose members were given at run time.
     """
 
     grammar: Grammar | None = None
     classes: Sequence[WordClass] = ()
     locale: Locale = field(default_factory=lambda: find_locale("en"))
     derived: Collection[str] = ()
+    replaced: Collection[str] = ()
 
 
 class Parser(Protocol):

@@ -42,11 +42,12 @@ class Reorderer:
     """Finds the sentence that uses most of the words, with the fewest jumps among them.
 
     A phrase moves only with a slot in it, and a bare value does not move to the front, so a question and its statement
-    stay apart. A value stays whole, and a wildcard takes nothing. An article may be left out.
+    stay apart. A value and a number stay whole, and a wildcard takes nothing. A value that could fill another of the
+    sentence's slots moves only with a word that gives it its role. An article may be left out.
     """
 
     def __init__(self, grammar: Grammar, locale: Locale) -> None:
-        self._grammar = grammar
+        self._grammar, self._locale = grammar, locale
         self._matcher = Matcher(grammar.program, grammar.net, grammar.main_rule.place, lambda _: False, wildcards=False)
         self._articles = [article for article in locale.articles.texts if article in grammar.words]
 
@@ -120,6 +121,8 @@ class Reorderer:
         for last, i in pairwise(said):
             phrases += [[]] if _is_jump(last, i, harmless) else []
             phrases[-1].append(i)
+        if len(phrases) > 1 and any(self._is_ambiguous(phrase, words, spans) for phrase in phrases):
+            return None
         fixed = [phrase[0] for phrase in phrases if valued.isdisjoint(phrase)]
         content = [i for i in said if i in valued or words[i] not in self._articles] or said
         first_said = min(content)
@@ -129,6 +132,18 @@ class Reorderer:
         if is_fronted and first_said in valued and content[0] not in valued:  # "The heater is on."
             return None
         return replace(match, spans=tuple(spans))
+
+    def _is_ambiguous(self, phrase: Sequence[int], words: Sequence[str], spans: Sequence[SlotSpan]) -> bool:
+        """Whether a phrase that has moved starts inside a number, or is only a value that two slots could take."""
+        if phrase[0] and self._locale.numbers.cover(words[phrase[0] - 1 : phrase[0] + 1]):
+            return True
+        own = [span for span in spans if span.end > span.start and span.start in phrase]
+        valued = {i for span in own for i in range(span.start, span.end)}
+        if any(i not in valued and words[i] not in self._articles for i in phrase) or len(own) != 1:
+            return False
+        ((name, _, start, end),) = own
+        others = {span.name for span in spans if span.end > span.start} - {name}
+        return any(each.name in others and each[2:] == (start, end) for each in self._grammar.find_values(words))
 
 
 def _is_jump(last: int, position: int, harmless: Container[int]) -> bool:

@@ -1,6 +1,6 @@
 """The meaning of any words: sentences of the grammar where there are some, and otherwise what the parser finds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from k2garb.grammar import Grammar, SlotSpan
@@ -21,6 +21,7 @@ class Interpreter:
 
     :param ngram: its classes are lists for the parser. With no grammar or parser, they fill slots of their own names.
     :param intent: the intent of every command, where there is no grammar or parser.
+    :param replaced: the lists that were given at run time.
     """
 
     def __init__(
@@ -30,10 +31,11 @@ class Interpreter:
         intent: str | None = None,
         parser: Parser | None = None,
         locale: Locale | None = None,
+        replaced: Collection[str] = (),
     ) -> None:
         self._grammar, self._ngram, self._intent, self._parser = grammar, ngram, intent, parser
         classes = [each for each in ngram.classes.values() if each.values is not None] if ngram else []
-        self._domain = Domain(grammar, classes, locale or find_locale("en"))
+        self._domain = Domain(grammar, classes, locale or find_locale("en"), replaced=replaced)
         self._pauses = {GARB, *filled_pauses(self._domain.locale.code)}
 
     def parse(self, words: Sequence[str], heard: Heard | None = None) -> Parse:
@@ -56,7 +58,7 @@ class Interpreter:
         return learnt if learnt.commands and (not found.commands or says_more or faults > learnt_faults == 0) else found
 
     def _faults(self, words: Sequence[str], parse: Parse) -> int:
-        missing = sum(len(certainty.missing) for certainty in parse.certainties)
+        missing = sum(len(certainty.missing) + bool(certainty.objection) for certainty in parse.certainties)
         return unexplained_count(words, parse, self._domain.locale) + missing
 
     def _by_skipping(self, words: Sequence[str], heard: Heard | None) -> Parse:

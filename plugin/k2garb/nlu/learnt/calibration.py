@@ -11,6 +11,7 @@ from k2garb.nlu.learnt.reader import Frame
 
 _PRIOR_PRECISION = 2.0
 _NEWTON_STEPS = 25
+_PRIOR_FRAMES = 5
 
 
 class Calibration(NamedTuple):
@@ -18,10 +19,12 @@ class Calibration(NamedTuple):
 
     :param command: the weights of :func:`_command_evidence`.
     :param slot: those of :func:`_slot_evidence`.
+    :param skipping: how far to believe a frame's probability when it skips words: 0 if no held-out frame did.
     """
 
     command: Sequence[float] = (0.0, 0.5, 0.0, -0.5, -1.0)
     slot: Sequence[float] = (0.5, 0.5, -0.5)
+    skipping: float = 0.0
 
     @classmethod
     def fit(
@@ -31,7 +34,8 @@ class Calibration(NamedTuple):
         prior = cls()
         commands = [_command_evidence(*each) for each in zip(frames, doubtful, strict=True)]
         slots = [row for frame in frames for row in _slot_evidence(frame)]
-        return cls(_fit(commands, right, prior.command), _fit(slots, slots_right, prior.slot))
+        skipping = sum(doubtful) / (sum(doubtful) + _PRIOR_FRAMES)
+        return cls(_fit(commands, right, prior.command), _fit(slots, slots_right, prior.slot), skipping)
 
     def probabilities(self, frame: Frame, doubtful: bool) -> tuple[float, dict[str, float]]:
         """Return the probability of the whole command, and of each slot.

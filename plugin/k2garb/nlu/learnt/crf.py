@@ -1,8 +1,10 @@
 """A linear-chain conditional random field that marks stretches of words with slot names."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +15,9 @@ from k2garb.nlu.parser import GetArray, PutArray
 
 _PENALTY = 0.3
 _MARGIN = 2.0  # In training, every wrong tag has this head start (softmax-margin).
+_RARE_MARGIN = 2.0  # The margin of a slot with n examples is larger by this many times n ** -0.5.
 _FAVOUR = 5.0
+_MOST_PATHS, _PATH_BEAM = 20, 6.0
 _NEGLIGIBLE = 1e-12  # Far smaller numbers are denormal in float32, which is slow.
 _IMPOSSIBLE = -60.0
 
@@ -60,33 +64,39 @@ class Crf:
         follows = np.setdiff1d(np.arange(len(tags)), steps[0])
         seen = np.bincount(tags[follows - 1] * size + tags[follows], minlength=size * size)
         barred, sharing, words = _barred(size), _sharing(slots), np.arange(len(tags))
+        slot_of = (np.arange(size) + 1) // 2
+        examples = np.array([np.inf, *np.bincount(tags, minlength=size)[1::2]])[slot_of[tags]]
+        margins = _MARGIN * (1 + _RARE_MARGIN / np.sqrt(examples))
 
         def loss(scores: Array, transitions: Array) -> tuple[float, Array, Array]:
-            scores = scores @ sharing + _MARGIN
-            scores[words, tags] -= _MARGIN
+            scores = scores @ sharing
+            scores[words, tags] -= margins
             total, marginals, pairs = forward_backward(scores, transitions.reshape(size, size) + barred, steps)
             marginals[marginals < _NEGLIGIBLE] = 0
             marginals[words, tags] -= 1
             right = scores[words, tags].sum(dtype=float) + seen @ transitions
             return total - right, marginals.astype(np.float32) @ sharing, pairs.ravel() - seen
 
-        slot_of = (np.arange(size) + 1) // 2
         related = (slot_of[tags, None] == slot_of) | (slot_of == 0)
         scorer, transitions = fit_linear(Rows.concatenate(sentences), related, loss, _PENALTY, size * size)
         return cls(slots, scorer, transitions.reshape(size, size) + barred, sharing)
 
-    def tag(self, sentence: Rows, favoured: Iterable[Stretch] = ()) -> Tagging:
-        """Tag a sentence, with a head start for the ``favoured`` stretches."""
+    def tag(
+        self, sentence: Rows, favoured: Iterable[Stretch] = (), admits: Callable[[list[Stretch]], bool] = lambda _: True
+    ) -> Tagging:
+        """Return the best tagging that ``admits`` passes if one comes close, and otherwise the best of all.
+
+        :param favoured: stretches that get a head start.
+        """
         scores = self.scorer.scores(sentence) @ self.sharing
         for name, start, end in (stretch for stretch in favoured if stretch.name in self.slots):
             scores[start, 2 * self.slots.index(name) + 1] += _FAVOUR
             scores[start + 1 : end, 2 * self.slots.index(name) + 2] += _FAVOUR
         scores[0, 2::2] += _IMPOSSIBLE
-        tags = _viterbi(scores, self.transitions)
-        stretches = []
-        for start in np.flatnonzero(tags % 2).tolist():
-            end = next((i for i in range(start + 1, len(tags)) if tags[i] != tags[start] + 1), len(tags))
-            stretches.append(Stretch(self.slots[tags[start] // 2], start, end))
+        paths = islice(best_paths(scores, self.transitions, _PATH_BEAM), _MOST_PATHS)
+        best = next(paths)
+        tags = next((path for path in chain([best], paths) if admits(self._stretches(path))), best)
+        stretches = self._stretches(tags)
         # Sum over all paths, over the best alone, and over those that hold each stretch.
         other = np.arange(scores.shape[1]) != tags[:, None]
         excluded = np.zeros((2 + len(stretches), *scores.shape), bool)
@@ -97,6 +107,13 @@ class Crf:
         totals = _log_totals(np.where(excluded, -np.inf, scores), self.transitions)
         probability, *marginals = np.exp(totals[1:] - totals[0]).clip(0, 1).tolist()
         return Tagging(stretches, probability, marginals)
+
+    def _stretches(self, tags: Array) -> list[Stretch]:
+        stretches = []
+        for start in np.flatnonzero(tags % 2).tolist():
+            end = next((i for i in range(start + 1, len(tags)) if tags[i] != tags[start] + 1), len(tags))
+            stretches.append(Stretch(self.slots[tags[start] // 2], start, end))
+        return stretches
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
         arrays = {"transitions": put(self.transitions), "sharing": put(self.sharing)}
@@ -167,16 +184,21 @@ def _sharing(slots: Sequence[str]) -> Array:
     return (axes * np.sqrt(sizes) @ axes.T).astype(np.float32)
 
 
-def _viterbi(scores: Array, transitions: Array) -> Array:
-    best, origins = scores[0], []
+def best_paths(scores: Array, transitions: Array, beam: float) -> Iterator[Array]:
+    """Yield the sequences of tags within ``beam`` of the best, best first, by an A* search back from the end."""
+    ahead = [scores[0]]
     for row in scores[1:]:
-        reached = best[:, None] + transitions
-        origins.append(reached.argmax(0))
-        best = reached.max(0) + row
-    tags = [best.argmax()]
-    for origin in reversed(origins):
-        tags.append(origin[tags[-1]])
-    return np.array(tags[::-1])
+        ahead.append((ahead[-1][:, None] + transitions).max(0) + row)
+    queue: list[tuple[float, int, tuple[int, ...]]] = [(0.0, len(scores), ())]
+    while queue:
+        loss, left, tags = heappop(queue)
+        if not left:
+            yield np.array(tags)
+            continue
+        reached = ahead[left - 1] + (transitions[:, tags[0]] if tags else 0)
+        losses = loss + (reached.max() - reached)
+        for tag in np.flatnonzero(losses <= beam).tolist():
+            heappush(queue, (float(losses[tag]), left - 1, (tag, *tags)))
 
 
 def _log_totals(scores: Array, transitions: Array) -> Array:

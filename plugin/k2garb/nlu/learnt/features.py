@@ -8,6 +8,7 @@ import numpy as np
 
 from k2garb.arrays import Array
 from k2garb.locales import Locale
+from k2garb.locales.sounds import frequency
 from k2garb.nlu.learnt.crf import Stretch
 from k2garb.nlu.learnt.linear import BIAS, Rows
 
@@ -15,7 +16,7 @@ UNSEEN = "?"
 """Stands in training for a word that is to look new. It has no features of its own."""
 
 _LEFT_CONTEXT = 6
-_WORD_SCALE = 0.25
+_COMMONEST, _LONGEST = 6, 3
 _SENTENCE_LENGTH = 4.0
 
 
@@ -25,12 +26,14 @@ class Observation(NamedTuple):
     :param known: the stretches that are known values, named by their kind or their list.
     :param kinds: for each word, the kinds of value that have held it.
     :param vectors: a row for each word, with no columns if there is no encoder.
+    :param shapes: for each word, the features that hold even if it is hidden.
     """
 
     words: Sequence[str]
     known: Collection[Stretch]
     kinds: Sequence[Sequence[str]]
     vectors: Array
+    shapes: Sequence[Sequence[str]]
 
     def hiding(self, stretches: Sequence[Stretch]) -> "Observation":
         """Return the sentence as it would look if these values had never been seen."""
@@ -40,7 +43,14 @@ class Observation(NamedTuple):
             [each for each in self.known if hidden.isdisjoint(range(each.start, each.end))],
             [() if i in hidden else kinds for i, kinds in enumerate(self.kinds)],
             self.vectors,
+            self.shapes,
         )
+
+
+def word_shapes(words: Sequence[str], locale: Locale) -> list[list[str]]:
+    """Say how common each word is in the language at large, and whether it is only a letter or two."""
+    levels = (min(int(frequency(word, locale) or 0), _COMMONEST) for word in words)
+    return [[f"zipf {level}", f"length {min(len(w), _LONGEST)}"] for w, level in zip(words, levels, strict=True)]
 
 
 def sentence_row(seen: Observation) -> Rows:
@@ -66,8 +76,8 @@ def word_rows(seen: Observation, intent: str, locale: Locale) -> Rows:
         row += [f"left {each}" for each in dict.fromkeys(seen.words[max(0, i - _LEFT_CONTEXT) : i])]
         row += [*marks[i + 1], *(f"-1 {mark}" for mark in marks[i]), *(f"+1 {mark}" for mark in marks[i + 2])]
         row += [f"held {kind}" for kind in seen.kinds[i]] or ["new"]
-        rows.append(row)
-    return Rows(rows, seen.vectors * _WORD_SCALE)
+        rows.append([*row, *seen.shapes[i]])
+    return Rows(rows, seen.vectors)
 
 
 def _marks(seen: Observation, locale: Locale) -> list[list[str]]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from k2garb.grammar import Grammar, builtin_grammar
+from k2garb.grammar.tree import Ref
 from k2garb.nlu.parser import Domain
 
 _LONGEST_MEMBER = 12
@@ -46,6 +47,19 @@ def listed_for(intent: str | None, words: Sequence[str], listed: Sequence[Listed
     part = parts.get(intent) or parts.setdefault(intent, grammar.with_roots(roots))
     own = {f"slot {name}" for name in part.slot_names}
     return [*_slot_values(words, part), *(each for each in listed if each.source not in own)]
+
+
+def replaced_sources(domain: Domain) -> set[str]:
+    """Return the lists that were given at run time, and the grammar's slots that they fill."""
+    sources = {f"class {name}" for name in domain.replaced}
+    if grammar := domain.grammar:
+        program, rules = grammar.program, grammar.tree.rules
+        for key in program.reached(grammar.tree.roots):
+            for slot in program.outlines[key].slots:
+                fillers = program.reached([slot.item.key]) if isinstance(slot.item, Ref) else ()
+                if any(rules[each].name in domain.replaced for each in (key, *fillers)):
+                    sources.add(f"slot {slot.name}")
+    return sources
 
 
 def phrases_in(words: Sequence[str]) -> list[tuple[str, int, int]]:

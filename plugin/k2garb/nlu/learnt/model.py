@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +12,13 @@ import numpy as np
 from k2garb.arrays import Array
 from k2garb.locales import Locale
 from k2garb.nlu.learnt.crf import Crf, Stretch, Tagging
-from k2garb.nlu.learnt.features import Observation, sentence_row, word_rows
+from k2garb.nlu.learnt.features import Observation, sentence_row, word_rows, word_shapes
+from k2garb.nlu.learnt.kernel import Kernel
 from k2garb.nlu.learnt.linear import Linear, Rows, fit_linear
 from k2garb.nlu.learnt.lists import Listed
-from k2garb.nlu.learnt.values import SlotValues, link_alike
+from k2garb.nlu.learnt.values import SlotValues
 from k2garb.nlu.parser import Domain, GetArray, LabelledTurn, PutArray
+from k2garb.nlu.slot_kinds import groups_of
 
 _CLASSIFIER_PENALTY = 0.1
 _FAMILY_SHARE = 0.5  # Intents that share more of their slots than this have one tagger, and learn from each other.
@@ -45,6 +48,37 @@ class Guess(NamedTuple):
     tagging: Tagging
 
 
+class Tagger(NamedTuple):
+    """A CRF, and the kernel through which it sees word vectors if there are any."""
+
+    crf: Crf
+    kernel: Kernel | None
+
+    @classmethod
+    def train(cls, pairs: Sequence[tuple[Example, Observation]], locale: Locale) -> "Tagger":
+        vectors = [seen.vectors for _, seen in pairs]
+        kernel = Kernel.fit(vectors) if vectors[0].size else None
+        mapped = zip(pairs, kernel.features(vectors) if kernel else vectors, strict=True)
+        pairs = [(each, seen._replace(vectors=own)) for (each, seen), own in mapped]
+        rng = np.random.default_rng(0)
+        again = [pairs[number] for number in rng.permutation(len(pairs))[:_MOST_HIDDEN]]
+        hidden = [(each, seen.hiding([s for s in each.stretches if rng.random() < 0.7])) for each, seen in again]
+        shown = [*pairs, *((each, seen) for each, seen in hidden if each.stretches)]
+        sentences = [word_rows(seen, intent_key(each.turn.intent), locale) for each, seen in shown]
+        return cls(Crf.train(sentences, [each.stretches for each, _ in shown]), kernel)
+
+    def rows(self, seen: Observation, intent: str, locale: Locale) -> Rows:
+        mapped = seen._replace(vectors=self.kernel.features([seen.vectors])[0]) if self.kernel else seen
+        return word_rows(mapped, intent, locale)
+
+    def to_json(self, put: PutArray) -> dict[str, Any]:
+        return self.crf.to_json(put) | ({"kernel": self.kernel.to_json(put)} if self.kernel else {})
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "Tagger":
+        return cls(Crf.from_json(data, get), Kernel.from_json(data["kernel"], get) if "kernel" in data else None)
+
+
 def intent_key(intent: str | None) -> str:
     """Return an intent as a key of a JSON object."""
     return intent or ""
@@ -62,7 +96,7 @@ class Model:
     classes: Sequence[str]
     classifier: Linear
     families: Mapping[str, str]
-    taggers: Mapping[str, Crf]
+    taggers: Mapping[str, Tagger]
 
     @classmethod
     def train(cls, examples: Sequence[Example], domain: Domain) -> "Model":
@@ -71,23 +105,33 @@ class Model:
         slots: dict[str, set[str]] = defaultdict(set)
         for each in examples:
             slots[intent_key(each.turn.intent)].update(stretch.name for stretch in each.stretches)
-        families = link_alike({intent: names for intent, names in slots.items() if names}, _FAMILY_SHARE)
+        families = groups_of({intent: names for intent, names in slots.items() if names}, _are_one_family)
         members = defaultdict(list)
         for each, observation in zip(examples, seen, strict=True):
             if (intent := intent_key(each.turn.intent)) in families:
                 members[families[intent]].append((each, observation))
-        taggers = {family: _train_tagger(pairs, domain.locale) for family, pairs in members.items()}
+        taggers = {family: Tagger.train(pairs, domain.locale) for family, pairs in members.items()}
         return cls(values, *_train_classifier(examples, seen), families, taggers)
 
-    def guess(self, words: Sequence[str], listed: Sequence[Listed], vectors: Array, locale: Locale) -> Guess:
-        known = self.values.known(words, listed)
-        seen = Observation(words, known, self.values.kinds_of_words(words), vectors)
+    def guess(
+        self,
+        words: Sequence[str],
+        listed: Sequence[Listed],
+        vectors: Array,
+        locale: Locale,
+        admits: Callable[[str | None, list[Stretch]], bool],
+    ) -> Guess:
+        """:param admits: whether an intent can have these slots."""
+        known, kinds = self.values.known(words, listed), self.values.kinds_of_words(words)
+        seen = Observation(words, known, kinds, vectors, _shapes(self.values, words, locale))
         probabilities = _softmax(self.classifier.scores(sentence_row(seen)))[0]
         intent, constants = json.loads(self.classes[probabilities.argmax()])
         tagger = self.taggers[self.families[key]] if (key := intent_key(intent)) in self.families else None
         # A list given at run time may have longer members than any that the tagger has seen.
         members = [each for each in self.values.members(listed) if each.end - each.start > 1]
-        tagging = tagger.tag(word_rows(seen, key, locale), members) if tagger else Tagging([], 1.0, [])
+        tagging = Tagging([], 1.0, [])
+        if tagger:
+            tagging = tagger.crf.tag(tagger.rows(seen, key, locale), members, partial(admits, intent))
         return Guess(intent, constants, float(probabilities.max()), tagging)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
@@ -102,7 +146,7 @@ class Model:
     @classmethod
     def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "Model":
         values, classifier = SlotValues.from_json(data["values"]), Linear.from_json(data["classifier"], get)
-        taggers = {family: Crf.from_json(tagger, get) for family, tagger in data["taggers"].items()}
+        taggers = {family: Tagger.from_json(tagger, get) for family, tagger in data["taggers"].items()}
         return cls(values, data["classes"], classifier, data["families"], taggers)
 
 
@@ -116,7 +160,17 @@ def _observe_example(values: SlotValues, example: Example, domain: Domain, doubt
     doubted = {(span.start, span.end) for span in own or () if doubt_lists} - labelled
     derived = {f"class {name}" for name in domain.derived}
     listed = [each for each in example.listed if each.source not in derived and (each.start, each.end) not in doubted]
-    return Observation(words, values.known(words, listed, own), values.kinds_of_words(words, own), example.vectors)
+    known, kinds = values.known(words, listed, own), values.kinds_of_words(words, own)
+    return Observation(words, known, kinds, example.vectors, _shapes(values, words, domain.locale))
+
+
+def _shapes(values: SlotValues, words: Sequence[str], locale: Locale) -> list[list[str]]:
+    """Only labelled values show what a new one looks like, so a grammar alone is spared reading the word list."""
+    return word_shapes(words, locale) if any(slot.labelled for slot in values.types.values()) else [[] for _ in words]
+
+
+def _are_one_family(slots: Set[Hashable], others: Set[Hashable]) -> bool:
+    return len(slots & others) > _FAMILY_SHARE * min(len(slots), len(others))
 
 
 def _train_classifier(examples: Sequence[Example], seen: Sequence[Observation]) -> tuple[list[str], Linear]:
@@ -135,15 +189,6 @@ def _train_classifier(examples: Sequence[Example], seen: Sequence[Observation]) 
 
     rows = Rows.concatenate([sentence_row(each) for each in seen])
     return classes.tolist(), fit_linear(rows, right, loss, _CLASSIFIER_PENALTY)[0]
-
-
-def _train_tagger(pairs: Sequence[tuple[Example, Observation]], locale: Locale) -> Crf:
-    rng = np.random.default_rng(0)
-    again = [pairs[number] for number in rng.permutation(len(pairs))[:_MOST_HIDDEN]]
-    hidden = [(each, seen.hiding([s for s in each.stretches if rng.random() < 0.7])) for each, seen in again]
-    shown = [*pairs, *((each, seen) for each, seen in hidden if each.stretches)]
-    sentences = [word_rows(seen, intent_key(each.turn.intent), locale) for each, seen in shown]
-    return Crf.train(sentences, [each.stretches for each, _ in shown])
 
 
 def _softmax(scores: Array) -> Array:

@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from k2garb.arrays import Array
 from k2garb.grammar import Match, SlotSpan
+from k2garb.locales import Locale
 from k2garb.nlu.learnt.calibration import Calibration
 from k2garb.nlu.learnt.crf import Stretch
-from k2garb.nlu.learnt.encoder import load_encoder
+from k2garb.nlu.learnt.encoder import EncoderId, WordVectors
+from k2garb.nlu.learnt.lists import replaced_sources
 from k2garb.nlu.learnt.reader import Frame, Reader
 from k2garb.nlu.learnt.usage import tokens_of
 from k2garb.nlu.parser import Certainty, Domain, GetArray, Parse, PutArray, match_of
 from k2garb.nlu.reordering import Reorderer, Reordering
-from k2garb.nlu.skipping import harmless_positions, with_whole_edges
+from k2garb.nlu.skipping import harmless_positions, restricting_positions, with_whole_edges
 from k2garb.result import GARB
 from k2garb.text.marks import filled_pauses
 
@@ -37,16 +35,14 @@ class _Reading(NamedTuple):
 
 
 class LearntParser:
-    """Finds at most one command in a sentence.
-
-    :param encoder: the name of the pretrained encoder and how many of its layers to run, if there is one.
-    """
+    """Finds at most one command in a sentence."""
 
     name = "auto"
 
-    def __init__(self, reader: Reader | None, calibration: Calibration, encoder: tuple[str, int] | None) -> None:
+    def __init__(self, reader: Reader | None, calibration: Calibration, encoder: EncoderId | None) -> None:
         self.reader, self.calibration, self.encoder = reader, calibration, encoder
         self._reorderers: WeakKeyDictionary[Domain, Reorderer] = WeakKeyDictionary()
+        self._closed_readers: WeakKeyDictionary[Domain, Reader] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LearntParser, (self.reader, self.calibration, self.encoder)
@@ -73,35 +69,46 @@ class LearntParser:
         if sentence and harmless.issuperset(unused := set(range(len(words))) - sentence.used):
             readings.append(_Reading(sentence.match, unused, _evenly(sentence.match, _REORDERED / sentence.meanings)))
         if self.reader:
-            frame = self.reader.read(words, domain, self._encode)
+            frame = self._reader(domain).read(words, domain, WordVectors(self.encoder))
             if self.reader.usages[frame.intent].labelled:
                 doubtful = is_doubtful(frame, harmless)
-                certainty = Certainty(*self.calibration.probabilities(frame, doubtful), frame.missing, frame.free_text)
+                certainty = Certainty(
+                    *self.calibration.probabilities(frame, doubtful),
+                    frame.missing,
+                    frame.free_text,
+                    _objection(frame),
+                    self.calibration.skipping * _skips_no_restriction(words, frame, domain.locale),
+                )
                 if not (readings and doubtful):
                     readings.append(_Reading(match_of(frame.intent, frame.spans), frame.skipped, certainty))
             elif not readings:
-                readings.append(self._from_grammar_alone(words, frame, sentence))
+                readings.append(self._from_grammar_alone(words, frame, sentence, domain.locale))
         best = max(readings, key=lambda reading: reading.certainty.probability, default=None)
         return best and best._replace(skipped=with_whole_edges(words, best.skipped, best.match.spans, domain.locale))
 
-    def _from_grammar_alone(self, words: Sequence[str], frame: Frame, sentence: Reordering | None) -> _Reading:
+    def _from_grammar_alone(
+        self, words: Sequence[str], frame: Frame, sentence: Reordering | None, locale: Locale
+    ) -> _Reading:
         """With no labelled turns, a frame must hold a sentence of the grammar, and add only familiar phrases."""
         raw = frame.intent_probability * frame.tagging_probability
         said = [span for span in sentence.match.spans if span.end > span.start] if sentence else []
         if not sentence or sentence.match.intent != frame.intent or any(span not in frame.spans for span in said):
             match = match_of(frame.intent, frame.spans)
-            return _Reading(match, frame.skipped, _evenly(match, _UNCONFIRMED * raw, frame.missing))
+            certainty = _evenly(match, _UNCONFIRMED * raw, frame.missing)
+            skipping = float(_skips_no_restriction(words, frame, locale))
+            return _Reading(match, frame.skipped, replace(certainty, objection=_objection(frame), skipping=skipping))
         assert self.reader
         usage = self.reader.usages[frame.intent]
         stretches = [Stretch(name, start, end) for name, _, start, end in frame.spans if end > start]
-        added = [token for token in tokens_of(words, stretches) if token.start not in sentence.used]
+        tokens = tokens_of(words, stretches)
+        added = [token for token in tokens if token.start not in sentence.used]
         # Where the wording sets a slot, as "the fan" sets Home Assistant's domain, any further word might change it.
-        doubted = added if len(said) < len(sentence.match.spans) else [t for t in added if not usage.has_seen(t)]
+        doubted = added if len(said) < len(sentence.match.spans) else usage.foreign(tokens, added, locale)
         strange = {i for token in doubted for i in range(token.start, token.end)}
         spans = [*sentence.match.spans, *(span for span in frame.spans if span not in said)]
         match = match_of(frame.intent, spans, sentence.match.response)
         certainty = _evenly(match, _EXTENDED / sentence.meanings, frame.missing)
-        return _Reading(match, frame.skipped | strange, certainty)
+        return _Reading(match, frame.skipped | strange, replace(certainty, objection=_objection(frame)))
 
     def _reorderer(self, domain: Domain) -> Reorderer:
         assert domain.grammar
@@ -109,8 +116,11 @@ class LearntParser:
             self._reorderers[domain] = Reorderer(domain.grammar, domain.locale)
         return self._reorderers[domain]
 
-    def _encode(self, words: tuple[str, ...]) -> Array:
-        return encode_one(words, self.encoder)
+    def _reader(self, domain: Domain) -> Reader:
+        assert self.reader
+        if domain.replaced and domain not in self._closed_readers:
+            self._closed_readers[domain] = self.reader.closed_by(replaced_sources(domain))
+        return self._closed_readers.get(domain, self.reader)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
         reader = self.reader and self.reader.to_json(put)
@@ -119,7 +129,7 @@ class LearntParser:
     @classmethod
     def from_json(cls, data: Mapping[str, Any], get: GetArray) -> "LearntParser":
         reader = data["reader"] and Reader.from_json(data["reader"], get)
-        return cls(reader, Calibration(**data["calibration"]), data["encoder"] and tuple(data["encoder"]))
+        return cls(reader, Calibration(**data["calibration"]), data["encoder"] and EncoderId(*data["encoder"]))
 
 
 def content_positions(words: Sequence[str], locale: str) -> list[int]:
@@ -127,22 +137,17 @@ def content_positions(words: Sequence[str], locale: str) -> list[int]:
     return [i for i, word in enumerate(words) if word != GARB and word not in filled_pauses(locale)]
 
 
-def encode_all(sentences: Sequence[Sequence[str]], encoder: tuple[str, int] | None) -> list[Array]:
-    """Return the word vectors of each sentence. Without an encoder they have no dimensions."""
-    if encoder is None:
-        return [np.zeros((len(words), 0), np.float32) for words in sentences]
-    return load_encoder(*encoder).encode(sentences)
-
-
-@lru_cache(maxsize=64)
-def encode_one(words: tuple[str, ...], encoder: tuple[str, int] | None) -> Array:
-    """A turn is often parsed twice: as the search's words, and as its transcript."""
-    return encode_all([words], encoder)[0]
-
-
 def is_doubtful(frame: Frame, harmless: set[int]) -> bool:
     """Whether a frame will be refused whatever its probability."""
-    return bool(frame.missing or frame.skipped - harmless)
+    return bool(frame.missing or frame.skipped - harmless or not frame.states_intent)
+
+
+def _objection(frame: Frame) -> str | None:
+    return None if frame.states_intent else f"low confidence: the words do not say that the intent is {frame.intent!r}"
+
+
+def _skips_no_restriction(words: Sequence[str], frame: Frame, locale: Locale) -> bool:
+    return frame.skipped.isdisjoint(restricting_positions(words, locale))
 
 
 def _evenly(match: Match, probability: float, missing: tuple[str, ...] = ()) -> Certainty:

@@ -1,22 +1,22 @@
 """Reads one command from words: the model's guess, with typed values, checked against how its intent has been said."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from k2garb.arrays import Array
 from k2garb.grammar import SlotSpan
 from k2garb.locales import Locale, Phrases
 from k2garb.nlu.harmless import harmless_words
 from k2garb.nlu.learnt.crf import Stretch
+from k2garb.nlu.learnt.encoder import WordVectors
 from k2garb.nlu.learnt.lists import Listed, find_listed, listed_for
 from k2garb.nlu.learnt.model import Example, Guess, Model
+from k2garb.nlu.learnt.new_values import is_plausible
 from k2garb.nlu.learnt.usage import Usages
 from k2garb.nlu.parser import Domain, GetArray, PutArray
 
-Encode = Callable[[tuple[str, ...]], Array]
-"""Returns a vector for each word."""
+_AMBIGUOUS = 0.5
 
 
 class Frame(NamedTuple):
@@ -25,6 +25,7 @@ class Frame(NamedTuple):
     :param marginals: for each span, the tagger's probability.
     :param new: for each span, whether its value was never seen.
     :param skipped: the positions of the words that it does not account for.
+    :param states_intent: whether it has the words that carry its intent.
     """
 
     intent: str | None
@@ -36,6 +37,7 @@ class Frame(NamedTuple):
     skipped: set[int]
     missing: tuple[str, ...]
     free_text: tuple[str, ...]
+    states_intent: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,33 +49,63 @@ class Reader:
     def train(cls, examples: Sequence[Example], domain: Domain) -> "Reader":
         return cls(Model.train(examples, domain), Usages.learn(examples, domain.locale))
 
-    def read(self, words: Sequence[str], domain: Domain, encode: Encode) -> Frame:
+    def closed_by(self, sources: Collection[str]) -> "Reader":
+        """Return a reader whose slots take only the members of these lists, where they serve them."""
+        return replace(self, model=replace(self.model, values=self.model.values.closed_by(sources)))
+
+    def read(self, words: Sequence[str], domain: Domain, vectors: WordVectors) -> Frame:
         """Read some words, which hold no garbage."""
         start, end = self._without_strange_edges(words, domain.locale)
+        frame = self._read_part(words, start, end, domain, vectors)
+        new = [span for span, is_new in zip(frame.spans, frame.new, strict=True) if is_new]
+        first = 0 if any(span.start == start for span in new) else start
+        last = end
+        if any(span.end == end for span in new):
+            last = next(i for i in range(end, len(words) + 1) if _is_politeness(words[i:], domain.locale))
+        if (first, last) == (start, end):
+            return frame
+        # A new value beside an opening or closing phrase may hold it, as "Kiss Me Goodbye" does.
+        whole = self._read_part(words, first, last, domain, vectors)
+        if not any(span.start < start or span.end > end for span in whole.spans if span.end > span.start):
+            return frame
+        return whole._replace(tagging_probability=whole.tagging_probability * _AMBIGUOUS)
+
+    def _read_part(self, words: Sequence[str], start: int, end: int, domain: Domain, vectors: WordVectors) -> Frame:
         core = tuple(words[start:end])
         listed = find_listed(core, domain)
-        guess = self.model.guess(core, listed, encode(core), domain.locale)
-        frame = self._frame(core, guess, listed_for(guess.intent, core, listed, domain), domain.locale)
+        guess = self.model.guess(core, listed, vectors.of(core), domain.locale, self._admits)
+        frame = self._frame(core, guess, listed_for(guess.intent, core, listed, domain), vectors, domain.locale)
         spans = [span._replace(start=span.start + start, end=span.end + start) for span in frame.spans]
         skipped = {*range(start), *(i + start for i in frame.skipped), *range(end, len(words))}
         return frame._replace(spans=spans, skipped=skipped)
 
-    def _frame(self, words: Sequence[str], guess: Guess, listed: Sequence[Listed], locale: Locale) -> Frame:
+    def _admits(self, intent: str | None, stretches: Sequence[Stretch]) -> bool:
+        """Whether examples of the intent have these slots, and more than once where the stretches do."""
+        usage, names = self.usages[intent], [stretch.name for stretch in stretches]
+        return all(name in usage.companions and (names.count(name) == 1 or name in usage.repeated) for name in names)
+
+    def _frame(
+        self, words: Sequence[str], guess: Guess, listed: Sequence[Listed], vectors: WordVectors, locale: Locale
+    ) -> Frame:
         values, usage = self.model.values, self.usages[guess.intent]
         marginals = dict(zip(guess.tagging.stretches, guess.tagging.marginals, strict=True))
         # A slot that takes one value keeps its likeliest.
         likeliest = {stretch.name: stretch for stretch in sorted(marginals, key=marginals.__getitem__)}
         kept = [each for each in marginals if each.name in usage.repeated or each == likeliest[each.name]]
         read = {stretch: values.read(stretch, words, listed, locale) for stretch in kept}
-        refused = [
-            each
-            for each in marginals
-            if each not in read or not read[each].allowed or each.name not in usage.companions
-        ]
         kinds = {values.types[name].kind for name in usage.companions if name}
-        loose = _positions([each for each in values.known(words, listed) if each.name in kinds])
+        loose = [each for each in values.known(words, listed) if each.name in kinds]
+
+        def is_taken(stretch: Stretch) -> bool:
+            if stretch not in read or not read[stretch].allowed or stretch.name not in usage.companions:
+                return False
+            inner = [each for each in loose if stretch.holds(each)]
+            said = words[stretch.start : stretch.end]
+            return read[stretch].known or is_plausible(said, values.counts(stretch.name), bool(inner), vectors, locale)
+
+        refused = [each for each in marginals if not is_taken(each)]
         known = {stretch: stretch in read and read[stretch].known for stretch in marginals}
-        skipped = self.usages.unaccounted(guess.intent, words, known, loose, locale) | _positions(refused)
+        skipped = self.usages.unaccounted(guess.intent, words, known, _positions(loose), locale) | _positions(refused)
         constants = [SlotSpan(name, value, 0, 0) for name, value in guess.constants.items()]
         spans = [*constants, *(SlotSpan(each.name, read[each].value, each.start, each.end) for each in kept)]
         return Frame(
@@ -86,6 +118,7 @@ class Reader:
             skipped,
             usage.missing([span.name for span in spans]),
             tuple(each.name for each in kept if read[each].is_free_text),
+            self.usages.states_intent(guess.intent, words, known),
         )
 
     def _without_strange_edges(self, words: Sequence[str], locale: Locale) -> tuple[int, int]:
@@ -111,6 +144,16 @@ class Reader:
 def _closings(locale: Locale) -> Phrases:
     """Forms of address are left out: too many titles end in "love" or "man"."""
     return locale.closers | locale.courtesies | locale.fillers
+
+
+def _is_politeness(words: Sequence[str], locale: Locale) -> bool:
+    """Whether closing words are such as hardly any title ends in."""
+    return not words or _politeness(locale).cover(words)
+
+
+@lru_cache(maxsize=16)
+def _politeness(locale: Locale) -> Phrases:
+    return locale.courtesies | locale.fillers
 
 
 def _positions(stretches: Sequence[Stretch]) -> set[int]:

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from k2garb.arrays import Array
 from k2garb.errors import K2garbError
 from k2garb.fsa import sample
 from k2garb.grammar import Grammar, SlotSpan
 from k2garb.nlu.learnt.calibration import Calibration
-from k2garb.nlu.learnt.encoder import DEFAULT_ENCODER, DEFAULT_LAYERS
+from k2garb.nlu.learnt.encoder import EncoderId, WordVectors
 from k2garb.nlu.learnt.lists import find_listed
 from k2garb.nlu.learnt.model import Example
-from k2garb.nlu.learnt.parser import MAX_WORDS, LearntParser, content_positions, encode_all, encode_one, is_doubtful
+from k2garb.nlu.learnt.parser import MAX_WORDS, LearntParser, content_positions, is_doubtful
 from k2garb.nlu.learnt.reader import Frame, Reader
 from k2garb.nlu.parser import Domain, GetArray, LabelledTurn
 from k2garb.nlu.skipping import harmless_positions
@@ -45,16 +44,16 @@ class LearntTrainer:
         constants = {span.name for turn in real for span in turn.spans if span.start == span.end}
         every = [*real, *(sample_turns(domain.grammar, constants, code) if domain.grammar else ())]
         wanted = len(real) >= ENCODER_FROM and code == "en" if self.encoder is None else self.encoder
-        encoder = (DEFAULT_ENCODER, DEFAULT_LAYERS) if wanted else None
+        encoder = EncoderId.default() if wanted else None
         sentences = list(dict.fromkeys(turn.words for turn in every))
-        vectors = dict(zip(sentences, encode_all(sentences, encoder), strict=True))
+        vectors = WordVectors(encoder, sentences)
         listed = {words: find_listed(words, domain) for words in sentences}
         examples = [
-            Example(turn, listed[turn.words], vectors[turn.words], n >= len(real)) for n, turn in enumerate(every)
+            Example(turn, listed[turn.words], vectors.of(turn.words), n >= len(real)) for n, turn in enumerate(every)
         ]
         if not examples:
             return LearntParser(None, Calibration(), None)
-        held_out = list(_held_out_frames(examples, domain, encoder))
+        held_out = list(_held_out_frames(examples, domain, vectors))
         return LearntParser(Reader.train(examples, domain), _calibration(held_out, domain), encoder)
 
     def from_json(self, data: Mapping[str, Any], get: GetArray) -> LearntParser:
@@ -97,10 +96,10 @@ def _without_pauses(turn: LabelledTurn, locale: str) -> LabelledTurn:
 
 
 def _held_out_frames(
-    examples: Sequence[Example], domain: Domain, encoder: tuple[str, int] | None
+    examples: Sequence[Example], domain: Domain, vectors: WordVectors
 ) -> Iterator[tuple[LabelledTurn, Frame]]:
     """Read labelled turns with a model that has not seen them. Those in the grammar never reach a parser."""
-    grammar, vectors = domain.grammar, {each.turn.words: each.vectors for each in examples}
+    grammar = domain.grammar
     outside = [
         n for n, each in enumerate(examples) if not (each.sampled or (grammar and grammar.segment(each.turn.words)))
     ]
@@ -110,14 +109,10 @@ def _held_out_frames(
     size = min(-(-len(order) // _FOLDS), _LARGEST_FOLD)
     # A value that only a held-out turn has must not be known through the classes that were made from the turns.
     apart = Domain(grammar, [each for each in domain.classes if each.name not in domain.derived], domain.locale)
-
-    def encode(words: tuple[str, ...]) -> Array:
-        return vectors[words] if words in vectors else encode_one(words, encoder)
-
     for first in range(0, min(len(order), _ENOUGH_HELD_OUT), size):
         fold = set(order[first : first + size])
         reader = Reader.train([each for n, each in enumerate(examples) if n not in fold], domain)
-        yield from ((examples[n].turn, reader.read(examples[n].turn.words, apart, encode)) for n in sorted(fold))
+        yield from ((examples[n].turn, reader.read(examples[n].turn.words, apart, vectors)) for n in sorted(fold))
 
 
 def _calibration(held_out: Sequence[tuple[LabelledTurn, Frame]], domain: Domain) -> Calibration:

@@ -1,10 +1,9 @@
 """The values that each slot is known to take: from the labelled turns, and from the lists that serve it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Any, NamedTuple
 
 from k2garb.grammar import SlotSpan
@@ -12,12 +11,12 @@ from k2garb.locales import Locale
 from k2garb.nlu.learnt.crf import Stretch
 from k2garb.nlu.learnt.lists import Listed, builtin_rule, phrases_in
 from k2garb.nlu.parser import LabelledTurn
+from k2garb.nlu.slot_kinds import slot_kinds
 
 OUTSIDE = ""
 """The kind of a word that is in no slot."""
 
 _SERVING_SHARE = 0.5  # A list serves a slot if it holds this share of the slot's labelled values.
-_ALIKE_SHARE = 0.3  # Two slots take the same kind of value if they share this much of the shorter's.
 _FEW_CHOICES = 3  # A slot with no more values than this, each of them seen again, takes no other.
 
 
@@ -64,7 +63,8 @@ class SlotValues:
             for span in (span for span in turn.spans if span.end > span.start):
                 sources = {each.source for each in listed if (each.start, each.end) == (span.start, span.end)}
                 uses[span.name].append(_Use(" ".join(turn.words[span.start : span.end]), span.value, sources, sampled))
-        kinds, made = _kinds(uses), {f"class {name}" for name in derived}
+        kinds = slot_kinds({name: {use.text for use in each} for name, each in uses.items()})
+        made = {f"class {name}" for name in derived}
         return cls({name: _slot_type(name, kinds[name], each, made) for name, each in uses.items()}, outside)
 
     def known(
@@ -99,6 +99,18 @@ class SlotValues:
         mine.update((OUTSIDE, word) for word in ([] if own is None else _outside(words, own)))
         return [[kind for kind, n in self._word_counts.get(w, {}).items() if n > mine[kind, w]] for w in words]
 
+    def counts(self, slot: str) -> Counter[str]:
+        """Return how often each phrase was labelled as a slot, or as another of its kind."""
+        return self._counts_by_kind[self.types[slot].kind]
+
+    def closed_by(self, sources: Collection[str]) -> "SlotValues":
+        """Return the types in which each slot that these lists serve takes only their members."""
+        types = dict(self.types)
+        for name, slot in self.types.items():
+            if own := [source for source in slot.sources if source in sources]:
+                types[name] = slot if slot.takes == "list" else replace(slot, sources=own, takes="list")
+        return SlotValues(types, self.outside)
+
     def read(self, stretch: Stretch, words: Sequence[str], listed: Sequence[Listed], locale: Locale) -> Value:
         """Return a stretch's typed value, or else its words."""
         name, start, end = stretch
@@ -109,7 +121,9 @@ class SlotValues:
         labelled = [each.labelled[text][1] for each in alike if text in each.labelled]
         found = member if slot.takes == "list" else [*member, *labelled]
         if slot.takes == "number":
-            found = [value for value in [*found, *_numbers(words[start:end], locale)] if _is_number(value)]
+            least = min(0, *(value for _, value in slot.labelled.values()))
+            said = [value for value in _numbers(words[start:end], locale) if _is_number(value)]
+            found = [*filter(_is_number, found), *(value for value in said if value >= 0 or least < 0)]
         elif slot.takes == "digits":
             found = [str(value) for value in [*found, *_numbers(words[start:end], locale)] if str(value).isdecimal()]
         if not found:
@@ -139,6 +153,13 @@ class SlotValues:
         for slot in self.types.values():
             for text, (count, _) in slot.labelled.items():
                 counts[text][slot.kind] += count
+        return counts
+
+    @cached_property
+    def _counts_by_kind(self) -> dict[str, Counter[str]]:
+        counts: dict[str, Counter[str]] = {slot.kind: Counter() for slot in self.types.values()}
+        for slot in self.types.values():
+            counts[slot.kind].update({text: count for text, (count, _) in slot.labelled.items()})
         return counts
 
     @cached_property
@@ -183,21 +204,6 @@ def _slot_type(name: str, kind: str, uses: Sequence[_Use], derived: set[str]) ->
         takes = "any"
     sources = dict.fromkeys([*lists, f"class {name}", *sorted(derived.intersection(shared))])
     return SlotType(kind, labelled, list(sources), takes)
-
-
-def _kinds(uses: Mapping[str, Sequence[_Use]]) -> dict[str, str]:
-    texts = {name: {use.text for use in each} for name, each in uses.items()}
-    return link_alike(texts, _ALIKE_SHARE)
-
-
-def link_alike(sets: Mapping[str, set[str]], share: float) -> dict[str, str]:
-    """Give each name the first name of its group. Two are linked if they share over ``share`` of the smaller set."""
-    first = {name: name for name in sets}
-    for one, other in combinations(sets, 2):
-        if len(sets[one] & sets[other]) > share * min(len(sets[one]), len(sets[other])) and first[one] != first[other]:
-            old, new = sorted((first[one], first[other]), reverse=True)
-            first = {name: new if group == old else group for name, group in first.items()}
-    return first
 
 
 def _outside(words: Sequence[str], spans: Sequence[SlotSpan]) -> list[str]:
