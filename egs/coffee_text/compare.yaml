@@ -1,8 +1,7 @@
-variables: {work: ., part: report}
+variables: {work: .}
 models:
-  wav2vec2: ${work}/exp/wav2vec2/clean/cuts.jsonl.gz
-  parakeet: ${work}/exp/parakeet/clean/cuts.jsonl.gz
-where: {part: "${part}"}
+  wav2vec2: ${work}/exp/wav2vec2/cuts.jsonl.gz
+  parakeet: ${work}/exp/parakeet/cuts.jsonl.gz
 
 systems:
   grammar: {grammar: ../coffee/coffee.jsgf, lm: grammar}

@@ -6,13 +6,12 @@ here=$(cd "$(dirname "$0")" && pwd)
 stage=${stage:-1} work=$(mkdir -p "${work:-$here}" && cd "${work:-$here}" && pwd)
 
 if ((stage <= 1)); then
-  python "$here/../coffee/prepare.py" --coffee "${1:?Give the folder of the benchmark}" --work "$work"
-  python "$here/prepare.py" "$1" "$work/data"
+  python "$here/prepare.py" "${1:?Give the folder of the benchmark}" "$work/data"
 fi
 
 if ((stage <= 2)); then
-  k2garb posteriors "$work/data/clean.jsonl.gz" --model facebook/wav2vec2-base-960h -o "$work/exp/wav2vec2/clean"
-  k2garb posteriors "$work/data/clean.jsonl.gz" --model nvidia/parakeet-ctc-0.6b -o "$work/exp/parakeet/clean"
+  k2garb posteriors "$work/data/orders.jsonl.gz" --model facebook/wav2vec2-base-960h -o "$work/exp/wav2vec2"
+  k2garb posteriors "$work/data/orders.jsonl.gz" --model nvidia/parakeet-ctc-0.6b -o "$work/exp/parakeet"
 fi
 
 if ((stage <= 3)); then
