@@ -141,21 +141,22 @@ class TransducerDecoder(Decoder):
 
     def _revised(self, trellis: Trellis, greedy: TimedText, reader: Reader, settings: Settings) -> Search[list[Found]]:
         """Search only where the greedy text is in doubt. If garbage crowds a sentence out, search again without it."""
-        written, beam = greedy.written_words(self.language.locale), Beam(_WIDTH, settings.search_beam / 2)
+        written = greedy.written_words(self.language.locale)
         doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
         tokens = [
             range(written[words.start].first, written[words.stop - 1].stop) for words in doubts.stretches if words
         ]
 
-        def search(own: Reader) -> Search[list[Found]]:
+        def search(own: Reader, width: int) -> Search[list[Found]]:
+            beam = Beam(width, settings.search_beam / 2)
             return self._beam_search(trellis, own, beam, settings).revise(greedy.emissions, tokens, reader)
 
-        found = yield from search(reader)
+        found = _with_words((yield from search(reader, _WIDTH)))
         if doubts.expects_sentence and not _has_sentence(found):
             known = {one.emissions[-1].prefix for one in found if one.emissions}
-            more = yield from search(self._reader(settings, Role.WILDCARD))
+            more = yield from search(self._reader(settings, Role.WILDCARD), 2 * _WIDTH)
             found += [one for one in more if one.emissions and one.emissions[-1].prefix not in known]
-        return sorted(found, key=lambda one: one.cost)
+        return sorted(_with_words(found), key=lambda one: one.cost)
 
     def _paths(self, trellis: Trellis, reader: Reader, settings: Settings) -> Search[list[Found]]:
         """Garbage can crowd a sentence out of a narrow beam, so a search that finds none is made again."""
@@ -167,9 +168,7 @@ class TransducerDecoder(Decoder):
         found = yield from search(Beam(width, threshold))
         if not _has_sentence(found):
             found = yield from search(Beam(2 * width, threshold))
-        if self.language.is_ngram:  # A few blanks can pass over a whole sentence for less than its words cost.
-            found = [one for one in found if one.words] or found
-        return found or (yield from search(_LAST_RESORT))
+        return _with_words(found) or (yield from search(_LAST_RESORT))
 
     def _nbest(self, found: Sequence[Found], edges: tuple[Array, Array], settings: Settings) -> list[Entry]:
         """Sum the ways to write each sentence, and add the language's second pass."""
@@ -204,6 +203,11 @@ class TransducerDecoder(Decoder):
         words = Fsa.from_arcs([(i, i + 1, word, 0.0) for i, word in enumerate(sentence)], {len(sentence): 0.0})
         graph = compile_letters(words, self._letters, _SENTENCE, self._lexicon)
         return Reader(graph, self.language.locale, np.inf, graph.graph.fsa.num_states)
+
+
+def _with_words(found: list[Found]) -> list[Found]:
+    """Leave out the silent paths. A few blanks can pass over a whole sentence for less than its words cost."""
+    return [one for one in found if one.words] or found
 
 
 def _has_sentence(found: Sequence[Found]) -> bool:

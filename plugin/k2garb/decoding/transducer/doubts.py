@@ -16,6 +16,7 @@ from k2garb.search.transducer.reader import readings
 _SURE = -0.3  # A word's log-prob.
 _UNCLEAR = -0.15  # The log-prob for each letter of a text that may be a command, however little it looks like one.
 _FEW = 3  # Words. So few may be misheard whole.
+_SHORT = 3  # Letters. The model fits so short a word to the next, as in "le vent" for "l'auvent".
 _BESIDE: Seconds = 2.0  # Garbage so near a sentence may be a misheard part of it, unless a pause lies between.
 _PAUSE: Seconds = 0.5
 
@@ -59,6 +60,8 @@ def find_doubts(written: Sequence[WrittenWord], graph: LetterGraph, vocabulary: 
         return Role.WORD in own and word.log_prob < _SURE
 
     doubted = list(map(is_in_doubt, range(len(written))))
+    for index, word in enumerate(written[:-1]):
+        doubted[index] |= len(word.text) <= _SHORT and bool(is_edited[bounds[index + 1] : bounds[index + 2]].any())
     # The word after a doubt is searched too, since its likelihood depends on what came before it.
     searched = groupby(range(len(written)), lambda index: any(doubted[max(0, index - 1) : index + 1]))
     runs = [list(group) for is_searched, group in searched if is_searched]

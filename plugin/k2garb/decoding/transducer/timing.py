@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, combinations, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from k2garb.acoustic.transducer.greedy import Emission
 from k2garb.arrays import Array
@@ -19,6 +20,7 @@ from k2garb.text.spoken import written_tokens
 
 _NEAR: Seconds = 0.5  # Two searches put the same word at most so far apart.
 _INSTANT: Seconds = 0.001
+_MISHEARD = 8  # The most greedy words in a row that are searched for a path's letters.
 _TALK = 3  # Words. Fewer may be a noise, which the verifier weighs.
 
 
@@ -153,15 +155,27 @@ def with_boundary_garbage(path: Sequence[PathWord], greedy: Sequence[GreedyWord]
 
 
 def _fitted(run: Sequence[PathWord], others: Sequence[GreedyWord], low: Seconds, high: Seconds) -> list[PathWord]:
-    """Squeeze words into ``low:high``. Where they stand for the same letters as ``others``, they take their span."""
+    """Squeeze words into ``low:high``. They cover those of ``others`` that have nearly their letters."""
     if not run:
         return []
     start, end = (min(max(time, low), high) for time in (run[0].start, run[-1].end))
     is_spoken = all(word.role == Role.WORD for word in run)
     if others and is_spoken and "".join(texts(run)) == "".join(texts(others)):
         start, end = others[0].start, others[-1].end
+    elif is_spoken and (alike := _most_alike(run, others)):
+        start, end = min(start, alike[0].start), max(end, alike[-1].end)
     scale = (end - start) / max(run[-1].end - run[0].start, _INSTANT)
     return [
         word._replace(start=start + (word.start - run[0].start) * scale, end=start + (word.end - run[0].start) * scale)
         for word in run
     ]
+
+
+def _most_alike(run: Sequence[PathWord], others: Sequence[GreedyWord]) -> Sequence[GreedyWord]:
+    """Return the greedy words around the run's time whose letters are fewest edits from its own; perhaps none."""
+    letters = "".join(texts(run))
+    near = [word for word in others if run[0].start - _NEAR < word.end and word.start < run[-1].end + _NEAR]
+    spans = (
+        [near[first:stop] for first, stop in combinations(range(len(near) + 1), 2)] if len(near) <= _MISHEARD else []
+    )
+    return min([[], *spans], key=lambda words: Levenshtein.distance(letters, "".join(texts(words))))

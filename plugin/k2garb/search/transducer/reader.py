@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from k2garb.search.transducer.kernels import Walk, best_tokens, read_labels
 from k2garb.text.spoken import variants_of_each, written_tokens
 
 MARKS = ".,?!:;¿¡"
-_UNSPOKEN = str.maketrans("", "", MARKS + "-'/")
+_UNSPOKEN = str.maketrans("-/", "  ", MARKS + "'")
 _UNREAD_LETTER = 2.0  # Counts in pruning until its word is read, or any text would be free after a digit.
 
 
@@ -70,10 +71,13 @@ class Cursor:
     closed: Reached | None = None
 
     @property
-    def wording(self) -> tuple[int, str, bool]:
-        """Equal for texts that differ only in their punctuation, but for whether they end in some."""
-        bare = self.word if self.is_deferred else self.word.translate(_UNSPOKEN)
-        return self.history, bare, self.word[-1:] != bare[-1:] or not self.characters
+    def wording(self) -> tuple[int, bool]:
+        """Equal for texts that differ only in their punctuation and hyphens, but for whether they end in some."""
+        return self.history_with(""), not self.word[-1:].isalnum() and bool(self.word or not self.characters)
+
+    def history_with(self, ending: str) -> int:
+        bare = self.word.rstrip(MARKS) if self.is_deferred else self.word.translate(_UNSPOKEN)
+        return crc32((bare + ending).encode(), self.history)
 
 
 class Reader:
@@ -106,7 +110,7 @@ class Reader:
         if written.startswith(" ") and word:
             figure_start = word_start if cursor.is_deferred else None
             reached = word_start = self._closed(cursor)
-            previous, history, word = word, hash((history, word.strip(MARKS))), ""
+            previous, history, word = word, cursor.history_with(" "), ""
         stop = cursor.characters + len(written)
         is_deferred = bool(self.letters.is_figure[token] or (word and cursor.is_deferred))
         reached = word_start if is_deferred else self._read(reached, text, stop - len(text), stop)
