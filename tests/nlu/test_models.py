@@ -56,8 +56,8 @@ def test_calibration_corrects_an_overconfident_model():
     raw = rng.uniform(0.5, 1, 3000)
     right = rng.random(3000) < raw**4
     frames = [Frame("a", [], [], [], 1.0, probability, set(), (), ()) for probability in raw]
-    calibration = Calibration.fit(frames[:1000], [False] * 1000, right[:1000], [])
-    calibrated = [calibration.probabilities(frame, False)[0] for frame in frames[1000:]]
+    calibration = Calibration.fit(frames[:1000], [0] * 1000, right[:1000], [])
+    calibrated = [calibration.probabilities(frame, 0)[0] for frame in frames[1000:]]
     assert expected_calibration_error(raw, right) > 0.3
     assert expected_calibration_error(calibrated, right[1000:]) < 0.05
 

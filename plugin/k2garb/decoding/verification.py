@@ -53,7 +53,7 @@ class Verification:
     def candidate_probability(self) -> float:
         """Of a rejected command. Extra words always reject one, but a learnt parser knows how often they matter."""
         certainty = self.command.certainty
-        if self.objection or not certainty.skipping:
+        if self.objection not in (None, certainty.objection) or not certainty.skipping:
             return self.probability
         own = math.prod([factor.probability for factor in self.factors if factor.words or not factor.other])
         return max(self.probability, own * certainty.probability * certainty.skipping)

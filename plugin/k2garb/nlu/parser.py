@@ -37,8 +37,8 @@ class Certainty:
     :param missing: the slots that the intent needs and the words do not fill.
     :param free_text: the slots whose values are only the words that were said. In typed text they keep their form.
     :param objection: why the command must be refused whatever its probability, as a result's ``reason``.
-    :param skipping: the probability that skipped words, though not known to be harmless, leave the meaning as it is.
-        They still reject the command. This only gives the candidate its confidence.
+    :param skipping: how far ``probability`` still holds if skipped words or the objection reject the command.
+        It only gives the candidate its confidence.
     """
 
     probability: float = 1.0

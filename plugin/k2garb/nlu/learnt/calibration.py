@@ -22,36 +22,36 @@ class Calibration(NamedTuple):
     :param skipping: how far to believe a frame's probability when it skips words: 0 if no held-out frame did.
     """
 
-    command: Sequence[float] = (0.0, 0.5, 0.0, -0.5, -1.0)
+    command: Sequence[float] = (0.0, 0.5, -0.5, -1.0, -1.0)
     slot: Sequence[float] = (0.5, 0.5, -0.5)
     skipping: float = 0.0
 
     @classmethod
     def fit(
-        cls, frames: Sequence[Frame], doubtful: Sequence[bool], right: Sequence[bool], slots_right: Sequence[bool]
+        cls, frames: Sequence[Frame], unexplained: Sequence[int], right: Sequence[bool], slots_right: Sequence[bool]
     ) -> "Calibration":
         """Fit to held-out frames. ``slots_right`` has a verdict on each span of each frame."""
         prior = cls()
-        commands = [_command_evidence(*each) for each in zip(frames, doubtful, strict=True)]
+        commands = [_command_evidence(*each) for each in zip(frames, unexplained, strict=True)]
         slots = [row for frame in frames for row in _slot_evidence(frame)]
-        skipping = sum(doubtful) / (sum(doubtful) + _PRIOR_FRAMES)
+        skipping = (count := sum(map(bool, unexplained))) / (count + _PRIOR_FRAMES)
         return cls(_fit(commands, right, prior.command), _fit(slots, slots_right, prior.slot), skipping)
 
-    def probabilities(self, frame: Frame, doubtful: bool) -> tuple[float, dict[str, float]]:
+    def probabilities(self, frame: Frame, unexplained: int) -> tuple[float, dict[str, float]]:
         """Return the probability of the whole command, and of each slot.
 
-        :param doubtful: whether it skips a word that is not harmless, or lacks a slot.
+        :param unexplained: how many words it skips that are not harmless.
         """
-        whole = float(_sigmoid(np.dot(_command_evidence(frame, doubtful), self.command)))
+        whole = float(_sigmoid(np.dot(_command_evidence(frame, unexplained), self.command)))
         slots: dict[str, float] = {}
         for span, row in zip(frame.spans, _slot_evidence(frame), strict=True):
             slots[span.name] = slots.get(span.name, 1.0) * float(_sigmoid(np.dot(row, self.slot)))
         return whole, {name: max(probability, whole) for name, probability in slots.items()}
 
 
-def _command_evidence(frame: Frame, doubtful: bool) -> list[float]:
+def _command_evidence(frame: Frame, unexplained: int) -> list[float]:
     joint = frame.intent_probability * frame.tagging_probability
-    return [1, _log_odds(joint), np.log(frame.intent_probability), sum(frame.new), doubtful]
+    return [1, _log_odds(joint), sum(frame.new), np.log1p(unexplained), bool(frame.missing or frame.objection)]
 
 
 def _slot_evidence(frame: Frame) -> list[list[float]]:

@@ -152,7 +152,7 @@ class WordVectors:
 
 @lru_cache(maxsize=64)
 def _encode_one(words: tuple[str, ...], encoder: EncoderId) -> Array:
-    """A turn is often parsed twice: as the search's words, and as its transcript."""
+    """In a dialogue state, a turn is parsed with the state's rules and with all."""
     return load_encoder(encoder).encode([words])[0]
 
 

@@ -42,6 +42,7 @@ class LearntParser:
     def __init__(self, reader: Reader | None, calibration: Calibration, encoder: EncoderId | None) -> None:
         self.reader, self.calibration, self.encoder = reader, calibration, encoder
         self._reorderers: WeakKeyDictionary[Domain, Reorderer] = WeakKeyDictionary()
+        self._latest: WeakKeyDictionary[Domain, tuple[list[str], _Reading | None]] = WeakKeyDictionary()
         self._closed_readers: WeakKeyDictionary[Domain, Reader] = WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -49,7 +50,7 @@ class LearntParser:
 
     def parse(self, words: Sequence[str], domain: Domain) -> Parse:
         kept = content_positions(words, domain.locale.code)
-        reading = self._best_reading([words[i] for i in kept], domain) if 0 < len(kept) <= MAX_WORDS else None
+        reading = self._reading([words[i] for i in kept], domain) if 0 < len(kept) <= MAX_WORDS else None
         accounted = [at for i, at in enumerate(kept) if reading and i not in reading.skipped]
         if reading is None or not accounted or (reading.match.intent is None and not reading.match.spans):
             return Parse([], False, range(len(words)))
@@ -62,6 +63,13 @@ class LearntParser:
         command = start, end, replace(reading.match, spans=spans)
         return Parse([command], False, set(range(len(words))).difference(accounted), [reading.certainty])
 
+    def _reading(self, words: list[str], domain: Domain) -> _Reading | None:
+        """A turn is often parsed twice: as the search's words, and as its transcript."""
+        latest = self._latest.get(domain)
+        if latest is None or latest[0] != words:
+            latest = self._latest[domain] = words, self._best_reading(words, domain)
+        return latest[1]
+
     def _best_reading(self, words: Sequence[str], domain: Domain) -> _Reading | None:
         harmless = harmless_positions(words, domain.locale)
         sentence = self._reorderer(domain).find(words, harmless) if domain.grammar else None
@@ -71,15 +79,15 @@ class LearntParser:
         if self.reader:
             frame = self._reader(domain).read(words, domain, WordVectors(self.encoder))
             if self.reader.usages[frame.intent].labelled:
-                doubtful = is_doubtful(frame, harmless)
+                unexplained = len(frame.skipped - harmless)
                 certainty = Certainty(
-                    *self.calibration.probabilities(frame, doubtful),
-                    frame.missing,
+                    *self.calibration.probabilities(frame, unexplained),
+                    frame.unsaid,
                     frame.free_text,
-                    _objection(frame),
-                    self.calibration.skipping * _skips_no_restriction(words, frame, domain.locale),
+                    frame.objection,
+                    self.calibration.skipping * _may_be_whole(words, frame, domain.locale),
                 )
-                if not (readings and doubtful):
+                if not (readings and (unexplained or frame.missing or frame.objection)):
                     readings.append(_Reading(match_of(frame.intent, frame.spans), frame.skipped, certainty))
             elif not readings:
                 readings.append(self._from_grammar_alone(words, frame, sentence, domain.locale))
@@ -94,9 +102,9 @@ class LearntParser:
         said = [span for span in sentence.match.spans if span.end > span.start] if sentence else []
         if not sentence or sentence.match.intent != frame.intent or any(span not in frame.spans for span in said):
             match = match_of(frame.intent, frame.spans)
-            certainty = _evenly(match, _UNCONFIRMED * raw, frame.missing)
-            skipping = float(_skips_no_restriction(words, frame, locale))
-            return _Reading(match, frame.skipped, replace(certainty, objection=_objection(frame), skipping=skipping))
+            certainty = _evenly(match, _UNCONFIRMED * raw, frame.unsaid)
+            skipping = float(frame.states_intent and _may_be_whole(words, frame, locale))
+            return _Reading(match, frame.skipped, replace(certainty, objection=frame.objection, skipping=skipping))
         assert self.reader
         usage = self.reader.usages[frame.intent]
         stretches = [Stretch(name, start, end) for name, _, start, end in frame.spans if end > start]
@@ -107,8 +115,8 @@ class LearntParser:
         strange = {i for token in doubted for i in range(token.start, token.end)}
         spans = [*sentence.match.spans, *(span for span in frame.spans if span not in said)]
         match = match_of(frame.intent, spans, sentence.match.response)
-        certainty = _evenly(match, _EXTENDED / sentence.meanings, frame.missing)
-        return _Reading(match, frame.skipped | strange, replace(certainty, objection=_objection(frame)))
+        certainty = _evenly(match, _EXTENDED / sentence.meanings, frame.unsaid)
+        return _Reading(match, frame.skipped | strange, replace(certainty, objection=frame.objection))
 
     def _reorderer(self, domain: Domain) -> Reorderer:
         assert domain.grammar
@@ -137,17 +145,9 @@ def content_positions(words: Sequence[str], locale: str) -> list[int]:
     return [i for i, word in enumerate(words) if word != GARB and word not in filled_pauses(locale)]
 
 
-def is_doubtful(frame: Frame, harmless: set[int]) -> bool:
-    """Whether a frame will be refused whatever its probability."""
-    return bool(frame.missing or frame.skipped - harmless or not frame.states_intent)
-
-
-def _objection(frame: Frame) -> str | None:
-    return None if frame.states_intent else f"low confidence: the words do not say that the intent is {frame.intent!r}"
-
-
-def _skips_no_restriction(words: Sequence[str], frame: Frame, locale: Locale) -> bool:
-    return frame.skipped.isdisjoint(restricting_positions(words, locale))
+def _may_be_whole(words: Sequence[str], frame: Frame, locale: Locale) -> bool:
+    """Whether a frame that will be refused can still be all that the words mean."""
+    return not frame.missing and frame.skipped.isdisjoint(restricting_positions(words, locale))
 
 
 def _evenly(match: Match, probability: float, missing: tuple[str, ...] = ()) -> Certainty:

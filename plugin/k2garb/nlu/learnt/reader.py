@@ -25,7 +25,9 @@ class Frame(NamedTuple):
     :param marginals: for each span, the tagger's probability.
     :param new: for each span, whether its value was never seen.
     :param skipped: the positions of the words that it does not account for.
+    :param missing: the slots that its intent needs and that it lacks.
     :param states_intent: whether it has the words that carry its intent.
+    :param unplaced: those of the missing slots of which a value is among the skipped words.
     """
 
     intent: str | None
@@ -38,6 +40,18 @@ class Frame(NamedTuple):
     missing: tuple[str, ...]
     free_text: tuple[str, ...]
     states_intent: bool = True
+    unplaced: tuple[str, ...] = ()
+
+    @property
+    def unsaid(self) -> tuple[str, ...]:
+        """The slots that a dialogue manager should ask for. Words that may be no command give none."""
+        return tuple(name for name in self.missing if self.states_intent and name not in self.unplaced)
+
+    @property
+    def objection(self) -> str | None:
+        if not self.states_intent:
+            return f"low confidence: the words do not say that the intent is {self.intent!r}"
+        return f"low confidence: it is not clear which words fill {self.unplaced[0]!r}" if self.unplaced else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +122,8 @@ class Reader:
         skipped = self.usages.unaccounted(guess.intent, words, known, _positions(loose), locale) | _positions(refused)
         constants = [SlotSpan(name, value, 0, 0) for name, value in guess.constants.items()]
         spans = [*constants, *(SlotSpan(each.name, read[each].value, each.start, each.end) for each in kept)]
+        missing = usage.missing([span.name for span in spans])
+        left_over = {kind for kind, start, end in loose if skipped.issuperset(range(start, end))}
         return Frame(
             guess.intent,
             spans,
@@ -116,9 +132,10 @@ class Reader:
             guess.probability,
             guess.tagging.probability,
             skipped,
-            usage.missing([span.name for span in spans]),
+            missing,
             tuple(each.name for each in kept if read[each].is_free_text),
             self.usages.states_intent(guess.intent, words, known),
+            tuple(name for name in missing if values.types[name].kind in left_over),
         )
 
     def _without_strange_edges(self, words: Sequence[str], locale: Locale) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from k2garb.nlu.learnt.calibration import Calibration
 from k2garb.nlu.learnt.encoder import EncoderId, WordVectors
 from k2garb.nlu.learnt.lists import find_listed
 from k2garb.nlu.learnt.model import Example
-from k2garb.nlu.learnt.parser import MAX_WORDS, LearntParser, content_positions, is_doubtful
+from k2garb.nlu.learnt.parser import MAX_WORDS, LearntParser, content_positions
 from k2garb.nlu.learnt.reader import Frame, Reader
 from k2garb.nlu.parser import Domain, GetArray, LabelledTurn
 from k2garb.nlu.skipping import harmless_positions
@@ -116,17 +116,17 @@ def _held_out_frames(
 
 
 def _calibration(held_out: Sequence[tuple[LabelledTurn, Frame]], domain: Domain) -> Calibration:
-    frames, doubtful, right, slots_right = [], [], [], []
+    frames, unexplained, right, slots_right = [], [], [], []
     for turn, frame in held_out:
         if frame.intent is None and not frame.spans:
             continue
         same = frame.intent == turn.intent
         slots = [same and any(_agree(span, true) for true in turn.spans) for span in frame.spans]
         frames.append(frame)
-        doubtful.append(is_doubtful(frame, harmless_positions(turn.words, domain.locale)))
+        unexplained.append(len(frame.skipped - harmless_positions(turn.words, domain.locale)))
         right.append(same and all(slots) and len(slots) == len(turn.spans))
         slots_right += slots
-    return Calibration.fit(frames, doubtful, right, slots_right)
+    return Calibration.fit(frames, unexplained, right, slots_right)
 
 
 def _agree(span: SlotSpan, true: SlotSpan) -> bool:
