@@ -1,11 +1,14 @@
 """Tiny transducers, made through the hook that the manual describes."""
 
 import string
+import threading
 
 import numpy as np
 
 from k2garb.acoustic import TransducerModel
 from k2garb.tokens.tokens import Tokens
+from tests.live.tones import HOP, RATE, ToneModel
+from tests.live.tones import TOKENS as TONES
 
 PIECES = ["<blk>", "▁", *string.ascii_letters, *string.digits, *"äéß.,?'-%$€", "▁on", "▁the", "▁The", "er", "да"]
 
@@ -46,6 +49,23 @@ def written(text, doubt=None, margin=14.0):
         if piece in (doubt or {}):
             row[PIECES.index(doubt[piece])] = margin - 0.2
     return frames
+
+
+class ToneTransducer(Scripted):
+    """Writes the letters of :func:`tests.live.tones.say`. ``threads`` has those that its encoder ran in."""
+
+    def __init__(self):
+        TransducerModel.__init__(self, TONES, HOP / RATE, "tones", encoder_size=len(TONES), symbols_per_frame=1)
+        self.threads = set()
+
+    def load_encoder(self):
+        return lambda utterances: [self._encoded(samples) for samples in utterances]
+
+    def _encoded(self, samples):
+        self.threads.add(threading.get_ident())
+        tokens = ToneModel().forward(samples).argmax(1)
+        tokens[1:][tokens[1:] == tokens[:-1]] = TONES.blank
+        return 12 * np.eye(len(TONES), dtype=np.float32)[tokens]
 
 
 class Recurrent(TransducerModel):

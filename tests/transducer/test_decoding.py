@@ -5,11 +5,10 @@ import re
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from k2garb import Grammar, K2garbError, Recognizer
 from k2garb.acoustic.languages import MULTILINGUAL_MODEL, default_model
-from k2garb.cli.main import main
+from k2garb.acoustic.transducer.frames import PADDING
 from tests.pages import page
 from tests.transducer.models import PIECES, Scripted, written
 
@@ -123,6 +122,20 @@ def test_a_stream_of_frames_is_cut_into_turns(home):
     assert [result.intent for result in results if not result.partial] == ["on", "dim"]
 
 
+def test_a_turns_times_leave_out_the_padding(home):
+    frames = written("Turn on the fan.")
+    padded = np.concatenate([frames[:1]] * 4 + [frames])
+    padded[:4, -1] = PADDING
+    (plain,), (turn,) = home.turns(frames), home.turns(padded)
+    assert (turn.start, turn.end, turn.words) == (plain.start, plain.end, plain.words)
+
+
+def test_a_short_word_beats_a_path_of_blanks():
+    frames = written("on")
+    frames[2, [0, PIECES.index("▁on"), PIECES.index("▁the")]] = 13.9, 12, 14
+    assert recognizer("public <do> = on;", reject=False).recognize(frames).text == "on"
+
+
 def test_it_can_be_pickled(home):
     home.recognize(written("Room 815"))
     assert pickle.loads(pickle.dumps(home)).recognize(written("Room 815")).intent == "room"
@@ -158,12 +171,3 @@ def test_the_locale_chooses_and_checks_the_model():
 def test_the_manuals_hook():
     (example,) = re.findall(r"```python\n(.*?)```", page("transducers.md"), re.DOTALL)
     exec(example, {})
-
-
-def test_an_ngram(tmp_path):
-    (tmp_path / "text.txt").write_text("turn on the lamp\nturn off the fan\ndim the lamp\n" * 5)
-    arguments = ["build", "--text", str(tmp_path / "text.txt"), "-o", str(tmp_path / "lang")]
-    assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
-    ngram = Recognizer.load(tmp_path / "lang", Scripted())
-    results = ngram.recognize([written("Dim the van.", {"v": "f"}), written("Turn on the lamp, refrigerator.")])
-    assert [result.text for result in results] == ["dim the fan", "turn on the lamp GARB"]

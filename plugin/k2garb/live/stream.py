@@ -1,14 +1,18 @@
 """Recognising turn after turn, as audio or log-probs arrive."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from k2garb.acoustic import TransducerModel
 from k2garb.acoustic.frontend.denoise import denoised
+from k2garb.acoustic.transducer.frames import PADDING
 from k2garb.arrays import Array, to_numpy
 from k2garb.batching import run_prepared
+from k2garb.decoding.transducer import TransducerDecoder
 from k2garb.decoding.warm_up import warm_up_verifier
 from k2garb.errors import K2garbError
 from k2garb.gestures import Gesture, read_gestures
@@ -63,6 +67,7 @@ class Stream:
         self._turns = Endpointer(recognizer.model, pause, complete_pause, no_input, longest)
         self._buffered: BufferedModel | None = None
         self._gestures: list[Gesture] = []
+        self._padding: list[int] = []  # A transducer's frames of added silence, which take no time.
         self._dropout = -math.inf
         self._completes: dict[tuple[int, int], bool] = {}
         self._count, self._finished, self._began_abruptly = 0, False, False
@@ -109,6 +114,8 @@ class Stream:
         noise = np.random.default_rng(0).normal(0, 0.01, model.sampling_rate).astype(np.float32)
         self._context.recognize(to_numpy(run_prepared(model.front_end.before(noise), model)))
         warm_up_verifier(self._context)
+        if isinstance(decoder := self._context.decoder(), TransducerDecoder):
+            decoder.warm_up(self._context.settings)
         if not model.exact:  # Only a voice is denoised, and that imports much of SciPy.
             denoised(noise, model.sampling_rate)
 
@@ -156,6 +163,8 @@ class Stream:
 
     def _write(self, log_probs: Array) -> Iterator[None]:
         size = self._turns.frames(_BLOCK)
+        if isinstance(self._recognizer.model, TransducerModel):
+            self._padding += (self._turns.scores.end + np.flatnonzero(log_probs[:, -1] == PADDING)).tolist()
         for begin in range(0, len(log_probs), size):
             block = log_probs[begin : begin + size]
             self._turns.write(block, self._turns.has_letter(block))
@@ -206,7 +215,7 @@ class Stream:
 
     def _doubt(self, result: TurnResult, end: End) -> str | None:
         """Return why the turn may be only a part of what was said, if it may."""
-        if self._dropout >= result.start - self._seconds(self._turns.pause):
+        if self._dropout >= result.start - self._turns.pause * self._turns.frame_shift:
             return "dropout: some of the turn's audio was lost"
         at_start = self._began_abruptly and result.commands[0].start - result.start < _NEAR_A_CUT
         if at_start or (end.abrupt and result.end - result.commands[-1].end < _NEAR_A_CUT):
@@ -252,4 +261,4 @@ class Stream:
         return f"{self._id}-{self._count:04d}" if self._id else str(self._count)
 
     def _seconds(self, frame: int) -> Seconds:
-        return round(frame * self._turns.frame_shift, 3)
+        return round((frame - bisect_left(self._padding, frame)) * self._turns.frame_shift, 3)

@@ -11,7 +11,7 @@ import numpy as np
 from k2garb.acoustic.frontend.prepared import Matrix
 from k2garb.acoustic.model import AcousticModel
 from k2garb.acoustic.network import LazyModel, Network
-from k2garb.acoustic.transducer.frames import ENCODED, Encoded, EncoderFrontEnd
+from k2garb.acoustic.transducer.frames import ENCODED, SKIPPED, Encoded, EncoderFrontEnd
 from k2garb.acoustic.transducer.greedy import Emission, greedy_search
 from k2garb.acoustic.transducer.joint import Joint, PredictorJoiner, Trellis
 from k2garb.arrays import Array, array_library
@@ -83,9 +83,9 @@ class TransducerModel(LazyModel):
 
     def best_tokens(self, log_probs: Array) -> Array:
         """Return the first greedy token at each frame, and blank where there is none."""
-        encoded, best = Encoded.of(log_probs), np.full(len(log_probs), self.tokens.blank)
-        for emission in reversed(self.greedy(encoded)):
-            best[encoded.clock[emission.frame]] = emission.prefix.token
+        rows, best = np.flatnonzero(log_probs[:, -1] != SKIPPED), np.full(len(log_probs), self.tokens.blank)
+        for emission in reversed(self.greedy(Encoded.of(log_probs))):
+            best[rows[emission.frame]] = emission.prefix.token
         return best
 
     def __getstate__(self) -> dict[str, Any]:

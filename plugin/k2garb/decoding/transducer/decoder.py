@@ -31,6 +31,7 @@ from k2garb.locales import find_locale
 from k2garb.locales.sounds import homophones
 from k2garb.result import Result
 from k2garb.search.transducer.beam import Beam, BeamSearch, Found
+from k2garb.search.transducer.nearest import nearest_path
 from k2garb.search.transducer.reader import Reader
 from k2garb.settings import GraphSettings, Settings
 from k2garb.tokens.lexicon import Lexicon
@@ -87,6 +88,16 @@ class TransducerDecoder(Decoder):
         """Search utterances together, and return what the verifier needs of each, and their n-best lists."""
         searched = self.model.joint.run([self._search(Encoded.of(frames), settings) for frames in log_probs])
         return [hypothesis for hypothesis, _ in searched], [nbest for _, nbest in searched]
+
+    def warm_up(self, settings: Settings) -> None:
+        """Load what only a doubtful or a rejected turn needs."""
+        trellis = Trellis(np.zeros((1, self.model.encoder_size), np.float32), self.model.tokens.blank)
+        search = self._beam_search(trellis, reader := self._reader(settings), _LAST_RESORT, settings)
+        self.model.joint.run([search.run(trellis.root, range(1))])
+        reader.after(reader.start(), int(self._letters.lengths.argmax()))
+        if settings.garbage and not self.language.is_ngram:
+            nearest_path(self._graph, np.zeros(1, np.int32))
+        other_language([], find_locale(self.language.locale).code, spoken_languages(self.model.name or ""))
 
     def _decode(self, ids: Sequence[str], log_probs: Sequence[Any], settings: Settings) -> list[Result]:
         results = []

@@ -12,7 +12,8 @@ def other_language(words: Sequence[str], own: str, spoken: Sequence[str]) -> str
     """Return the one of the ``spoken`` languages whose word frequencies fit far better than those of ``own``."""
     if own not in spoken or not _common_words(own):
         return None
-    scores = {code: sum(_common_words(code).get(word, _UNKNOWN) for word in words) for code in spoken}
+    tables = {code: _common_words(code) for code in spoken}
+    scores = {code: sum(table.get(word, _UNKNOWN) for word in words) for code, table in tables.items()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= scores[own] + _LEAST_ODDS else None
 
