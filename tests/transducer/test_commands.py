@@ -15,7 +15,8 @@ from tests.live.tones import RATE, say
 from tests.transducer.models import ToneTransducer
 
 ORDERS = [f"a {size} {drink}" for size in ("small", "medium", "large") for drink in ("tea", "latte", "coffee")]
-SAID = {f"turn{number:02d}": text for number, text in enumerate([*ORDERS, *ORDERS, "erase this", "stop", "how are you"])}
+TEXTS = [*ORDERS, *ORDERS, "erase this", "stop", "how are you"]
+SAID = {f"turn{number:02d}": text for number, text in enumerate(TEXTS)}
 INTENTS = ["order"] * 18 + ["erase", "stop", None]
 
 

@@ -21,7 +21,8 @@ def default_model(locale: str) -> str:
     code = find_locale(locale).code
     if code in spoken_languages(MULTILINGUAL_MODEL):
         return DEFAULT_MODEL if code == "en" else MULTILINGUAL_MODEL
-    raise K2garbError(f"No default model speaks the locale {locale!r}", remedy="Give one that does with --model")
+    remedy = f"Give one that does with --model, or one of the locales {_EUROPEAN.replace(' ', ', ')}"
+    raise K2garbError(f"No default model speaks the locale {locale!r}", remedy=remedy)
 
 
 def check_locale(name: str | None, locale: str) -> None:

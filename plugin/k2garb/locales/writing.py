@@ -13,6 +13,7 @@ class Writing:
 
     pauses: Sequence[str] = ()
     letters: Mapping[str, str] = field(default_factory=dict)
+    own_letters: str = ""
     elisions: Sequence[str] = ()
     compound_joints: Sequence[str] = ()
     group_mark: str = ""

@@ -59,7 +59,11 @@ SYMBOLS = {
     "$": "dollars|dollar",
     "£": "pounds|pound",
     "€": "euros|euro",
+    "¢": "cents|cent",
 }
+
+COMPARISONS = {"<": "less than|under", ">": "more than|over", "≤": "at most", "≥": "at least"}
+"""These are said only before a number."""
 
 FRACTIONS = {
     "1/2": "one half|half|a half",

@@ -10,13 +10,15 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
-from itertools import chain, islice, product
+from itertools import chain, islice, pairwise, product
 
+from k2garb.locales.numerals import spell_number
 from k2garb.locales.writing import find_writing
 from k2garb.result import GARB
 from k2garb.text import numbers
 from k2garb.text.abbreviations import (
     ABBREVIATIONS,
+    COMPARISONS,
     CURRENCIES,
     FRACTIONS,
     INITIALISMS,
@@ -37,16 +39,19 @@ _PIECE = re.compile(
     rf"""(?P<time>(?:[01]?\d|2[0-4])(?::[0-5]\d(?!\d)|\.[0-5]\d(?=(?i:[ap]\.?m)\b)))
     | (?P<fraction>(?<![/\d])(?:1/[2348]|2/3|3/4)(?![/\d]))
     | (?P<degrees>°[CFcf](?!{LETTER}))
-    | (?P<money>[$£€]{_NUMBER})
+    | (?P<money>(?:^-)?[$£€]-?{_NUMBER})
     | (?P<ordinal>\d{{1,15}}(?i:st|nd|rd|th)(?!{LETTER}))
     | (?P<decade>(?:1\d|20)?[1-9]0'?[sS](?!{LETTER}))
     | (?P<number>(?:^-)?(?:{_NUMBER}|^\.\d+))
     | (?P<word>{LETTER}+(?:'{LETTER}+)*)
     | (?P<dot>(?<={LETTER}{{2}})\.(?={LETTER}{{2}}))
-    | (?P<symbol>[&%+@=°$£€]|\#|^\*$)""",
+    | (?P<symbol>[&%+@=°$£€¢]|\#|^\*$)""",
     re.VERBOSE,
 )
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # Or "20,5" would be read as twenty five.
+_COMPARISON = re.compile(r"[<>≤≥] ?(?=[-$£€\d][^>]*$)")
+_COMPARED = re.compile(r"[<>≤≥] (?=[-$£€]?\d)\S+|\S+")
+_DASH = re.compile(r"^[‐‑‒–](?=[$£€]?\d)")  # Word processors put one for a minus sign.
 _CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{2,6}")
 _SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "−": "-", "\xad": None})
 
@@ -59,7 +64,32 @@ def spoken_words(text: str, language: str = "en") -> list[str]:
 
 def written_tokens(text: str, language: str = "en") -> list[str]:
     """Split text into the tokens that are read one by one. Outside English, "2 000" and "3,50 €" are one each."""
-    return text.split() if language == "en" else split_tokens(text, language)
+    if language != "en":
+        return split_tokens(text, language)
+    return _COMPARED.findall(text) if any(sign in text for sign in COMPARISONS) else text.split()
+
+
+def numerals_said_as_one(text: str, language: str = "en") -> list[tuple[int, int]]:
+    """Return the numbers side by side whose words are also those of their sum.
+
+    >>> numerals_said_as_one("20 5 or 100-5, not 5 20")
+    [(20, 5), (100, 5)]
+    """
+    pairs = pairwise(re.finditer(r"\d{1,9}", text))
+    near = [
+        (int(a[0]), int(b[0])) for a, b in pairs if re.fullmatch(r"[.,;]?\s+|\s*[-–/]\s*", text[a.end() : b.start()])
+    ]
+
+    def spell(number: int) -> Sequence[Words]:
+        return [numbers.cardinal(number)] if language == "en" else spell_number(number, language)
+
+    whole = " ".join(token for token in written_tokens(text, language) if " " in token)  # As "2 100" is.
+    return [
+        (first, second)
+        for first, second in near
+        if f"{first} {second}" not in whole
+        and any(head + tail in spell(first + second) for head in spell(first) for tail in spell(second))
+    ]
 
 
 def spoken_variants(token: str, language: str = "en") -> list[Words]:
@@ -83,6 +113,8 @@ def variants_of_each(tokens: Sequence[str], language: str = "en") -> list[tuple[
             found[index] = tuple(dict.fromkeys((*found[index], *_split(unit))))
         elif token[0].isdigit() and before.lower() == "no.":
             found[index - 1] += (("number",),)
+        elif before.isdigit() and token in FRACTIONS:
+            found[index] += (("and", *_split(FRACTIONS[token])[-1]),)
     return found
 
 
@@ -102,9 +134,17 @@ def lower_case(text: str, language: str = "en") -> str:
     return text
 
 
-def fold_accents(word: str) -> str:
-    """Return a word as it is typed on a keyboard without accents."""
-    return "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
+def fold_accents(word: str, language: str = "en") -> str:
+    """Return a word without its accents. A letter with a sound of its own in the language stays.
+
+    >>> fold_accents("señalé"), fold_accents("señalé", "es")
+    ('senale', 'señale')
+    """
+    if word.isascii():
+        return word
+    own = find_writing(language).own_letters
+    parts = (part for char in word for part in (char if char in own else unicodedata.normalize("NFD", char)))
+    return "".join(part for part in parts if not unicodedata.combining(part))
 
 
 def in_capitals(texts: Iterable[str]) -> bool:
@@ -125,6 +165,9 @@ def _combine(parts: Sequence[Sequence[Words]]) -> list[Words]:
 def _token_variants(token: str, language: str) -> tuple[Words, ...]:
     if token.isascii() and token.isalpha():
         return tuple(_word(token)) if language == "en" else (_plain_word(token, language),)
+    if sign := _COMPARISON.match(token):  # Where it has no words it is kept, or "<5" would be five.
+        said = _split(COMPARISONS[token[0]]) if language == "en" else [(token[0],)]
+        return tuple(_combine([said, _token_variants(token[sign.end() :], language)]))
     text = _clean(token)
     readings = (
         _english(text) if language == "en" else token_readings(text, language, partial(_plain_word, language=language))
@@ -160,9 +203,9 @@ def _english(text: str) -> list[Words]:
 
 def _clean(token: str) -> str:
     if not token.isascii():
-        token = re.sub("[™®©]|(?=[¼-¾⅓-⅞])", " ", token.translate(_SAME))
+        token = re.sub("[™®©]|(?=[¼-¾⅓-⅞])", " ", _DASH.sub("-", token).translate(_SAME))
         token = "".join(
-            char if char.isascii() or char in "°£€" or unicodedata.category(char)[0] in "LMN" else " "
+            char if char.isascii() or char in "°£€¢" or unicodedata.category(char)[0] in "LMN" else " "
             for char in unicodedata.normalize("NFKC", token).replace("⁄", "/")
         )
     return re.sub(r"[\x00-\x1f\x7f]", " ", token.replace("`", "'"))
@@ -179,14 +222,16 @@ def _piece(piece: re.Match[str]) -> list[Words]:
     if kind == "time":
         hour, minute = map(int, re.split("[:.]", text))
         if minute:
-            return [numbers.pair_reading(hour, minute)]
+            return [numbers.pair_reading(hour, minute)] + [(*numbers.pair_reading(12, minute), "a", "m")] * (hour == 0)
         return [(*numbers.cardinal(hour), *rest) for rest in _split("o'clock||hundred")]
     if kind == "fraction" and piece.string[: piece.start()].rstrip()[-1:].isdigit():
         return [("and", *_split(FRACTIONS[text])[-1])]
     if kind == "fraction":
         return _split(FRACTIONS[text])
     if kind == "money":
-        return _money(text[1:], CURRENCIES[text[0]])
+        unsigned = text.replace("-", "")
+        amounts = _money(unsigned[1:], CURRENCIES[unsigned[0]])
+        return amounts if unsigned == text else _combine([_split("minus|negative"), amounts])
     if kind == "ordinal":
         return [numbers.ordinal(int(text[:-2]))]
     if kind == "decade":

@@ -18,7 +18,7 @@ from k2garb.text.numbers import Words
 MAX_VARIANTS = 48
 """The most readings of one name. Those that depart from the usual reading earliest are left out."""
 
-LETTER = r"[^\s\d!-@\[-`{-~°£€]"
+LETTER = r"[^\s\d!-@\[-`{-~°£€¢]"
 
 _LONGEST_NUMBER = 15
 _SPACED = r"(?<![\d.,:])[1-9]\d{0,2}(?:\s\d{3})+(?!\d)"
@@ -74,7 +74,7 @@ def _token_pattern(language: str) -> re.Pattern[str]:
     word = find_writing(language).clock_word
     clock = rf"|{_TIME}\s(?i:{word})(?!{LETTER})" if word else ""
     amount = rf"(?:{_SPACED}|\d[\d.]{{0,20}})(?:,\d\d?)?"
-    return re.compile(rf"(?:{amount}\s{_CURRENCY}|{_CURRENCY}\s{amount}|-?{_SPACED}{clock})\S*|\S+")
+    return re.compile(rf"(?:{amount}\s{_CURRENCY}|{_CURRENCY}\s{amount}|-?{_SPACED}{clock}|[<>≤≥]\s-?\d)\S*|\S+")
 
 
 @cache
@@ -86,9 +86,9 @@ def _piece_pattern(language: str) -> re.Pattern[str]:
     clock = rf"{_TIME}\ ?(?i:{writing.clock_word or '(?!)'})(?!{LETTER})"
     return re.compile(
         rf"""(?P<time>{clock}|(?=\d\d?:){_TIME})
-        | (?P<money>{_CURRENCY}\ ?{number}|(?<![\d.,]){number}\ ?{_CURRENCY})
+        | (?P<money>(?:^-)?(?:{_CURRENCY}\ ?-?{number}|(?<![\d.,]){number}\ ?{_CURRENCY}))
         | (?P<ordinal>\d{{1,3}}(?i:{ordinals})(?!{LETTER}|\d))
-        | (?P<number>(?:^-)?{number})
+        | (?P<number>(?:^-)?{number}|^-?[.,]\d+)
         | (?P<word>{LETTER}+(?:'{LETTER}+)*)
         | (?P<symbol>°[CFcf](?!{LETTER})|[&%+°$£€])""",
         re.VERBOSE,
@@ -117,8 +117,10 @@ def _whole_and_fraction(text: str, language: str) -> tuple[str, str]:
 
 def _number(text: str, language: str) -> list[Words]:
     whole, fraction = _whole_and_fraction(text.removeprefix("-"), language)
-    digits = re.sub(r"\D", "", whole)
+    digits = re.sub(r"\D", "", whole) or "0"
     readings = _decimal(digits, fraction, language) if fraction else _integer(digits, language, whole == digits)
+    if "." in text and re.fullmatch(_TIME, text):
+        readings += _time(text, language)
     if " " in whole and not fraction:  # "2 100" may also be two numbers, as in "lampe 2 100 %".
         apart = combine([_integer(group, language) for group in whole.split()])
         is_one = find_writing(language).group_mark == " " or " 0" in whole
@@ -192,11 +194,13 @@ def _time(text: str, language: str) -> list[Words]:
         minutes.append(spell_digits(minute, language))
     fields = {"{hour}": _integer(str(int(hour)), language, False)[:4], "{minute}": minutes}
     forms = _split(writing.clock if int(minute) else writing.full_hour)
-    return [words for form in forms for words in combine([fields.get(word, [(word,)]) for word in form])]
+    readings = [words for form in forms for words in combine([fields.get(word, [(word,)]) for word in form])]
+    total = spell_number(int(hour) + int(minute), language) if int(minute) else ()  # "20:05" is not "vingt cinq".
+    return [words for words in readings if words not in total] or readings
 
 
 def _money(text: str, language: str) -> list[Words]:
-    amount = text.strip("$£€ ")
+    amount = re.sub(_CURRENCY, "", text).replace("- ", "-").strip()
     names = _split(find_writing(language).symbols.get(re.findall(_CURRENCY, text)[0], ""))
     whole, cents = _whole_and_fraction(amount, language)
     as_written = combine([_number(amount, language), names])

@@ -64,7 +64,7 @@ class TransducerDecoder(Decoder):
     def __init__(self, language: Language, model: TransducerModel, garbage: GarbageModel, settings: Settings) -> None:
         super().__init__(language, model)
         if type(garbage) is not BestToken:
-            require_ctc(model, f"The garbage model {type(garbage).__name__}")
+            require_ctc(model, "A garbage model other than 'best'")
         known, locale = _LETTERS.setdefault(model.tokens, {}), language.locale
         self._letters = known.get(locale) or known.setdefault(locale, Letters(model.tokens, locale))
         self._lexicon = language.lexicon if language.is_ngram else self._with_homophones(language.fsa.symbols)

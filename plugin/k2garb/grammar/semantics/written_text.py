@@ -6,6 +6,8 @@ from itertools import islice
 
 from k2garb.grammar.semantics.matcher import Matcher
 from k2garb.grammar.semantics.threads import State
+from k2garb.locales import find_locale
+from k2garb.locales.sounds import frequency
 from k2garb.result import GARB
 from k2garb.text.compounds import MAX_PARTS, cuts, joined, regroup
 from k2garb.text.numbers import Words
@@ -13,6 +15,7 @@ from k2garb.text.spoken import fold_accents, spoken_words, variants_of_each, wri
 
 _MAX_READINGS = 64  # Kept at each token.
 _MAX_CUTS = 8  # Of one compound.
+_RARER = 0.5  # In log10. A word that is typed without its accents is at least so much rarer than with them.
 
 _Trail = tuple["_Trail | None", Words, int]
 
@@ -46,7 +49,7 @@ class TypedReader:
         self._accented: dict[str, list[str]] = {}
         for word in words:
             if not word.isascii():
-                self._accented.setdefault(fold_accents(word), []).append(word)
+                self._accented.setdefault(fold_accents(word.casefold()), []).append(word)
 
     def read(self, text: str) -> list[str] | Miss:
         found = self.read_tokens(written_tokens(text, self._language))
@@ -80,9 +83,21 @@ class TypedReader:
             return [(GARB,)]
         readings = list(variants)
         if self._accented or not token.isascii():
-            bare = tuple(map(fold_accents, readings[0]))
-            readings += [bare, tuple(self._accented.get(word, [word])[0] for word in bare)]
+            readings.append(tuple(map(self._as_in_grammar, readings[0])))
         return readings if self._language == "en" else [*readings, *self._regrouped(readings[0])]
+
+    def _as_in_grammar(self, typed: str) -> str:
+        """Return the grammar's word that differs only in accents, unless the typed one is a word of its own."""
+        folded, locale = fold_accents(typed, self._language), find_locale(self._language)
+        if typed in self._vocabulary or folded in self._vocabulary:
+            return typed if typed in self._vocabulary else folded
+        bare = fold_accents(typed.casefold())
+        for word in self._accented.get(bare, ()):
+            if fold_accents(word, self._language).casefold() == folded.casefold():
+                return word
+            if typed == bare and (frequency(typed, locale) or 0) <= max(0, (frequency(word, locale) or 0) - _RARER):
+                return word
+        return typed
 
     def _regrouped(self, words: Words) -> Iterator[Words]:
         if len(words) == 1:
