@@ -14,7 +14,7 @@ wheel=$(grep -om1 "[a-z]*://[^ ]*k2-1.23.4-py3.11-none-any.whl" <<<"$listing") |
   { echo "k2 1.23.4 was not found for Python 3.11. Set K2_PYTHON to a Python 3.11." >&2 && exit 1; }
 
 mapfile -t needs < <(sed -n '/^dependencies/,/^]/s/^ *"\([a-zA-Z0-9_-]*\).*/\1/p' pyproject.toml | grep -vx 'transformers\|torch')
-.venv-k2/bin/uv pip install --quiet --python .venv-k2 torch==1.13.1 "numpy<2" "${needs[@]}" \
+.venv-k2/bin/uv pip install --quiet --python .venv-k2 torch==1.13.1 "numpy<2" "tokenizers<1" "${needs[@]}" \
   graphviz hypothesis kaldi-decoder kaldilm kenlm onnx onnxruntime pytest "$@"
 pip install --quiet --no-deps "$wheel"
 pip install --quiet --no-deps --ignore-requires-python --editable .
