@@ -19,7 +19,7 @@ if runs 1 "prepare the conditions"; then
 fi
 
 if runs 2 "store the models' posteriors"; then
-  for model in wav2vec2=facebook/wav2vec2-base-960h parakeet=nvidia/parakeet-ctc-0.6b; do
+  for model in wav2vec2=facebook/wav2vec2-base-960h parakeet=nvidia/parakeet-ctc-0.6b tdt=nvidia/parakeet-tdt-0.6b-v3; do
     for cuts in "$work"/data/*.jsonl.gz; do
       k2garb posteriors "$cuts" --model "${model#*=}" -o "$work/exp/${model%=*}/$(basename "$cuts" .jsonl.gz)"
     done

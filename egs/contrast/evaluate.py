@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_right(self) -> bool:
-        return [(command.intent, command.slots) for command in self.result.commands] == self.trial.meaning
+        return self.trial.is_meant([(command.intent, command.slots) for command in self.result.commands])
 
     @property
     def is_wrong_accept(self) -> bool:
@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
     def guess_is_right(self) -> bool:
         """Of the commands that the confidence is about, whether or not they were accepted."""
         guess = (self.result.candidate or self.result).commands
-        return bool(guess) and [(command.intent, command.slots) for command in guess] == self.trial.meaning
+        return bool(guess) and self.trial.is_meant([(command.intent, command.slots) for command in guess])
 
 
 def decode(own: list[Trial], model: str, make_language: Callable) -> Iterator[Outcome]:

@@ -5,6 +5,7 @@ together, by the likelihood of those labels. Each domain is also held out in tur
 """
 
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
@@ -13,6 +14,7 @@ from typing import NamedTuple, get_args
 
 import click
 import numpy as np
+from home_trials import home_trials
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from trials import EGS, MODELS, Trial, grammar_of, trials
@@ -35,18 +37,28 @@ from k2garb.decoding.verifier import (
 from k2garb.graph.arcs import Role
 from k2garb.inputs.log_probs import read
 
+FAMILIES = {"parakeet": "subwords", "wav2vec2": "letters", "tdt": "transducers"}
 KINDS = get_args(Features)
 FOLDS = 5
 DECAY = 0.1
-# Of a set's examples. These negatives are made by the hundred, and are far rarer in use.
-WEIGHTS = {"near word": 0.3, "noisy negatives": 0.3}
+# Of a set's examples. These are made by the hundred, and are far rarer in use.
+WEIGHTS = {
+    "near word": 0.15,
+    "part of a word": 0.15,
+    "missing word": 0.15,
+    "extra word": 0.3,
+    "noisy negatives": 0.3,
+    "own sentence": 0.5,
+    "one word": 1.0,
+}
+THINNING = {"transducers": 4}  # Their search is slow, so of those sets one trial in so many stands for all.
 MAX_BIAS = 7.0  # Of a factor that every command has: the data are too few to show anything surer.
 
 # These features can only count against a command. No accident of the data may turn their sign.
 AGAINST = {
     WordFeatures: "doubt noise in_slot shortness",
-    DifferenceFeatures: "ratio sound_edits sound_distance plausibility in_slot is_affix is_marked "
-    "is_other_number is_real is_clear",
+    DifferenceFeatures: "ratio peak log_peak sound_edits sound_distance added_sounds more_syllables in_slot "
+    "has_prefix has_suffix is_marked is_other_number",
     RivalFeatures: "posterior closeness noise",
     CommandFeatures: "shortness noise short_amid_talk short_in_noise",
 }
@@ -57,30 +69,44 @@ class Example(NamedTuple):
     trial: Trial
     factors: list[Features]
     is_right: bool
+    weight: float
 
 
-def examples(own: list[Trial], model: AcousticModel) -> Iterator[Example]:
-    """Yield each command that the search finds, as if it were the only one of its turn.
-
-    Left out are the sentences that are refused as typed text too: no acoustic evidence should let those pass.
-    """
+def search(own: list[Trial], model: AcousticModel) -> Iterator[tuple[Trial, TurnContext]]:
     for grammar, group in groupby(sorted(own, key=lambda trial: trial.grammar), lambda trial: trial.grammar):
         recognizer = Recognizer.from_grammar(grammar_of(grammar), model, threads=1)
-        language, settings, decoder = recognizer.language, recognizer.settings, recognizer.in_context().decoder()
+        settings, decoder = recognizer.settings, recognizer.in_context().decoder()
         for trial in group:
-            if trial.kind == "repair" or (
-                trial.kind == "harmless" and not parse_text(language, trial.said, settings).commands
-            ):
-                continue
             (hypothesis,), *_ = decoder.hypotheses([read(trial.cut, model).log_probs], settings)
-            turn = TurnContext(hypothesis, language, settings)
-            for command in path_commands(turn)[0] if hypothesis.greedy else ():
-                factors = [factor.features for factor in verify([command], turn)[0].factors]
-                if None not in factors and not command.certainty.missing:
-                    is_right = [(command.intent, command.match.slots)] == trial.meaning
-                    is_dictated = any(word.role == Role.WILDCARD for word in command.words)
-                    if is_right or not (is_dictated and trial.meaning):  # A wildcard's text is not verified.
-                        yield Example(trial, factors, is_right)
+            yield trial, TurnContext(hypothesis, recognizer.language, settings)
+
+
+def is_acoustic(trial: Trial, turn: TurnContext) -> bool:
+    """Whether the audio decides. Where typed text would go against the label, no acoustic evidence should mend that."""
+    if trial.kind in ("harmless", "extra word"):
+        return bool(parse_text(turn.language, trial.said, turn.settings).commands) == bool(trial.meaning)
+    return trial.kind != "repair"
+
+
+def thinned(own: list[Trial], every: int) -> list[Trial]:
+    return [t for t in own if t.set not in WEIGHTS or zlib.crc32(f"{t.set} {t.cut.id}".encode()) % every == 0]
+
+
+def examples(trial: Trial, turn: TurnContext, every: int = 1) -> Iterator[Example]:
+    """Yield each command that the search finds, as if it were the only one of its turn."""
+    for command in path_commands(turn)[0] if turn.greedy and is_acoustic(trial, turn) else ():
+        factors = [factor.features for factor in verify([command], turn)[0].factors]
+        if None not in factors and not command.certainty.missing:
+            is_right = trial.is_meant([(command.intent, command.match.slots)])
+            is_dictated = any(word.role == Role.WILDCARD for word in command.words)
+            if is_right or not (is_dictated and trial.meaning):  # A wildcard's text is not verified.
+                yield Example(trial, factors, is_right, WEIGHTS[trial.set] * every if trial.set in WEIGHTS else 1.0)
+
+
+def home(data: Path, work: Path) -> list[Trial]:
+    """Return the home recipe's tuning trials. They are the only ones in other languages than English."""
+    own = (trial for trial in home_trials(data, work, "tune") if trial.kind != "another language")
+    return [Trial("home", t.kind, f"home {t.locale}", t.grammar, t.cut, t.meaning, t.said) for t in own]
 
 
 def as_arrays(found: list[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -100,7 +126,7 @@ def log_probs(weights: np.ndarray, rows: np.ndarray, owners: np.ndarray, ceiling
 
 def fit(found: list[Example]) -> np.ndarray:
     (rows, owners, ceilings), right = as_arrays(found), np.array([example.is_right for example in found])
-    share = np.array([WEIGHTS.get(example.trial.set, 1.0) for example in found])
+    share = np.array([example.weight for example in found])
     is_bias = np.array([name == "bias" for _, name in NAMES])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -140,16 +166,20 @@ def cross_validate(found: list[Example]) -> np.ndarray:
 
 
 @click.command()
+@click.argument("home_data", type=Path)
 @click.option("--work", type=Path, default=Path(__file__).parent)
 @click.option("--coffee-work", type=Path, default=EGS / "coffee", help="The coffee recipe's, after its stage 2.")
-def main(work: Path, coffee_work: Path) -> None:
+@click.option("--home-work", type=Path, default=EGS / "home/exp", help="The home recipe's stored frames.")
+def main(home_data: Path, work: Path, coffee_work: Path, home_work: Path) -> None:
     weights = {}
-    for name, source in MODELS.items():
-        acoustic = load_model(source)
-        found = list(examples(trials(work, coffee_work, name, "fit"), acoustic))
+    for name, family in FAMILIES.items():
+        own = trials(work, coffee_work, name, "fit") + (home(home_data, home_work) if family == "transducers" else [])
+        every = THINNING.get(family, 1)
+        turns = search(thinned(own, every), load_model(MODELS[name]))
+        found = [example for trial, turn in turns for example in examples(trial, turn, every)]
         print(f"{name}: {len(found)} commands")
         cross_validate(found)
-        weights["subwords" if acoustic.tokens.subword else "letters"] = to_json(fit(found))
+        weights[family] = to_json(fit(found))
     (Path(decoding.__file__).parent / WEIGHTS_FILE).write_text(json.dumps(weights, indent=1) + "\n")
 
 

@@ -1,6 +1,6 @@
 """Voice one part's sentences with Piper, and write a cut manifest. Needs ``pip install piper-tts``.
 
-A sentence of ``fit`` is said by one voice, and one of ``report`` by two. The voices and the conditions rotate.
+Each sentence is said by two voices, and the conditions rotate.
 """
 
 import zlib
@@ -29,7 +29,7 @@ VOICES = {
 CONDITIONS = ("clean", "noisy", "telephone")
 RATE, SNR = 16000, 15
 MARGIN, PAUSE = 0.3, 0.8
-CORI_EVERY = 10  # This voice is ten times as slow to run. It is kept for the report part.
+CORI_EVERY = 10  # This voice is ten times as slow to run.
 
 
 @cache
@@ -52,17 +52,15 @@ def speak(text: str, voice: PiperVoice, speed: float) -> np.ndarray:
 
 
 @click.command()
-@click.argument("part", type=click.Choice(["fit", "report"]))
+@click.argument("part", type=click.Choice(["fit", "dev", "report"]))
 @click.option("--noise", type=Path, required=True, help="A long noise, such as the coffee corpus's kitchen.")
 @click.option("--work", type=Path, default=Path(__file__).parent)
 def main(part: str, noise: Path, work: Path) -> None:
     folder, noise_cut, cuts = work / "data" / part, labelled_cut(noise), []
     folder.mkdir(parents=True, exist_ok=True)
     for index, sentence in enumerate(read_sentences(part)):
-        second = "cori" if part == "report" and index % CORI_EVERY == 0 else "john"
+        second = "cori" if part != "fit" and index % CORI_EVERY == 0 else "john"
         for turn, voice in enumerate(("lj", second)):
-            if part == "fit" and (index + turn) % 2:
-                continue
             condition = CONDITIONS[(index + turn) % len(CONDITIONS)]
             speed = np.random.default_rng([turn, zlib.crc32(sentence.id.encode())]).uniform(0.9, 1.1)
             samples, path = speak(sentence.said, load_voice(voice), speed), folder / f"{sentence.id}-{voice}.wav"

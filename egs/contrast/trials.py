@@ -6,7 +6,7 @@ another length. For fitting, a word of the grammar is also changed to one that s
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -21,12 +21,23 @@ from k2garb.inputs.inputs import Input
 from k2garb.inputs.listing import read_inputs
 from k2garb.locales import find_locale
 from k2garb.locales.phonetics import phone_distance
-from k2garb.locales.sounds import pronunciations
+from k2garb.locales.sounds import has_pronunciation, pronunciations
+from k2garb.text.spoken import spoken_words
 
 EGS = Path(__file__).parents[1]
-MODELS = {"parakeet": "nvidia/parakeet-ctc-0.6b", "wav2vec2": "facebook/wav2vec2-base-960h"}
+MODELS = {
+    "parakeet": "nvidia/parakeet-ctc-0.6b",
+    "wav2vec2": "facebook/wav2vec2-base-960h",
+    "tdt": "nvidia/parakeet-tdt-0.6b-v3",
+}
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 FUNCTION_WORDS = {"the", "and", "for", "from", "with", "this", "that"}
+INFLECTIONS = {"s", "es", "d", "ed", "e", "n", "ing"}
+UNSAID = ["all", "not", "no", "off", "on", "up", "down", "out", "half", "ten", "two", "back", "top", "left"]
+UNSAID += ["low", "next", "stop"]
+ENGLISH = find_locale("en")
+COMMON_WORDS, ALL_WORDS = 20_000, 100_000
+SYNTHETIC = {"fit": ("fit", "dev"), "report": ("report",)}
 FIT_SPEAKER = "george"  # Of the spoken digits. The margins for short audio were chosen on him too.
 
 Meaning = list[tuple[str | None, dict]]
@@ -48,10 +59,18 @@ class Trial:
     meaning: Meaning
     said: str | None = None
 
+    def is_meant(self, meaning: Meaning) -> bool:
+        """A model that writes digits cannot show whether "oh" or "zero" was said, so they are one value."""
+        return comparable(meaning) == comparable(self.meaning)
+
+
+def comparable(meaning: Meaning) -> Meaning:
+    return [(intent, {k: re.sub(r"\boh\b", "zero", str(v)) for k, v in slots.items()}) for intent, slots in meaning]
+
 
 @cache
 def grammar_of(text: str) -> Grammar:
-    return Grammar.from_text(text)
+    return Grammar.from_text(text, "grammar.jsgf" if text.startswith("#JSGF") else "grammar.yaml")
 
 
 def meaning_of(sentence: str | None, grammar: str) -> Meaning:
@@ -82,27 +101,50 @@ def without_a_value(trial: Trial, slots: list[str], set: str, kind: str) -> Iter
             yield replace(trial, set=set, kind=kind, grammar=grammar, meaning=[])
 
 
-def with_a_near_word(trial: Trial, words: list[str]) -> Iterator[Trial]:
-    """Yield the trial with one of these words changed, in the grammar, to a common one that sounds much like it."""
+def with_another_word(trial: Trial, set: str, others: Callable[[str], Sequence[str]]) -> Iterator[Trial]:
+    """Yield the trial with one of the words that were said changed, in the grammar, to one of its ``others``."""
     head, _, rules = trial.grammar.partition("public")
-    patterns = {word: written(word) for word in words if len(word) > 2 and word not in FUNCTION_WORDS}
-    choices = [word for word, pattern in patterns.items() if pattern.search(rules) and near_words(word)]
-    if choices:
-        seed = zlib.crc32(trial.cut.id.encode())
+    said = spoken_words(trial.said or " ".join(trial.meaning[0][1].values()), "en")
+    patterns = {word: written(word) for word in said if len(word) > 2 and word not in FUNCTION_WORDS}
+    if choices := [word for word, pattern in patterns.items() if pattern.search(rules) and others(word)]:
+        seed = zlib.crc32(f"{trial.cut.id} {set}".encode())
         word = choices[seed % len(choices)]
-        grammar = f"{head}public{patterns[word].sub(near_words(word)[seed // 7 % len(near_words(word))], rules)}"
+        grammar = f"{head}public{patterns[word].sub(others(word)[seed // 7 % len(others(word))], rules)}"
         if not meaning_of(trial.said, grammar):
-            yield replace(trial, set="near word", kind="near word", grammar=grammar, meaning=[])
+            yield replace(trial, set=set, kind=set, grammar=grammar, meaning=[])
+
+
+def with_changed_words(trial: Trial) -> Iterator[Trial]:
+    yield from with_another_word(trial, "near word", near_words)
+    yield from with_another_word(trial, "part of a word", parts_of)
+
+
+@cache
+def vocabulary(size: int) -> dict[str, str]:
+    """Return a pronunciation of each word that the dictionary has, of so many of the commonest."""
+    words = (word for word in top_n_list("en", size) if word.isalpha() and len(word) > 2)
+    return {word: pronunciations([word], ENGLISH)[0] for word in words if has_pronunciation(word, ENGLISH)}
 
 
 @cache
 def near_words(word: str) -> list[str]:
-    """Return common words that are spelt nearly so, and are one or two phones away. Inflections are left out."""
-    common = [other for other in top_n_list("en", 20_000) if other.isalpha() and len(other) > 2]
-    spelt = (other for other, *_ in extract(word, common, scorer=Levenshtein.distance, score_cutoff=2, limit=30))
-    others = [other for other in spelt if not other.startswith(word[:-1]) and not word.startswith(other)]
-    own, english = pronunciations([word], find_locale("en")), find_locale("en")
-    return [other for other in others if 0.5 < phone_distance(own, pronunciations([other], english)) <= 2]
+    """Return words, rare ones too, that are one or two phones away. Inflections are left out."""
+    phones = pronunciations([word], ENGLISH)[0]
+    found = extract(phones, vocabulary(ALL_WORDS), scorer=Levenshtein.distance, score_cutoff=2, limit=30)
+    others = [other for *_, other in found if not other.startswith(word[:-1]) and not word.startswith(other)]
+    return [other for other in others if 0.5 < phones_apart(word, other) <= 2]
+
+
+@cache
+def parts_of(word: str) -> list[str]:
+    """Return the common words that this one begins or ends with, and that are over half of it."""
+    cuts = range(len(word) // 2 + 1, len(word))
+    parts = [word[-length:] for length in cuts] + [word[:length] for length in cuts if word[length:] not in INFLECTIONS]
+    return [part for part in parts if part in vocabulary(COMMON_WORDS) and phones_apart(word, part) >= 1]
+
+
+def phones_apart(word: str, other: str) -> float:
+    return phone_distance(*(pronunciations([each], ENGLISH) for each in (word, other)))
 
 
 def written(word: str) -> re.Pattern:
@@ -117,9 +159,16 @@ def synthetic(folder: Path, part: str) -> Iterator[Trial]:
         _, domain, kind, said, meant = sentences[labels(cut)["sentence"]]
         trial = Trial("contrast", kind, domain, grammars[domain], cut, meaning_of(meant, grammars[domain]), said)
         yield trial
-        if kind == "plain" and part == "fit":
+        if part == "report" or kind in ("harmless", "repair") or "..." in said:
+            continue
+        if kind == "plain":
             yield from without_a_value(trial, list(trial.meaning[0][1]), "contrast, value removed", "value removed")
-            yield from with_a_near_word(trial, re.findall(r"[a-z']+", said.lower()))
+        else:
+            grammar = f"#JSGF V1.0; grammar own; public <own> = {' '.join(spoken_words(said, 'en'))};"
+            yield (trial := replace(trial, set="own sentence", kind="plain", grammar=grammar, meaning=[("own", {})]))
+            yield from with_another_word(trial, "extra word", lambda word: ["<NULL>"])
+            yield from with_another_word(trial, "missing word", lambda word: [f"{unsaid} {word}" for unsaid in UNSAID])
+        yield from with_changed_words(trial)
 
 
 def coffee(folder: Path, part: str) -> Iterator[Trial]:
@@ -134,6 +183,8 @@ def coffee(folder: Path, part: str) -> Iterator[Trial]:
                 yield from without_a_value(trial, ["coffeeDrink"], set, "required value removed")
                 optional = [name for name in slots if name != "coffeeDrink"]
                 yield from without_a_value(trial, optional, set, "optional value removed")
+            if part == "fit" and condition != "side_talk":
+                yield from with_changed_words(trial)
 
 
 def an4(folder: Path, part: str) -> Iterator[Trial]:
@@ -170,4 +221,5 @@ def digits(folder: Path, part: str) -> Iterator[Trial]:
 def trials(work: Path, coffee_work: Path, model: str, part: str) -> list[Trial]:
     """Return the trials of the part ``fit`` or ``report`` for which a model's posteriors are stored."""
     own, real = work / "exp" / model, coffee_work / "exp" / model
-    return [*synthetic(own, part), *coffee(real, part), *an4(real, part), *one_word(real, part), *digits(own, part)]
+    spoken = [trial for domains in SYNTHETIC[part] for trial in synthetic(own, domains)]
+    return [*spoken, *coffee(real, part), *an4(real, part), *one_word(real, part), *digits(own, part)]

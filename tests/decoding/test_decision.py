@@ -66,6 +66,9 @@ ACCEPTED = [
     ("play i will not lock the door", ("play", {"song": "i will not lock the door"})),
     ("erase this . that is not my cup", ("erase", {})),
     ("fifty no sixty", ("number", {"number": 60})),
+    ("d'you think you could lock the um the door much obliged", ("lock", {})),
+    ("stop stop stop", ("stop", {})),
+    ("lock the door lock the door", ("lock", {})),
 ]
 REJECTED = [
     ("don't erase this", "negation", "don't"),
@@ -243,11 +246,11 @@ def test_talk_is_garbage_even_where_the_search_forced_words_on_it(recognize):
 
 def test_a_word_does_not_swallow_its_neighbour(recognize):
     model = recognize.model
-    log_probs = speak(model, "can i get a oat latte")
-    begin, end = len(speak(model, "can i get a")), len(speak(model, "can i get a oat"))
+    log_probs = speak(model, "can i get a hot latte")
+    begin, end = len(speak(model, "can i get a")), len(speak(model, "can i get a hot"))
     log_probs[begin - 3 : end - 2, model.tokens.spell("a")[0][0]] = -3
     result = Recognizer.from_grammar(GRAMMAR, model, reject=False).recognize(log_softmax(log_probs))
-    assert result.transcript == "can i get a oat latte"
+    assert result.transcript == "can i get a hot latte"
 
 
 def test_a_repeated_number_is_no_stutter(recognize):
@@ -264,3 +267,30 @@ def test_a_shorter_pause_parts_long_talk_from_a_request(recognize, talk, intent)
     before, command = speak(model, talk), speak(model, "can i get a large latte")
     gap = np.repeat(before[:1], round(0.16 / model.frame_shift), axis=0)
     assert Recognizer.from_grammar(GRAMMAR, model).recognize(np.concatenate([before, gap, command])).intent == intent
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "lock the door . once we have all left the house",
+        "as soon as the cat has come back in . lock the door",
+        "lock the door . here she comes now don't bother",
+        "lock the door . no tell you what turn off the light in there",
+        "no need to lock the door",
+        "well yes and no",
+    ],
+)
+def test_a_condition_or_a_late_retraction_rejects_the_command(said):
+    grammar = Grammar.from_text(
+        "#JSGF V1.0; grammar g; public <lock> = lock the door; public <off> = turn off the light; public <no> = no;"
+    )
+    model = character_model()
+    assert Recognizer.from_grammar(grammar, model).recognize(speak(model, said)).status == "rejected"
+
+
+def test_a_faint_negation_is_never_taken_for_noise(recognize):
+    model = recognize.model
+    log_probs = speak(model, "don't erase this")
+    log_probs[: len(speak(model, "don't")), model.tokens.blank] = -0.5
+    result = Recognizer.from_grammar(GRAMMAR, model).recognize(log_softmax(log_probs))
+    assert result.greedy.startswith("do") and result.status == "rejected"

@@ -29,9 +29,11 @@ def test_the_ratio_sums_over_all_alignments_and_spellings(seed):
         text = "".join(tokens.symbols[column] for column, _ in itertools.groupby(path) if column).strip("|")
         sums[text] = np.logaddexp(sums.get(text, -np.inf), log_probs[range(6), path].sum())
     scorer = CtcScorer(log_probs, tokens, {"bb": ["ba"]}, [[2, 3]], [(0, 6)])
-    assert scorer.log_ratio(0, 1, ["aa"]) == pytest.approx(sums["ab"] - sums["aa"], abs=1e-4)
-    assert scorer.log_ratio(0, 1, ["bb"]) == pytest.approx(sums["ab"] - np.logaddexp(sums["bb"], sums["ba"]), abs=1e-4)
-    assert scorer.log_ratio(0, 1, []) == pytest.approx(sums["ab"] - sums[""], abs=1e-4)
+    assert scorer.mismatch(0, 1, ["aa"]).ratio == pytest.approx(sums["ab"] - sums["aa"], abs=1e-4)
+    assert scorer.mismatch(0, 1, ["bb"]).ratio == pytest.approx(
+        sums["ab"] - np.logaddexp(sums["bb"], sums["ba"]), abs=1e-4
+    )
+    assert scorer.mismatch(0, 1, []).ratio == pytest.approx(sums["ab"] - sums[""], abs=1e-4)
 
 
 def test_the_weights_are_for_todays_features():
@@ -73,3 +75,12 @@ def test_a_close_rival_lowers_its_slots_confidence(recognizer):
 def test_another_word_that_was_clearly_said_is_refused(recognizer, said):
     result = recognizer.recognize(speak(recognizer.model, said, margin=16))
     assert (result.status, result.transcript) == ("rejected", said)
+
+
+def test_the_peak_is_the_worst_frames_loss():
+    tokens = Tokens(["<pad>", "|", "a", "b"], 0)
+    logits = np.full((3, 4), -40.0)
+    logits[:, 2], logits[:, 3] = 0, [-1, -5, -2]
+    logits[1] = [-40, -40, -5, 0]
+    scorer = CtcScorer(log_softmax(logits), tokens, {}, [[2, 3, 2]], [(0, 3)])
+    assert scorer.mismatch(0, 1, ["bab"]) == pytest.approx((1 + 5 + 2, 5), abs=1e-3)

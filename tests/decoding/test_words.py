@@ -17,11 +17,17 @@ def hear(log_probs, **settings):
     return Recognizer(build_language(Config(), GRAMMAR), MODEL, **settings).recognize(log_probs)
 
 
-def test_a_clear_unknown_word_is_not_shown_as_a_known_one():
-    said = speak(MODEL, "the well two feet at least")
-    assert hear(said, garbage=False).text == "the wall two feet at east"
-    result = hear(said)
-    assert (result.text, result.transcript) == ("the GARB two feet at GARB", "the well two feet at least")
+@pytest.mark.parametrize(
+    ("said", "forced", "shown"),
+    [
+        ("the well two feet", "the wall two feet", "the GARB two feet"),
+        ("feet at least", "feet at east", "feet at GARB"),
+    ],
+)
+def test_a_clear_unknown_word_is_not_shown_as_a_known_one(said, forced, shown):
+    assert hear(speak(MODEL, said), garbage=False).text == forced
+    result = hear(speak(MODEL, said))
+    assert (result.text, result.transcript) == (shown, said)
 
 
 def test_an_unclear_word_is_mended_even_outside_the_grammar():

@@ -57,7 +57,7 @@ class Aligner:
             for spelling, (start, end), log_prob in zip(spellings, spans, own, strict=True)
         ]
         scorer = CtcScorer(log_probs, tokens, self._lexicon, spellings, spans)
-        return Hypothesis(self.path_words(path), greedy, scorer, tokens.subword)
+        return Hypothesis(self.path_words(path), greedy, scorer)
 
     def _word_bounds(self, emitted: Array) -> tuple[Array, Array]:
         """Return where in the greedy tokens each word begins, and where it stops."""

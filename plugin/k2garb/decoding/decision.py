@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from k2garb.decoding.commands import ParsedCommand
 from k2garb.decoding.corrections import corrected_command, find_editing_terms
 from k2garb.decoding.hypothesis import PathWord, texts
-from k2garb.decoding.objections import is_discourse, raise_objections
+from k2garb.decoding.objections import is_discourse, is_repetition, raise_objections
 from k2garb.decoding.proposals import path_commands, phrase_at, transcript_commands, transcript_phrases
 from k2garb.decoding.reasons import explain
 from k2garb.decoding.turn import TurnContext
@@ -110,7 +111,8 @@ def _verdict(commands: list[ParsedCommand], in_grammar: bool, turn: TurnContext)
     if len(commands) > 1 and len(sure) < len(commands):
         verifications = verify(sure or [max(verifications, key=_rank).command], turn)
     raise_objections(verifications, turn)
-    return Verdict(verifications, in_grammar)
+    repeated = [later for earlier, later in pairwise(verifications) if is_repetition(earlier, later, turn)]
+    return Verdict([each for each in verifications if each.objection or each not in repeated], in_grammar)
 
 
 def _rank(each: Verification) -> tuple[bool, int]:

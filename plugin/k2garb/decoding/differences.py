@@ -1,7 +1,8 @@
 """Where some words differ from the greedy reading. Words are compared whole."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from k2garb.decoding.hypothesis import GreedyWord, PathWord
@@ -52,3 +53,15 @@ def find_differences(words: Sequence[PathWord], matches: dict[PathWord, int], re
             differences.append(Difference(tuple(expected), first, stop))
         expected, first = [], stop + 1
     return differences
+
+
+def cut_at_words(difference: Difference, greedy: Sequence[GreedyWord]) -> Iterator[Difference]:
+    """Cut a difference wherever both sides start a new word at once, so that no word hides among its neighbours."""
+    expected, first, stop = difference
+    begin = 0
+    for index, (earlier, later) in enumerate(pairwise(expected), 1):
+        cut = overlapping(later, greedy).start
+        if first < cut < stop and overlapping(earlier, greedy).stop == cut and overlapping(later, greedy):
+            yield Difference(expected[begin:index], first, cut)
+            begin, first = index, cut
+    yield Difference(expected[begin:], first, stop)

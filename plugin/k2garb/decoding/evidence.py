@@ -1,12 +1,14 @@
 """The verifier's features, measured on one hypothesis."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from rapidfuzz.distance import Levenshtein
+
 from k2garb.decoding.commands import ParsedCommand
-from k2garb.decoding.differences import Difference
-from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, texts
+from k2garb.decoding.differences import Difference, cut_at_words, find_matches, positions
+from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, Mismatch, texts
 from k2garb.decoding.unsafe import is_unsafe
 from k2garb.decoding.verifier import (
     CommandFeatures,
@@ -17,9 +19,10 @@ from k2garb.decoding.verifier import (
     load_verifier,
 )
 from k2garb.grammar import Match
+from k2garb.graph.arcs import Role
 from k2garb.language.language import Language
 from k2garb.locales import Locale
-from k2garb.locales.phonetics import phone_distance
+from k2garb.locales.phonetics import phone_edits
 from k2garb.locales.sounds import frequency, has_pronunciation, pronunciations
 from k2garb.text.spoken import fold_accents
 
@@ -28,12 +31,13 @@ MAX_DIFFERENT_WORDS = 12
 
 # Features are cut off here, so that the verifier is never asked about values far from those that it was fitted on.
 _MAX_RATIO = 60.0
+_MAX_PEAK = 25.0
 _MAX_EDITS = 12
 _MAX_SURPRISAL = 2.0
 _MAX_MARGIN = 15.0
-_CLEAR = 0.25  # The doubt of words with a posterior of 0.94.
+_PEAK_UNIT = 5.0  # This brings the peak to the scale of the other features.
 _COMMON = 5.0  # The log10 of a common word's count in a billion.
-_NOISE_REACH = 8  # Words on each side.
+_REACH = 8  # Words on each side.
 
 
 class Evidence:
@@ -43,12 +47,13 @@ class Evidence:
         self._hypothesis, self._language, self._locale = hypothesis, language, locale
         self._greedy = hypothesis.greedy
         self._differences: dict[tuple[Difference, bool, bool], DifferenceFeatures | None] = {}
+        self._mismatches: dict[tuple[int, int, tuple[str, ...]], Mismatch] = {}
 
     def probability(self, features: Features | None) -> float:
         """Return the probability that a factor holds. None stands for a difference that cannot be an error."""
         if features is None or self._hypothesis.scorer is None:
             return float(features is not None)
-        return load_verifier(self._hypothesis.subword).probability(features)
+        return load_verifier(self._hypothesis.scorer.family).probability(features)
 
     def word(self, position: int, in_slot: bool) -> WordFeatures:
         word = self._greedy[position]
@@ -66,6 +71,20 @@ class Evidence:
         if self._hypothesis.scorer is None or not all(has_pronunciation(w, self._locale) for w in (*expected, *greedy)):
             return False
         return not set(pronunciations(expected, self._locale)).isdisjoint(pronunciations(greedy, self._locale))
+
+    def pieces(self, differences: Iterable[Difference]) -> Iterator[Difference]:
+        """Yield the parts of differences that are weighed one by one."""
+        for difference in differences:
+            first, *others = cut_at_words(difference, self._greedy)
+            yield from [difference] if not others or self.sounds_the_same(difference) else [first, *others]
+
+    def mismatch(self, first: int, stop: int, words: Sequence[str]) -> Mismatch:
+        """Score ``words`` in place of the greedy words ``first:stop``. The turn must be spoken."""
+        key = first, stop, tuple(words)
+        if key not in self._mismatches:
+            assert self._hypothesis.scorer is not None
+            self._mismatches[key] = self._hypothesis.scorer.mismatch(*key)
+        return self._mismatches[key]
 
     def difference(self, difference: Difference, in_slot: bool, is_harmless: bool = False) -> DifferenceFeatures | None:
         key = difference, in_slot, is_harmless
@@ -105,33 +124,41 @@ class Evidence:
             return None
         if is_unsafe(difference, self._greedy, locale, in_slot, is_harmless):
             return None
-        ratio = math.log1p(min(max(scorer.log_ratio(first, stop, expected), 0.0), _MAX_RATIO))
-        is_real = bool(greedy) and all(has_pronunciation(word, locale) for word in greedy)
+        mismatch = self.mismatch(first, stop, expected)
+        ratio, peak = min(max(mismatch.ratio, 0.0), _MAX_RATIO), min(max(mismatch.peak, 0.0), _MAX_PEAK)
         sounds = pronunciations(expected, locale), pronunciations(greedy, locale)
-        edits = phone_distance(*sounds)
-        shorter, longer = sorted([_letters(expected), _letters(greedy)], key=len)
+        edits, own, other = phone_edits(*sounds), _letters(expected), _letters(greedy)
+        is_longer = 2 < len(own) < len(other)
         added = [word for word in greedy if word not in expected]
         other_count = in_slot and len(expected) != len(greedy) and locale.numbers.cover(expected)
         return DifferenceFeatures(
-            ratio=ratio,
-            doubt=_doubt(self._greedy[first:stop]),
+            ratio=math.log1p(ratio),
+            peak=peak / _PEAK_UNIT,
+            log_peak=math.log1p(peak),
             noise=self._noise(first, stop),
-            sound_edits=math.log1p(min(edits, _MAX_EDITS)),
-            sound_distance=min(1.0, edits / max(1, *(len(side[0]) for side in sounds))),
-            plausibility=self._commonness(greedy),
+            other_errors=math.log1p(sum(position in self._misread for position in _around(first, stop))),
+            sound_edits=math.log1p(min(edits.total, _MAX_EDITS)),
+            sound_distance=min(1.0, edits.total / max(1, *(len(side[0]) for side in sounds))),
+            added_sounds=math.log1p(min(edits.added, _MAX_EDITS)),
+            more_syllables=edits.more_syllables > 0,
+            letter_edits=math.log1p(min(Levenshtein.distance(own, other), _MAX_EDITS)) * bool(own and other),
             surprisal=min(_MAX_SURPRISAL, sum(1 - self._commonness([word]) for word in greedy)),
-            more_words=max(-2, min(2, len(greedy) - len(expected))) * bool(greedy and expected),
             familiarity=self._commonness(expected),
-            length=math.log1p(min(len(longer), 2 * _MAX_EDITS)),
             is_insertion=not expected,
             in_slot=in_slot,
             is_harmless=is_harmless,
-            is_affix=len(shorter) > 2 and longer.endswith(shorter),
+            has_prefix=is_longer and other.endswith(own),
+            has_suffix=is_longer and other.startswith(own),
             is_marked=locale.negations.occur_in(added) or locale.restrictors.occur_in(added),
             is_other_number=locale.numbers.occur_in(added) or other_count,
-            is_real=is_real,
-            is_clear=is_real and _doubt(self._greedy[first:stop]) < _CLEAR,
         )
+
+    @cached_property
+    def _misread(self) -> set[int]:
+        """The positions of the greedy words that the best path has other words for."""
+        spoken = [word for word in self._hypothesis.words if word.role == Role.WORD]
+        matches = find_matches(spoken, self._greedy)
+        return {at for word in spoken for at in positions(word, matches, self._greedy)} - set(matches.values())
 
     def _commonness(self, words: Sequence[str]) -> float:
         """Where the language has no list of words, any may be a common one."""
@@ -139,9 +166,7 @@ class Evidence:
         return min([*counts, _COMMON]) / _COMMON
 
     def _noise(self, first: int, stop: int) -> float:
-        near = self._greedy[max(0, first - _NOISE_REACH) : stop + _NOISE_REACH]
-        letters = sum([len(word.text) + 1 for word in near])
-        return min(1.0, math.sqrt(max(0.0, -sum([word.log_prob for word in near])) / max(1, letters)))
+        return _doubt_per_letter(self._greedy[max(0, first - _REACH) : stop + _REACH])
 
     def _margins(self, agrees: Callable[[Match], bool]) -> list[float]:
         return [margin for margin, matches in self._rival_meanings if not any(map(agrees, matches))]
@@ -156,8 +181,17 @@ class Evidence:
         return found
 
 
+def _around(first: int, stop: int) -> list[int]:
+    return [*range(first - _REACH, first), *range(stop, stop + _REACH)]
+
+
 def _doubt(words: Sequence[GreedyWord]) -> float:
     return min(3.0, math.sqrt(max(0.0, -sum([word.log_prob for word in words]))))
+
+
+def _doubt_per_letter(words: Sequence[GreedyWord]) -> float:
+    letters = sum([len(word.text) + 1 for word in words])
+    return min(1.0, math.sqrt(max(0.0, -sum([word.log_prob for word in words])) / max(1, letters)))
 
 
 def _letters(words: Sequence[str]) -> str:

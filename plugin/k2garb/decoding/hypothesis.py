@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from k2garb.graph.arcs import Role
 from k2garb.result import Seconds
+
+Family = Literal["letters", "subwords", "transducers"]
+"""The kinds of model that have their own verifier weights: CTC of letters or phones, CTC of subwords, transducers."""
 
 
 class PathWord(NamedTuple):
@@ -51,8 +54,11 @@ class Mismatch(NamedTuple):
 class AcousticScorer(Protocol):
     """Scores other words against one utterance's audio."""
 
-    def log_ratio(self, first: int, stop: int, words: Sequence[str]) -> float:
-        """Return the log-likelihood of the greedy reading, less that with ``words`` for its words ``first:stop``."""
+    @property
+    def family(self) -> Family: ...
+
+    def mismatch(self, first: int, stop: int, words: Sequence[str]) -> Mismatch:
+        """Compare the greedy reading with one that has ``words`` in place of its words ``first:stop``."""
 
 
 @dataclass(slots=True)
@@ -60,13 +66,11 @@ class Hypothesis:
     """One utterance as a search sees it. Both lists of words are in order of time.
 
     :param scorer: None for typed text, whose words are certain.
-    :param subword: whether the model's tokens are subwords, which chooses the verifier's weights.
     """
 
     words: Sequence[PathWord]
     greedy: Sequence[GreedyWord]
     scorer: AcousticScorer | None = None
-    subword: bool = True
     rivals: Sequence[Rival] = ()
 
 

@@ -31,6 +31,8 @@ def raise_objections(verifications: Sequence[Verification], turn: TurnContext) -
             each.objection = f"negation: {word!r} was heard with the command"
         elif term := _swallowed_correction(each.command, turn):
             each.objection = f"self-correction: it is not clear whether {term!r} is a part of the slot's text"
+        elif _says_yes_and_no(each, turn):
+            each.objection = "self-correction: one answer contradicts the other"
     for earlier, later in pairwise(verifications):
         said = texts(later.command.words)
         answers = [turn.locale.negations.cover(texts(each.command.words)) for each in (earlier, later)]
@@ -39,6 +41,8 @@ def raise_objections(verifications: Sequence[Verification], turn: TurnContext) -
             earlier.objection = later.objection = "self-correction: one answer contradicts the other"
         elif turn.locale.retractions.ends(said) and not turn.locale.joiners.occur_in(_between(earlier, later, turn)):
             earlier.objection = later.objection = f"negation: {' '.join(said)!r} may take back the command before it"
+        elif answers[0] and _opens_a_negation(earlier, turn):
+            earlier.objection = later.objection = "negation: the first word may negate the command after it"
         elif not _has_pause(earlier, later, turn):
             earlier.objection = earlier.objection or _not_two_commands(earlier, later, turn)
 
@@ -55,6 +59,26 @@ def _not_two_commands(earlier: Verification, later: Verification, turn: TurnCont
     if not any(bare) and not is_joined and first.intent == second.intent and texts(first.words) != texts(second.words):
         return "self-correction: the second command may be a correction of the first"
     return None
+
+
+def is_repetition(earlier: Verification, later: Verification, turn: TurnContext) -> bool:
+    """Whether a command is only said again in one breath, as in "stop, stop". To act on it twice would be wrong."""
+    is_spotted = turn.settings.extra_words_for(later.command.intent) == "any"
+    is_joined = turn.locale.joiners.occur_in(_between(earlier, later, turn))
+    is_same = texts(earlier.command.words) == texts(later.command.words)
+    return is_same and not (is_spotted or is_joined or _has_pause(earlier, later, turn))
+
+
+def _says_yes_and_no(each: Verification, turn: TurnContext) -> bool:
+    if not each.span or not turn.locale.negations.cover(texts(each.command.words)):
+        return False
+    before = turn.greedy_texts[turn.phrase_of[each.span.start].start : each.span.start]
+    return turn.settings.extra_words_for(each.command.intent) != "any" and turn.locale.affirmations.occur_in(before)
+
+
+def _opens_a_negation(each: Verification, turn: TurnContext) -> bool:
+    """Whether a command's words start a longer negation, as "no" does in "no need to call"."""
+    return any(end > each.span.stop for end in turn.locale.negations.ends(turn.greedy_texts, each.span.start))
 
 
 def _swallowed_negation(command: ParsedCommand, turn: TurnContext) -> str | None:

@@ -20,6 +20,9 @@ REMNANT = 2
 LONG_TALK = 8
 """So many words are plainly a sentence."""
 
+CLAUSE = 12
+"""A condition, such as "once my pay has come in", has no more words."""
+
 _MAX_LOOK_BACK = 40  # Words.
 _SHORTER = 2  # The factor by which each sign of a new sentence shortens the pause before it.
 _LETTER_TIME: Seconds = 0.06  # In brisk speech. A subword's frame marks only the start of its sound.
@@ -37,7 +40,7 @@ def find_phrases(greedy: Sequence[GreedyWord], pause: Seconds, locale: Locale, g
         before, after = _without_fillers(words[start:cut], locale), _without_fillers(words[cut:stop], locale)
         hesitates = silence_before(cut, greedy) <= HESITATION and (
             _breaks_off(before, locale)
-            or any(_is_adjunct(side, locale) for side in (before, after))
+            or any(_is_adjunct(side, locale) for side in (before, after, words[cut:stop]))
             or locale.numbers.cover(words[cut - 1 : cut + 1])
             or (grammar is not None and _is_one_sentence(before, after, locale, grammar))
         )
@@ -73,7 +76,9 @@ def silence_before(index: int, greedy: Sequence[GreedyWord]) -> Seconds:
 
 
 def takes_back(phrase: Sequence[str], locale: Locale, known: Container[str]) -> bool:
-    """Whether the phrase opens with a retraction or a self-correction, or is a short one that opens with a negation."""
+    """Whether the phrase is a retraction or a self-correction, or is a short one that opens with a negation."""
+    if len(phrase) <= CLAUSE and _ends_with(_without_fillers(list(phrase), locale), locale.retractions):
+        return True
     start = rest = locale.fillers.runs(phrase)[-1]
     while ends := locale.editing_terms.ends(phrase, rest):
         rest = locale.fillers.runs(phrase, ends[-1])[-1]
@@ -81,8 +86,9 @@ def takes_back(phrase: Sequence[str], locale: Locale, known: Container[str]) -> 
         return True
     is_short = len(phrase) - rest <= FRAGMENT
     if rest > start:
-        repair = next((word for word in phrase[rest:] if word not in locale.articles), "")
-        return is_short or repair in known or repair in locale.numbers or repair in locale.negations
+        starts = (locale.articles.runs(phrase, end)[-1] for end in locale.openers.runs(phrase, rest))
+        repairs = [phrase[position] for position in starts if position < len(phrase)]
+        return is_short or any(word in known or word in locale.numbers or word in locale.negations for word in repairs)
     return is_short and bool(locale.negations.ends(phrase, start))
 
 
@@ -108,10 +114,11 @@ def _breaks_off(phrase: list[str], locale: Locale) -> bool:
 
 
 def _is_adjunct(phrase: list[str], locale: Locale) -> bool:
-    """Whether the phrase is such as "in ten minutes" or "the fan, I mean"."""
-    adds = phrase[0] in locale.links or bool(locale.restrictors.ends(phrase))
+    """Whether the phrase is such as "in ten minutes", "as soon as we are on the road" or "the fan, I mean"."""
+    if locale.restrictors.ends(phrase):
+        return len(phrase) <= (FRAGMENT if locale.questions.ends(phrase) else CLAUSE)
     corrects = _ends_with(phrase, locale.editing_terms) or _ends_with(phrase, locale.restrictors)
-    return len(phrase) <= FRAGMENT and (adds or corrects)
+    return len(phrase) <= FRAGMENT and (phrase[0] in locale.links or corrects)
 
 
 def _ends_with(phrase: list[str], last: Phrases) -> bool:

@@ -103,13 +103,15 @@ def _equivalents(word: PathWord, grammar: Grammar, turn: TurnContext) -> list[Pa
 
 def _without_disfluencies(words: Sequence[PathWord], turn: TurnContext) -> list[PathWord]:
     """Drop fillers, and an article that is said twice."""
-    said, kept, position = texts(words), [], 0
+    said, position = texts(words), 0
+    kept: list[PathWord] = []
     while position < len(words):
         if ends := turn.locale.fillers.ends(said, position):
             position = ends[-1]
             continue
-        if not (said[position] in turn.locale.articles and said[position + 1 : position + 2] == [said[position]]):
-            kept.append(words[position])
+        if said[position] in turn.locale.articles and texts(kept[-1:]) == [said[position]]:
+            kept.pop()
+        kept.append(words[position])
         position += 1
     return kept
 

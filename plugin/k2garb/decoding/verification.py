@@ -154,7 +154,7 @@ class _Check:
         own = [word for word in self._command.words if not (is_replaced and word in carrier)]
         words = sorted([*own, *self._extra_words(own)], key=lambda word: word.start)
         matches, is_own = find_matches(words, self._turn.greedy), set(own).__contains__
-        for difference in find_differences(words, matches, self._region):
+        for difference in self._evidence.pieces(find_differences(words, matches, self._region)):
             expected, other = list(filter(is_own, difference.expected)), range(difference.first, difference.stop)
             in_slot = not self._slot_words.isdisjoint(expected)
             if not expected and self._has_meaning(other):  # "Or" is not a misheard "er".
@@ -207,21 +207,22 @@ class _Check:
             before = harmless.between if self._follows else harmless.before
             allowed: Phrases = before if run[0] < first else harmless.after if run[0] > last else harmless.inside
             run = [position for position in run if position not in excused and not self._may_extend_a_value(position)]
-            yield from harmless_reading([greedy[position] for position in run], allowed, self._turn.is_typed)
+            yield from harmless_reading(run, allowed, self._turn)
 
     def _repetitions(self, run: list[int]) -> set[int]:
         """Return the words that only repeat those of the command beside them, as in "turn, turn on".
 
-        A value or a number that is said twice is two.
+        A number that is said twice is two, and so is a value with no other word, unless a sentence starts so.
         """
         said, start, stop = self._turn.greedy_texts, run[0], run[-1] + 1
-        numbers = self._turn.locale.numbers
-        plain = {at for word, at in self._matches.items() if word not in self._slot_words and word.text not in numbers}
+        words = {at: word for word, at in self._matches.items() if word.text not in self._turn.locale.numbers}
         repeated: set[int] = set()
-        for length in range(1, min(len(run), len(plain)) + 1):
+        for length in range(1, min(len(run), len(words)) + 1):
             for copy, own in ((stop - length, stop), (start, start - length)):
-                is_same = said[copy : copy + length] == said[own : own + length]
-                if is_same and plain.issuperset(range(own, own + length)):
+                original = [words.get(position) for position in range(own, own + length)]
+                is_same = None not in original and said[copy : copy + length] == said[own : own + length]
+                is_start = own == self._span.start and not self._slot_words.issuperset(self._command.words)
+                if is_same and (is_start or not self._slot_words.issuperset(original)):
                     repeated.update(range(copy, copy + length))
         return repeated
 

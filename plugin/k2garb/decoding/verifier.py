@@ -13,6 +13,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple, get_args
 
+from k2garb.decoding.hypothesis import Family
 from k2garb.settings import Settings
 
 WEIGHTS_FILE = "verifier.json"
@@ -33,40 +34,40 @@ class WordFeatures(NamedTuple):
 
 
 class DifferenceFeatures(NamedTuple):
-    """Of a stretch where the greedy reading has other words than the expected ones.
+    """Of a place where the greedy reading has other words than the expected ones. Counts are on a log scale.
 
-    :param ratio: the log of one more than the log-likelihood ratio of the greedy words to the expected ones.
-    :param sound_edits: the log of one more than the edits between their pronunciations.
-    :param sound_distance: the same edits, for each sound.
-    :param plausibility: how common the least common greedy word is, from 0 for no word to 1.
-    :param surprisal: how rare the greedy words are together, since nobody says "sliced macho".
-    :param more_words: how many more they are than the expected ones.
-    :param familiarity: ``plausibility`` for the expected words. Models misspell rare ones.
-    :param is_affix: whether one side is the end of the other, as "lock" is of "block".
-    :param is_marked: whether the greedy words add a negation or a restrictor.
-    :param is_other_number: whether the greedy words have another number, or a number in more or fewer words.
-    :param is_real: whether the pronouncing dictionary has all the greedy words.
-    :param is_clear: whether the acoustic model is also sure of them.
+    :param ratio: the log-likelihood ratio against the expected words.
+    :param peak: the most that they lose at one frame or step.
+    :param other_errors: how many words nearby differ too. A model that is wrong there is easily wrong here.
+    :param sound_edits: the phone edits between the two sides, and ``sound_distance`` their share of the phones.
+    :param added_sounds: the phones that only the greedy words have. A model drops sounds more than it invents them.
+    :param letter_edits: the same for letters, if both sides have some. They are many where the model lacks a word.
+    :param surprisal: how implausible the greedy words are as language, by their frequencies.
+    :param familiarity: how common the expected words are. A model seldom misses a common word.
+    :param is_harmless: whether the expected words are only harmless ones.
+    :param has_prefix: whether the greedy words end with the expected ones, and ``has_suffix`` whether they start so.
+    :param is_marked: whether the greedy words add a negation or a restriction.
     """
 
     ratio: float
-    doubt: float
+    peak: float
+    log_peak: float
     noise: float
+    other_errors: float
     sound_edits: float
     sound_distance: float
-    plausibility: float
+    added_sounds: float
+    more_syllables: bool
+    letter_edits: float
     surprisal: float
-    more_words: int
     familiarity: float
-    length: float
     is_insertion: bool
     in_slot: bool
     is_harmless: bool
-    is_affix: bool
+    has_prefix: bool
+    has_suffix: bool
     is_marked: bool
     is_other_number: bool
-    is_real: bool
-    is_clear: bool
 
 
 class RivalFeatures(NamedTuple):
@@ -118,10 +119,8 @@ def ceiling(features: Features) -> float:
 
 
 @cache
-def load_verifier(subword: bool) -> Verifier:
-    """Return the verifier for models with subword tokens, or for those with letters or phones."""
-    stored = json.loads((files(__package__) / WEIGHTS_FILE).read_text("utf-8"))
-    return Verifier(stored["subwords" if subword else "letters"])
+def load_verifier(family: Family) -> Verifier:
+    return Verifier(json.loads((files(__package__) / WEIGHTS_FILE).read_text("utf-8"))[family])
 
 
 def recalibrated(probability: float, settings: Settings) -> float:

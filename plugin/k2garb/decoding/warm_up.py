@@ -20,4 +20,4 @@ def warm_up_verifier(context: Context) -> None:
         logits = np.random.default_rng(0).normal(0, 5, (_FRAMES, len(model.tokens))).astype(np.float32)
         log_probs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
         context.recognize(log_probs, nbest=2)
-        CtcScorer(log_probs, model.tokens, {}, spellings=[(1,)], spans=[(0, _FRAMES)]).log_ratio(0, 1, [])
+        CtcScorer(log_probs, model.tokens, {}, spellings=[(1,)], spans=[(0, _FRAMES)]).mismatch(0, 1, [])

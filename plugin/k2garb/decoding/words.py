@@ -32,7 +32,7 @@ def transcribe(turn: TurnContext, slot_words: Container[PathWord]) -> Transcript
     words = [PathWord(word.text, greedy[at].start, greedy[at].end) for word, at in matches.items()]
     confidences.update(zip(words, list(confidences.values()), strict=True))
     taken = set(matches.values())
-    for difference in _substitutions(path, matches, turn):
+    for difference in evidence.pieces(_substitutions(path, matches, turn)):
         in_slot = any(word in slot_words for word in difference.expected)
         is_same = evidence.sounds_the_same(difference)
         features = evidence.word(difference.first, in_slot) if is_same else evidence.difference(difference, in_slot)

@@ -8,6 +8,9 @@ from k2garb.locales.numerals import number_words
 from k2garb.locales.phrases import Phrases
 from k2garb.locales.table import read_table
 
+Rules = tuple[tuple[re.Pattern[str], str], ...]
+"""Regular expressions and their replacements, which are applied in order."""
+
 
 @dataclass(frozen=True, eq=False)
 class Locale:
@@ -37,8 +40,10 @@ class Locale:
     questions: Phrases = field(default_factory=Phrases)
     reporting: Phrases = field(default_factory=Phrases)
     prefixes: Phrases = field(default_factory=Phrases)
+    reversing_prefixes: Phrases = field(default_factory=Phrases)
     hums: Phrases = field(default_factory=Phrases)
-    letter_to_sound: tuple[tuple[re.Pattern[str], str], ...] = ()
+    respellings: Rules = ()
+    letter_to_sound: Rules = ()
 
 
 def find_locale(code: str) -> Locale:
@@ -51,8 +56,11 @@ def _read(code: str) -> Locale:
     table = dict(read_table(code))
     if not table:
         return Locale(code)
-    rules = tuple((re.compile(letters), sound) for letters, sound in table.pop("letter_to_sound", ()))
+    respellings, letter_to_sound = (
+        tuple((re.compile(pattern), replacement) for pattern, replacement in table.pop(name, ()))
+        for name in ("respellings", "letter_to_sound")
+    )
     phrases = {name: Phrases.from_patterns(patterns) for name, patterns in table.items() if isinstance(patterns, list)}
     if "numerals" in table:
         phrases["numbers"] |= [(word,) for word in number_words(code)]
-    return Locale(code, True, **phrases, letter_to_sound=rules)
+    return Locale(code, True, **phrases, respellings=respellings, letter_to_sound=letter_to_sound)

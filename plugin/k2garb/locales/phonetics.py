@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from itertools import product
+from functools import cache, lru_cache
+from itertools import accumulate, product
+from typing import NamedTuple
 
 _VOWELS = "Vaeiouyæɑɒɔəɚɛɪʊʌø"
 # Phones that share a group are half an edit apart: voicing pairs, and neighbours in place or manner.
@@ -16,24 +17,46 @@ _DOUBLED = re.compile(r"(.)\1+")
 _COMPARED = 4  # Pronunciations of each side.
 
 
-def phone_distance(first: Sequence[str], second: Sequence[str]) -> float:
-    """Return the least weighted edit distance between two phrases, given the pronunciations of each."""
+class PhoneEdits(NamedTuple):
+    """The cheapest weighted edits from one pronunciation to another.
+
+    :param added: the part of ``total`` for the phones that only the second has.
+    :param more_syllables: how many more vowels the second has.
+    """
+
+    total: float = 0.0
+    added: float = 0.0
+    more_syllables: int = 0
+
+
+def phone_edits(first: Sequence[str], second: Sequence[str]) -> PhoneEdits:
+    """Compare two phrases, given the pronunciations of each. The nearest two count."""
     if not set(first).isdisjoint(second):
-        return 0.0
+        return PhoneEdits()
     pairs = product(first[:_COMPARED], second[:_COMPARED])
     return min(_edits(_DOUBLED.sub(r"\1", one), _DOUBLED.sub(r"\1", other)) for one, other in pairs)
 
 
-def _edits(first: str, second: str) -> float:
-    row = [0.0]
-    for phone in second:
-        row.append(row[-1] + _dropping(phone))
+def phone_distance(first: Sequence[str], second: Sequence[str]) -> float:
+    return phone_edits(first, second).total
+
+
+@lru_cache(maxsize=10_000)
+def _edits(first: str, second: str) -> PhoneEdits:
+    """Each cell of the table has the total, and its part that is added."""
+    adding = [_dropping(other) for other in second]
+    row = [(total, total) for total in accumulate(adding, initial=0.0)]
     for phone in first:
-        above, row = row, [row[0] + _dropping(phone)]
-        for index, other in enumerate(second):
-            changed = above[index] + _changing(phone, other)
-            row.append(min(changed, above[index + 1] + _dropping(phone), row[index] + _dropping(other)))
-    return row[-1]
+        drop, above = _dropping(phone), row
+        row = [(above[0][0] + drop, 0.0)]
+        for other, add, diagonal, up in zip(second, adding, above, above[1:], strict=False):
+            changed, left = (diagonal[0] + _changing(phone, other), diagonal[1]), row[-1]
+            row.append(min(changed, (up[0] + drop, up[1]), (left[0] + add, left[1] + add)))
+    return PhoneEdits(*row[-1], _syllables(second) - _syllables(first))
+
+
+def _syllables(phones: str) -> int:
+    return sum(phone in _VOWELS for phone in phones)
 
 
 def _dropping(phone: str) -> float:

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import cache, lru_cache
 from itertools import islice, product
 
-from k2garb.locales.locale import Locale
+from k2garb.locales.locale import Locale, Rules
 
 _MAX_PRONUNCIATIONS = 32  # Of one phrase.
 _ONE_LETTER = {"t͡ʃ": "ʧ", "d͡ʒ": "ʤ", "eɪ": "e", "oʊ": "o", "aɪ": "a", "aʊ": "ɒ", "ɔɪ": "ø", "ˈ": "", "ˌ": "", " ": ""}
@@ -13,19 +13,19 @@ _ONE_LETTER = {"t͡ʃ": "ʧ", "d͡ʒ": "ʤ", "eɪ": "e", "oʊ": "o", "aɪ": "a",
 
 def pronunciations(words: Sequence[str], locale: Locale) -> list[str]:
     """Return the ways to say a phrase, with a letter for each phone. A word that no dictionary has is guessed."""
-    known, _ = _dictionary(locale.code)
-    ways = product(*(known.get(word) or [_guessed(word, locale)] for word in words))
+    ways = product(*(_looked_up(word, locale) or [_rewritten(word, locale.letter_to_sound)] for word in words))
     return ["".join(way) for way in islice(ways, _MAX_PRONUNCIATIONS)]
 
 
 def has_pronunciation(word: str, locale: Locale) -> bool:
-    return word in _dictionary(locale.code)[0]
+    """Whether its pronunciation is known. Only where a language has no dictionary are its spelling rules trusted."""
+    return bool(_looked_up(word, locale) if _dictionary(locale.code)[0] else locale.letter_to_sound)
 
 
 def homophones(word: str, locale: Locale) -> list[str]:
     """Return the other words that have one of this word's pronunciations."""
-    known, words = _dictionary(locale.code)
-    found = (other for phones in known.get(word, ()) for other in words[phones])
+    _, words = _dictionary(locale.code)
+    found = (other for phones in _looked_up(word, locale) for other in words[phones])
     return [other for other in dict.fromkeys(found) if other != word]
 
 
@@ -45,9 +45,16 @@ def _spaced_languages() -> set[str]:
     return set(wordfreq.available_languages()) - {"ja", "ko", "zh"}
 
 
-def _guessed(word: str, locale: Locale) -> str:
-    for letters, sound in locale.letter_to_sound:
-        word = letters.sub(sound, word)
+@lru_cache(maxsize=100_000)
+def _looked_up(word: str, locale: Locale) -> tuple[str, ...]:
+    known, _ = _dictionary(locale.code)
+    return known.get(word) or known.get(_rewritten(word, locale.respellings), ())
+
+
+@lru_cache(maxsize=100_000)
+def _rewritten(word: str, rules: Rules) -> str:
+    for pattern, replacement in rules:
+        word = pattern.sub(replacement, word)
     return word
 
 

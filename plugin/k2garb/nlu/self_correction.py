@@ -40,7 +40,10 @@ def corrections(words: Sequence[str], term: range, match: Matcher, locale: Local
     first = match(left)
     second = match(right)
     starts_with_own_word = second is not None and all(span.start > 0 for span in second.spans)
-    if first and not starts_with_own_word and _may_negate(words, term, locale):
+    is_restated = (
+        first and second and first.intent == second.intent and not _is_bare_value(words, right, second, locale)
+    )
+    if first and not (starts_with_own_word or is_restated) and _may_negate(words, term, locale):
         return [None]
     found = [*_restarts(words, left, right, match), *_replacements(left, right, len(left), match)]
     found = found or [each for stop in left[1:] for each in _replacements(left, right, stop, match)]

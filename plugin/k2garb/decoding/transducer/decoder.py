@@ -208,7 +208,7 @@ class TransducerDecoder(Decoder):
         rivals = [Rival(entry.sentence, entry.cost - nbest[0].cost) for entry in nbest[1:]]
         words = on_greedy_times(path, greedy)
         words = with_boundary_garbage(words, greedy) if garbage else words
-        return Hypothesis(words, greedy, scorer, self.model.tokens.subword, rivals)
+        return Hypothesis(words, greedy, scorer, rivals)
 
     def _sentence_reader(self, sentence: Sequence[str]) -> Reader:
         words = Fsa.from_arcs([(i, i + 1, word, 0.0) for i, word in enumerate(sentence)], {len(sentence): 0.0})

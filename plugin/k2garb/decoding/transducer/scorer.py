@@ -8,7 +8,7 @@ import numpy as np
 
 from k2garb.acoustic.transducer.greedy import Emission, window
 from k2garb.acoustic.transducer.joint import Joint, Prefix, Trellis
-from k2garb.decoding.hypothesis import Mismatch
+from k2garb.decoding.hypothesis import Family, Mismatch
 from k2garb.decoding.transducer.timing import WrittenWord
 from k2garb.errors import K2garbError
 from k2garb.search.transducer.beam import Beam, BeamSearch, Found
@@ -35,8 +35,9 @@ class TransducerScorer:
     sources: Sequence[int]
     _known: dict[tuple[range, tuple[str, ...]], list[Found]] = field(default_factory=dict)
 
-    def log_ratio(self, first: int, stop: int, words: Sequence[str]) -> float:
-        return self.mismatch(first, stop, words).ratio
+    @property
+    def family(self) -> Family:
+        return "transducers"
 
     def mismatch(self, first: int, stop: int, words: Sequence[str]) -> Mismatch:
         """Each reading is searched for in any of its written forms, with the greedy word after it as its context."""
