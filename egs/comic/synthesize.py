@@ -14,8 +14,8 @@ import onnx
 import onnxruntime
 import soundfile
 from huggingface_hub import hf_hub_download
-from piper import PiperConfig, PiperVoice, SynthesisConfig
-from piper.patch_voice_with_alignment import add_alignment_output
+from piper_tts import PiperConfig, PiperVoice, SynthesisConfig
+from piper_tts.patch_voice_with_alignment import add_alignment_output
 
 from k2garb.audio.samples import array_samples
 from k2garb.manifests.jsonl import Entry, read_manifest, write_manifest
