@@ -64,7 +64,7 @@ class Evidence:
         expected, greedy = texts(difference.expected), texts(self._greedy[difference.first : difference.stop])
         if not expected or not greedy or max(len(expected), len(greedy)) > MAX_DIFFERENT_WORDS:
             return False
-        if _letters(expected) == _letters(greedy):
+        if self._letters(expected) == self._letters(greedy):
             return True
         if len(expected) == 1 and " ".join(greedy) in self._language.lexicon.get(expected[0], ()):
             return True
@@ -127,7 +127,7 @@ class Evidence:
         mismatch = self.mismatch(first, stop, expected)
         ratio, peak = min(max(mismatch.ratio, 0.0), _MAX_RATIO), min(max(mismatch.peak, 0.0), _MAX_PEAK)
         sounds = pronunciations(expected, locale), pronunciations(greedy, locale)
-        edits, own, other = phone_edits(*sounds), _letters(expected), _letters(greedy)
+        edits, own, other = phone_edits(*sounds), self._letters(expected), self._letters(greedy)
         is_longer = 2 < len(own) < len(other)
         added = [word for word in greedy if word not in expected]
         other_count = in_slot and len(expected) != len(greedy) and locale.numbers.cover(expected)
@@ -159,6 +159,9 @@ class Evidence:
         spoken = [word for word in self._hypothesis.words if word.role == Role.WORD]
         matches = find_matches(spoken, self._greedy)
         return {at for word in spoken for at in positions(word, matches, self._greedy)} - set(matches.values())
+
+    def _letters(self, words: Sequence[str]) -> str:
+        return fold_accents("".join(words), self._locale.code).replace("'", "")
 
     def _commonness(self, words: Sequence[str]) -> float:
         """Where the language has no list of words, any may be a common one."""
@@ -192,7 +195,3 @@ def _doubt(words: Sequence[GreedyWord]) -> float:
 def _doubt_per_letter(words: Sequence[GreedyWord]) -> float:
     letters = sum([len(word.text) + 1 for word in words])
     return min(1.0, math.sqrt(max(0.0, -sum([word.log_prob for word in words])) / max(1, letters)))
-
-
-def _letters(words: Sequence[str]) -> str:
-    return fold_accents("".join(words)).replace("'", "")

@@ -41,7 +41,7 @@ def raise_objections(verifications: Sequence[Verification], turn: TurnContext) -
             earlier.objection = later.objection = "self-correction: one answer contradicts the other"
         elif turn.locale.retractions.ends(said) and not turn.locale.joiners.occur_in(_between(earlier, later, turn)):
             earlier.objection = later.objection = f"negation: {' '.join(said)!r} may take back the command before it"
-        elif answers[0] and _opens_a_negation(earlier, turn):
+        elif answers[0] and _may_negate(earlier, later, turn):
             earlier.objection = later.objection = "negation: the first word may negate the command after it"
         elif not _has_pause(earlier, later, turn):
             earlier.objection = earlier.objection or _not_two_commands(earlier, later, turn)
@@ -76,9 +76,12 @@ def _says_yes_and_no(each: Verification, turn: TurnContext) -> bool:
     return turn.settings.extra_words_for(each.command.intent) != "any" and turn.locale.affirmations.occur_in(before)
 
 
-def _opens_a_negation(each: Verification, turn: TurnContext) -> bool:
-    """Whether a command's words start a longer negation, as "no" does in "no need to call"."""
-    return any(end > each.span.stop for end in turn.locale.negations.ends(turn.greedy_texts, each.span.start))
+def _may_negate(answer: Verification, later: Verification, turn: TurnContext) -> bool:
+    """Whether an answer may be the "not" of the command after it, as in "no need to call" or "no abras la puerta"."""
+    locale = turn.locale
+    if any(end > answer.span.stop for end in locale.negations.ends(turn.greedy_texts, answer.span.start)):
+        return True
+    return not (locale.negative_answers.cover(texts(answer.command.words)) or _has_pause(answer, later, turn))
 
 
 def _swallowed_negation(command: ParsedCommand, turn: TurnContext) -> str | None:

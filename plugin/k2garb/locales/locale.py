@@ -31,6 +31,7 @@ class Locale:
     articles: Phrases = field(default_factory=Phrases)
     affirmations: Phrases = field(default_factory=Phrases)
     negations: Phrases = field(default_factory=Phrases)
+    negative_answers: Phrases = field(default_factory=Phrases)
     restrictors: Phrases = field(default_factory=Phrases)
     editing_terms: Phrases = field(default_factory=Phrases)
     retractions: Phrases = field(default_factory=Phrases)
