@@ -3,7 +3,7 @@
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 base=facebook/wav2vec2-base-960h
-stage=1 stop_stage=6 work=$here copies=2 corpora=()
+stage=1 stop_stage=6 work=$here copies=3 corpora=()
 while (($#)); do
   case $1 in
     --stage) stage=$2 ;;
