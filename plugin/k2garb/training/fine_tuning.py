@@ -55,7 +55,7 @@ class FineTuner:
         self.tokens = self._model.tokens
         self._device = torch_device(device)
         network = TransformersCtc(self._checkpoint, self._device, exact=True)
-        self._extractor, self._module = network._extractor, network._module
+        self._extractor, self._module = network.extractor, network.module
         self._module.requires_grad_(False)
 
     def encode(self, cuts: "Iterable[Cut]") -> list[Example]:
