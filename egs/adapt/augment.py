@@ -25,7 +25,11 @@ def tuning_part(manifest: Path) -> list[MonoCut]:
 
 def write_noise(offtopic: list[MonoCut], path: Path, rng: np.random.Generator) -> MonoCut:
     speech, sounds = (
-        [cut.resample(RATE).load_audio()[0] for cut in offtopic if Path(cut.recording.sources[0].source).parent.name == kind]
+        [
+            cut.resample(RATE).load_audio()[0]
+            for cut in offtopic
+            if Path(cut.recording.sources[0].source).parent.name == kind
+        ]
         for kind in ("speech", "noise")
     )
     samples = np.concatenate([scene(speech, sounds, rng) for _ in range(SCENES)])

@@ -29,7 +29,10 @@ def is_right(cut: Input, result: Result) -> bool:
 def orders(label: str, cuts: list[Input], recognizer: Recognizer) -> Rows:
     pairs = list(zip(cuts, recognizer.recognize(cuts), strict=True))
     yield f"{label}: right", share([is_right(*pair) for pair in pairs])
-    yield f"{label}: accepted wrong", share([bool(result.commands) and not is_right(cut, result) for cut, result in pairs])
+    yield (
+        f"{label}: accepted wrong",
+        share([bool(result.commands) and not is_right(cut, result) for cut, result in pairs]),
+    )
 
 
 def accepted_without_drink(cuts: list[Input], recognizer: Recognizer) -> list[bool]:

@@ -12,8 +12,6 @@ from safetensors.torch import load_file, save_file
 from k2garb.training import Example, FineTuner, GraphLoss
 
 GRAMMAR = Path(__file__).parent / "../coffee/coffee.jsgf"
-LAYERS = 4
-LEARNING_RATE = 1e-4
 
 
 @click.command()
@@ -32,7 +30,7 @@ def main(task: str, work: Path, model: str) -> None:
         if task == "greedy":  # A supervision with text stands for that alone.
             supervisions = [fastcopy(each, text=each.greedy) for each in supervisions]
         examples = [Example(each, features[each.id]) for each in supervisions]
-        skipped = tuner.train(examples, GraphLoss(tuner.tokens, GRAMMAR), layers=LAYERS, learning_rate=LEARNING_RATE)
+        skipped = tuner.train(examples, GraphLoss(tuner.tokens, GRAMMAR))
         tuner.save(work / "exp" / task / "model")
         print(f"Trained on {len(examples) - len(skipped)} of {len(examples)} cuts.")
     print(f"It took {time.process_time() / 60:.1f} minutes of CPU time.")

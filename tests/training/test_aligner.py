@@ -81,3 +81,33 @@ def test_a_long_recording_is_aligned_in_pieces_as_it_would_be_whole(model, monke
     monkeypatch.setattr(aligner, "_PIECE_WORDS", 1000)
     monkeypatch.setattr(aligner, "_PIECE_TOKENS", 10**8)
     assert align(model, said, text).words == result.words
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("back in nineteen eighty four", "Back in 1984."),
+        ("room one oh one please", "Room 101, please"),
+        ("room one hundred and one please", "Room 101, please"),
+        ("ask mister brown", "Ask Mr. Brown"),
+        ("ask mr brown", "Ask Mr. Brown"),
+    ],
+)
+def test_any_reading_of_digits_and_abbreviations_is_found(model, said, text):
+    assert [word.word for word in align(model, said, text).words] == said.split()
+
+
+def test_a_transcript_of_other_speech_is_rejected(model):
+    result = align(model, SAID, " ".join([*made_up(3, 0), "21"]))
+    assert (result.status, result.reason) == ("rejected", "5 of the 5 words were not said")
+
+
+def test_bad_input_is_refused(model):
+    align, log_probs = Aligner(model.tokens, 0.02), speak(model, "yes", 16)
+    for cause, given in {"probabilities": np.exp(log_probs), "NaN": log_probs * np.nan, "shape": log_probs.T}.items():
+        with pytest.raises(K2garbError, match=cause):
+            align(given, "yes")
+    with pytest.raises(K2garbError, match="not text"):
+        align(log_probs, None)
+    with pytest.raises(K2garbError, match="frame_shift above 0"):
+        Aligner(model.tokens, 0)

@@ -37,7 +37,9 @@ def loss_as_decoded(name, cut, criterion):
 def test_slot_labels_train_a_model_that_loads(model, tmp_path, monkeypatch):
     monkeypatch.setattr("k2garb.acoustic.transformers_ctc.fastest_precision", lambda device: "float32")
     samples = np.pad(utterances(8000)[0], 4000)
-    tea, soup, silent = (order(tmp_path, *each) for each in (("tea", samples), ("soup", samples), ("milk", 0 * samples)))
+    tea, soup, silent = (
+        order(tmp_path, *each) for each in (("tea", samples), ("soup", samples), ("milk", 0 * samples))
+    )
     tuner = FineTuner(model, "cpu")
     criterion, examples = GraphLoss(tuner.tokens, GRAMMAR), tuner.encode([tea, soup, silent])
     before = tuner.mean_loss(examples, criterion)

@@ -1,6 +1,7 @@
 """The graph loss against brute force, torch's CTC loss and k2."""
 
 import itertools
+import pickle
 import re
 from types import SimpleNamespace
 
@@ -54,6 +55,8 @@ def test_forward_and_backward_on_random_automata():
         (supervision("aa"), r"aa\|?"),
         (supervision(""), ""),
         (supervision("a GARB GARB"), r"a\|G+\|?"),
+        (supervision('"GARB," a'), r"G+\|a\|?"),
+        (supervision("bb"), r"b\|?b\|?"),
         (supervision("[noise] <unk> b"), r"G+\|b\|?"),
         (supervision(intent="go", slots={"way": "B"}), r"(a\||b\|a\|)?b(\|b)?\|?"),
         (supervision(intent="no"), r"abb\|?"),
@@ -118,22 +121,36 @@ def test_bad_supervisions_are_skipped_by_id_and_spoil_nothing(caplog, monkeypatc
         "neither": supervision(None, "nothing"),
         "memory": supervision("ab " * 30, "huge"),
         "NaN": supervision("GARB", "nan"),
+        "no string": supervision(float("nan"), "missing"),
     }
-    log_probs = logits(8, 6, 4).detach().log_softmax(2).float()
-    log_probs[0, 5] = log_probs[7, 2] = torch.nan
+    log_probs = logits(9, 6, 4).detach().log_softmax(2).float()
+    log_probs[0, 5] = log_probs[7, 2, 1] = torch.nan
     log_probs[0, 1, 3] = log_probs[0, 0, 1:] = -torch.inf
     criterion, good = GraphLoss(LETTERS, GRAMMAR), supervision("a GARB")
-    found = criterion(log_probs.requires_grad_(), [5] + [6] * 7, [good, *bad.values()])
+    found = criterion(log_probs.requires_grad_(), [5] + [6] * 8, [good, *bad.values()])
     for cause, one in bad.items():
         assert cause in found.skipped[one.id]
         assert repr(one.id) in caplog.text
-    assert (found.frames, len(found.skipped)) == (5, 7)
+    assert (found.frames, len(found.skipped)) == (5, 8)
     assert found.total == criterion(log_probs[:1, :5], [5], [good]).total > 0
     grad = gradient(found.total, log_probs)
     assert grad[0].sum().item() == pytest.approx(-5)
     assert not grad[1:].any()
     with pytest.raises(K2garbError, match=r"^meaning: No sentence"):
         criterion.graph(bad["No sentence"])
+
+
+def test_a_copy_for_another_process_gives_the_same_loss():
+    criterion = GraphLoss(LETTERS, GRAMMAR)
+    given = logits(1, 5, 4).log_softmax(2), [5], [supervision(intent="no")]
+    assert criterion(*given).total == pickle.loads(pickle.dumps(criterion))(*given).total > 0
+
+
+def test_logits_are_refused_unless_they_are_meant():
+    given = torch.ones(1, 5, 4), [5], [supervision("a")]
+    with pytest.raises(K2garbError, match="log_softmax"):
+        GraphLoss(LETTERS)(*given)
+    assert GraphLoss(LETTERS, normalised=False)(*given).total < 0
 
 
 def test_wrong_shapes_are_refused():

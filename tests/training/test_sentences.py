@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from k2garb import Grammar, K2garbError
-from k2garb.fsa import count_paths, optimize, sample
+from k2garb.fsa import count_paths, optimize, sample, states_after
 from k2garb.fsa.operations import phrases_of
 from k2garb.grammar import load_grammar
 from k2garb.training.sentences import SentenceFinder
@@ -61,3 +62,31 @@ def test_a_coffee_order():
     for intent, slots in (("other", order), ("orderDrink", {}), ("orderDrink", {**order, "colour": "red"})):
         with pytest.raises(K2garbError, match="No sentence"):
             find(intent, slots)
+
+
+SHOP = JSGF + (
+    "public <timer> = wait <builtin.duration> {seconds}; public <wake> = wake <builtin.time> {time} [now {when}];"
+    "public <add> = add <item> {item} (and <item> {item})*; <item> = ham | green_tea;"
+)
+
+
+def accepts(fsa, sentence):
+    return np.isfinite(fsa.final[states_after(fsa, sentence.split())]).any()
+
+
+def test_a_computed_value_stands_for_its_whole_rule():
+    find = SentenceFinder(Grammar.from_text(SHOP))
+    timer, wake = find("timer", {"seconds": 5400}), find("wake", {"time": {"hour": 19, "minute": 30, "period": "pm"}})
+    assert all(accepts(timer, f"wait {said}") for said in ("ninety minutes", "one hour and thirty minutes"))
+    assert accepts(wake, "wake half past seven in the evening")
+    assert not accepts(wake, "wake seven thirty p m now")
+    assert sentences(find("timer", {"seconds": "5 minutes"})) == {"wait five minutes"}
+    for value in ("soon", {"hour": 1}):
+        with pytest.raises(K2garbError, match="No sentence"):
+            find("timer", {"seconds": value})
+
+
+def test_labels_as_people_write_them():
+    find = SentenceFinder(Grammar.from_text(SHOP))
+    assert sentences(find("add", {"item": ["ham"], "when": None})) == {"add ham"}
+    assert sentences(find("add", {"item": ["green tea", "ham"]})) == {"add green tea and ham"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from os import PathLike
 
 import numpy as np
 
@@ -29,8 +30,12 @@ class TokenBigram(GarbageModel):
     per_frame = True
 
     def __init__(self, tokens: Tokens, sentences: Iterable[str], num_classes: int = 2) -> None:
+        if isinstance(sentences, str | PathLike):
+            raise K2garbError("The sentences are one string or path", remedy="Give a list, such as a file's lines")
+        if num_classes < 1:
+            raise K2garbError(f"num_classes is {num_classes}", remedy="Give 1 or more")
         first, second = _pairs(tokens, sentences)
-        if not len(first) or not 1 <= num_classes <= len(np.unique(second)):
+        if num_classes > len(np.unique(second)):
             cause = f"The text has too few tokens for {num_classes} classes"
             raise K2garbError(cause, remedy="Give more sentences, in the model's alphabet")
         classes = _cluster(first, second, len(tokens), num_classes)

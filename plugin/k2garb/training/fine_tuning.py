@@ -83,7 +83,7 @@ class FineTuner:
         epochs: int = 1,
         layers: int | None = None,
         learning_rate: float = 5e-5,
-        batch_size: int = 2,
+        batch_size: int = 4,
         seed: int = 0,
     ) -> dict[str, str]:
         """Train with Adam and no dropout. Return the reason for each supervision that was skipped, by its id.
@@ -92,7 +92,9 @@ class FineTuner:
         :param learning_rate: the peak, which is reached after a tenth of the steps and then falls linearly to 0.
         """
         if not examples or min(epochs, batch_size) < 1:
-            raise K2garbError("There is nothing to train on", remedy="Give examples, and epochs and a batch_size above 0")
+            raise K2garbError(
+                "There is nothing to train on", remedy="Give examples, and epochs and a batch_size above 0"
+            )
         base = self._module.base_model
         trained = torch.nn.ModuleList([base.feature_projection, *base.encoder.layers[:layers]])
         optimizer = torch.optim.Adam(trained.parameters(), learning_rate, betas=(0.9, 0.98), fused=True)

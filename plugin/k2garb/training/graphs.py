@@ -1,8 +1,6 @@
 """The token graph of a supervision, in which each token sequence has one path, so that sums over paths are right."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
@@ -14,24 +12,8 @@ from k2garb.graph.compile import TokenGraph, with_garbage
 from k2garb.graph.epsilon import remove_epsilons_tropical
 from k2garb.graph.spelling import spell
 from k2garb.result import GARB
-from k2garb.text.marks import without_marks
-from k2garb.text.spoken import in_capitals, spoken_words
 from k2garb.tokens.lexicon import Lexicon, spell_words
 from k2garb.tokens.tokens import Tokens
-
-
-def transcript_words(text: str, locale: str) -> list[str]:
-    """Return a transcript's spoken words. Marks of noise are dropped, and marks of unknown speech become ``GARB``."""
-    written = without_marks(text, GARB).split()
-    if in_capitals(word for word in written if word != GARB):  # Then capitals mark no initialism.
-        written = [word if word == GARB else word.lower() for word in written]
-    return spoken_words(" ".join(written), locale)
-
-
-def transcript_fsa(words: Sequence[str]) -> Fsa:
-    """Return the word automaton of one sentence. Several ``GARB`` in a row are one."""
-    words = [word for word, run in groupby(words) for _ in ([word] if word == GARB else run)]
-    return Fsa.from_arcs([(at, at + 1, word, 0.0) for at, word in enumerate(words)], {len(words): 0.0})
 
 
 def supervision_graph(words: Fsa, tokens: Tokens, garbage: GarbageModel, lexicon: Lexicon) -> TokenGraph:

@@ -4,7 +4,7 @@ import json
 import logging
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -23,9 +23,10 @@ from k2garb.settings import Settings
 from k2garb.shielding import unshielded
 from k2garb.tokens.lexicon import Lexicon, read_lexicon
 from k2garb.tokens.tokens import Tokens
-from k2garb.training.graphs import supervision_graph, transcript_fsa, transcript_words
+from k2garb.training.graphs import supervision_graph
 from k2garb.training.log_sum import log_sums
 from k2garb.training.sentences import SentenceFinder
+from k2garb.training.transcripts import transcript_fsa, transcript_readings
 
 if TYPE_CHECKING:
     import k2
@@ -35,6 +36,7 @@ MAX_CELLS = 100_000_000
 """The most frames times states and arcs of one utterance. Each takes 16 bytes."""
 
 _GRAPHS_KEPT = 20_000
+_MAX_LOG_MASS = 0.05  # Of one frame's probabilities, which bfloat16 rounds.
 _NO_PATH = Fsa.from_arrays([], [], [], [], [math.inf])
 _NO_PENALTIES = Settings(blank_penalty=0.0, garbage_penalty=0.0)
 _log = logging.getLogger(__name__)
@@ -66,6 +68,7 @@ class GraphLoss:
 
     :param garbage_penalty: the cost of a frame of ``GARB``; by default, the garbage model's own.
     :param locale: the language in which digits in transcripts are read; by default, the grammar's or English.
+    :param normalised: False admits scores whose probabilities sum to more than 1, as they do after label priors.
     """
 
     def __init__(
@@ -77,6 +80,7 @@ class GraphLoss:
         garbage_model: GarbageModel | str = "star",
         garbage_penalty: float | None = None,
         locale: str | None = None,
+        normalised: bool = True,
     ) -> None:
         self.tokens = tokens
         self.grammar = load_grammar(grammar) if isinstance(grammar, str | os.PathLike) else grammar
@@ -84,7 +88,13 @@ class GraphLoss:
         self.garbage = find_garbage_model(garbage_model) if isinstance(garbage_model, str) else garbage_model
         self.garbage_penalty = self.garbage.penalty(tokens) if garbage_penalty is None else garbage_penalty
         self.locale = locale or (self.grammar and self.grammar.locale) or "en"
-        self._compiled = lru_cache(_GRAPHS_KEPT)(self._compile)
+        self.normalised = normalised
+        if not 0 <= self.garbage_penalty < math.inf:
+            raise K2garbError(f"The garbage penalty is {garbage_penalty}", remedy="Give a finite cost of 0 or more")
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy, such as that of a worker process, starts with empty caches."""
+        return {name: value for name, value in vars(self).items() if name not in ("_compiled", "_sentences")}
 
     def __call__(
         self,
@@ -96,8 +106,9 @@ class GraphLoss:
 
         A supervision that cannot be used is skipped, and logged as a warning.
         """
-        frames = [int(length) for length in (lengths.tolist() if isinstance(lengths, torch.Tensor) else lengths)]
-        self._check_shapes(log_probs, frames, len(supervisions))
+        frames = self._checked_lengths(log_probs, lengths, len(supervisions))
+        if not all(hasattr(one, "id") and hasattr(one, "text") for one in supervisions):
+            raise K2garbError("A supervision has no id or text field", remedy="Give Lhotse SupervisionSegments")
         graphs, reasons = [], {}
         for row, supervision in enumerate(supervisions):
             try:
@@ -123,12 +134,14 @@ class GraphLoss:
 
     def graph(self, supervision: "SupervisionSegment") -> TokenGraph:
         """Return a supervision's graph, or raise a :class:`K2garbError` with its id."""
-        custom = supervision.custom or {}
+        text, custom = supervision.text, getattr(supervision, "custom", None) or {}
         labels = None
-        if not supervision.text and custom.get("intent"):
+        if not isinstance(text, str | None):
+            raise K2garbError(f"Its text, {text!r}, is no string", Place(supervision.id), "Give a string or None")
+        if not text and custom.get("intent"):
             labels = json.dumps([custom["intent"], unshielded(custom.get("slots")) or {}], sort_keys=True, default=str)
         try:
-            return self._compiled(supervision.text, labels)
+            return self._compiled(text, labels)
         except K2garbError as error:
             raise K2garbError(error.cause, Place(supervision.id), error.remedy) from error
 
@@ -144,10 +157,16 @@ class GraphLoss:
 
     def _garbage_columns(self, log_probs: torch.Tensor, lengths: Sequence[int] | torch.Tensor) -> torch.Tensor:
         columns = garbage_columns(self.garbage, log_probs, self.tokens.blank, lengths)
-        if not (columns < math.inf).all():  # Even a gradient of 0 would come back through such a frame as NaN.
+        if not (
+            is_valid := columns < math.inf
+        ).all():  # Even a gradient of 0 would come back through such a frame as NaN.
             finite = log_probs.nan_to_num(nan=0.0, posinf=0.0, neginf=-math.inf)
-            columns = garbage_columns(self.garbage, finite, self.tokens.blank, lengths)
+            columns = garbage_columns(self.garbage, finite, self.tokens.blank, lengths).masked_fill(~is_valid, math.nan)
         return columns - self.garbage_penalty
+
+    @cached_property
+    def _compiled(self) -> Callable[[str | None, str | None], TokenGraph]:
+        return lru_cache(_GRAPHS_KEPT)(self._compile)
 
     @cached_property
     def _sentences(self) -> SentenceFinder:
@@ -164,17 +183,27 @@ class GraphLoss:
         elif text is None:
             raise K2garbError("It has neither text nor an intent", remedy='Give one; the text "GARB" is any speech')
         else:
-            words = transcript_fsa(transcript_words(text, self.locale))
+            words = transcript_fsa(transcript_readings(text, self.locale, self.tokens, self.lexicon))
         return supervision_graph(words, self.tokens, self.garbage, self.lexicon)
 
-    def _check_shapes(self, log_probs: torch.Tensor, frames: list[int], count: int) -> None:
-        shape = tuple(log_probs.shape)
+    def _checked_lengths(self, log_probs: torch.Tensor, lengths: Sequence[int] | torch.Tensor, count: int) -> list[int]:
+        """Return the lengths as a list, if they and the log-probs fit ``count`` supervisions."""
+        if not isinstance(log_probs, torch.Tensor) or not log_probs.is_floating_point():
+            raise K2garbError("The log-probs are no tensor of floats", remedy="Give the model's output as it is")
+        shape, frames = (
+            tuple(log_probs.shape),
+            [] if lengths is None else torch.as_tensor(lengths).long().flatten().tolist(),
+        )
         if not count or len(shape) != 3 or (shape[0], shape[2]) != (count, len(self.tokens)):
             cause = f"The log-probs have the shape {shape}, for {count} supervisions and {len(self.tokens)} tokens"
             raise K2garbError(cause, remedy="Give (batch, frames, columns), with one supervision for each row")
         if len(frames) != count or not all(0 <= length <= shape[1] for length in frames):
             cause = f"The lengths {frames} do not fit log-probs of the shape {shape}"
             raise K2garbError(cause, remedy="Give each row's number of output frames, after subsampling")
+        first_frames = log_probs.detach()[[length > 0 for length in frames], :1].float().logsumexp(2)
+        if self.normalised and (first_frames.isfinite() & (first_frames > _MAX_LOG_MASS)).any():
+            raise K2garbError("The scores are not log-probs", remedy="Apply log_softmax, or pass normalised=False")
+        return frames
 
 
 def _within_limit(graph: Fsa, frames: int) -> Fsa:

@@ -5,6 +5,7 @@ merged, so carrier phrases add states instead of multiplying them. A slot is fol
 give it the wanted value, and the grammar itself interprets each record that reaches the end.
 """
 
+import re
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
 from numbers import Real
@@ -12,14 +13,19 @@ from typing import NamedTuple
 
 from k2garb.errors import K2garbError
 from k2garb.fsa import EPSILON, Fsa, remove_epsilons_log
-from k2garb.fsa.operations import Phrase, phrases_of
+from k2garb.fsa.operations import Phrase, phrases_of, substitute
 from k2garb.grammar import Grammar
 from k2garb.grammar.net import END, MORE, START, Arc, Call, Event, Mark, Net
+from k2garb.grammar.semantics.meaning import Match
+from k2garb.grammar.tree import BUILTIN
 from k2garb.result import GARB
 from k2garb.text.spoken import spoken_variants
 
 MAX_STATES = 200_000
 _MAX_LISTED = 50_000  # A slot with more phrases than this, such as a number, is tried only with its value's readings.
+_COMPUTED = {"date": Mapping, "time": Mapping, "duration": Real, "length": Real, "currency": str}
+"""The built-in rules whose scripts cannot be inverted, with the type of their values."""
+_MONEY = re.compile(r"(?:[A-Z]{3})?\d+\.\d\d")
 
 
 class _State(NamedTuple):
@@ -50,14 +56,20 @@ class SentenceFinder:
         """The rules whose tags may read the words said within them."""
         self.arcs_by_state = cache(_arcs_by_state)
         self._phrases_by_value = cache(self._list_phrases)
+        self._rule_fsa = cache(grammar.rule_fsa)
 
     def __call__(self, intent: str, slots: Mapping[str, object]) -> Fsa:
         """Return the epsilon-free automaton of the sentences with just this intent and these slots, with no costs.
 
-        Values are compared without regard to letter case, spacing or whether a number is written as text.
+        Values are compared without regard to letter case, spacing or whether a number is written as text. A value may
+        also be the words that were said. That of a built-in date, time, duration, length or amount of money stands for
+        any phrase of its rule.
         """
+        wanted = {name: value for name, value in slots.items() if value not in (None, [])}
         for follow_scripts in (False, True):  # A script may compute a value that the slot's own words do not have.
-            fsa = remove_epsilons_log(_Walk(self, intent, slots, follow_scripts).automaton())
+            fsa = _Walk(self, intent, wanted, follow_scripts).automaton()
+            rules = {symbol: self._rule_fsa(symbol) for symbol in fsa.symbols if symbol.startswith(BUILTIN)}
+            fsa = remove_epsilons_log(substitute(fsa, rules))
             if fsa.num_arcs:
                 final = [0 if cost < float("inf") else cost for cost in fsa.final]
                 return Fsa.from_arrays(fsa.src, fsa.dst, fsa.label, 0 * fsa.cost, final, fsa.symbols)
@@ -71,8 +83,15 @@ class SentenceFinder:
         found: set[Phrase] = set()
         for one in [value, *value] if isinstance(value, list) else [value]:
             found.update(self._phrases_by_value(name).get(_comparable(one), ()))
-            found.update(spoken_variants(str(one), self.grammar.main_rule.language))
+            found.update(self.stated_phrases(one))
         return found
+
+    def stated_phrases(self, value: object) -> list[Phrase]:
+        """Return the value's readings as text, and the name of each computed rule that can have such a value."""
+        rules = [name for name, kind in _COMPUTED.items() if isinstance(value, kind) and not isinstance(value, bool)]
+        if isinstance(value, str) and not _MONEY.fullmatch(value):
+            rules = []
+        return [*spoken_variants(str(value), self.grammar.main_rule.language), *((BUILTIN + name,) for name in rules)]
 
     def _list_phrases(self, name: str) -> dict[Hashable, list[Phrase]]:
         by_value: dict[Hashable, list[Phrase]] = {}
@@ -123,7 +142,20 @@ class _Walk:
 
     def _is_meant(self, words: Phrase, marks: tuple[Mark, ...]) -> bool:
         match = self.grammar.interpret(words, list(marks))
-        return match.intent == self.intent and _comparable(match.slots) == _comparable(self.slots)
+        if match.intent != self.intent or match.slots.keys() != self.slots.keys():
+            return False
+        return all(self._has_value(match, name, words) for name in self.slots)
+
+    def _has_value(self, match: Match, name: str, words: Phrase) -> bool:
+        wanted = self.slots[name]
+        values, spans = wanted if isinstance(wanted, list) else [wanted], [s for s in match.spans if s.name == name]
+        if _comparable(match.slots[name]) == _comparable(wanted):
+            return True
+        return len(spans) == len(values) and all(
+            _comparable(span.value) == _comparable(value)
+            or words[span.start : span.end] in self.finder.stated_phrases(value)
+            for span, value in zip(spans, values, strict=True)
+        )
 
     def _steps(self, state: _State) -> Iterator[tuple[_State, str | None, tuple[Mark, ...]]]:
         """Yield each next state, with the word said and the marks passed on the way."""
@@ -135,6 +167,8 @@ class _Walk:
             if after is None:
                 continue
             if isinstance(label, Call):
+                if after.open_slots and (said := self._within_slots(after, (label.key,))):
+                    yield said, label.key, marks  # The name of a computed rule stands for all its phrases.
                 if state.calls or self.grammar.tree.rules[label.key].intent in self.root_intents:
                     yield after._replace(calls=(*state.calls, (label, dst)), at=START), None, marks
             elif label in (GARB, MORE) and after.open_slots:  # The slot's value says what the wildcard took.
