@@ -15,7 +15,7 @@ from k2garb.tokens.tokens import Tokens
 from k2garb.training import GraphLoss
 
 GRAMMAR = load_grammar(Path(__file__).resolve().parents[1] / "coffee/coffee.jsgf")
-BATCH, SECONDS = 16, 8
+BATCH, SECONDS, REPEATS = 16, 8, 20
 OUTPUT_BEAM = 10.0  # icefall's.
 
 
@@ -46,21 +46,21 @@ def batches() -> dict[str, list[SimpleNamespace]]:
 def row(tokens: Tokens, rate: int, batch: list[SimpleNamespace]) -> list[str]:
     criterion, lengths = GraphLoss(tokens, GRAMMAR), [SECONDS * rate] * BATCH
     log_probs = (3 * torch.randn(BATCH, lengths[0], len(tokens))).log_softmax(2).requires_grad_()
-    start = time.perf_counter()
+    start = time.process_time()
     compiled = list(map(criterion.graph, batch))
-    compiling = time.perf_counter() - start
+    compiling = time.process_time() - start
     graphs, reads_garbage = criterion.to_k2(batch), any(graph.garbage for graph in compiled)
     segments = torch.tensor([[index, 0, length] for index, length in enumerate(lengths)], dtype=torch.int32)
 
     def ours() -> None:
-        criterion(log_probs, lengths, batch).total.backward()
+        torch.autograd.grad(criterion(log_probs, lengths, batch).total, log_probs)
 
     def theirs() -> None:
         scores = criterion.with_garbage(log_probs, lengths) if reads_garbage else log_probs
         lattices = k2.intersect_dense(graphs, k2.DenseFsaVec(scores, segments), OUTPUT_BEAM)
-        lattices.get_tot_scores(log_semiring=True, use_double_scores=True).sum().backward()
+        torch.autograd.grad(lattices.get_tot_scores(log_semiring=True, use_double_scores=True).sum(), log_probs)
 
-    times = best_times({"ours": ours, "k2": theirs})
+    times = best_times({"ours": ours, "k2": theirs}, REPEATS, time.process_time)
     milliseconds = (f"{1000 * seconds:.0f}" for seconds in (compiling, *times.values()))
     return [*milliseconds, f"{times['k2'] / times['ours']:.1f}x"]
 
@@ -72,7 +72,7 @@ def main() -> None:
         "The graph loss",
         f"The loss and its gradient for {BATCH} sentences of the coffee grammar, each over {SECONDS} s of random "
         "log-probs, on one thread and the same graphs, which are compiled before the clock starts. k2garb's sums are "
-        f"exact, and k2 prunes with icefall's output beam of {OUTPUT_BEAM:g}.",
+        f"exact, and k2 prunes with icefall's output beam of {OUTPUT_BEAM:g}. Times are CPU time, best of {REPEATS}.",
         ["tokens", "supervisions", "compiling, ms", "k2garb, ms", "k2, ms", "speed-up"],
         [[name, kind, *row(*model, batch)] for name, model in models().items() for kind, batch in batches().items()],
     )

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from k2garb.arrays import Scores, array_library
+from k2garb.arrays import Scores, array_library, like
 from k2garb.fsa.fsa import Fsa
 from k2garb.plugins import find_plugin
 from k2garb.tokens.tokens import Tokens
@@ -63,8 +63,9 @@ class MeanToken(GarbageModel):
     per_frame = True
 
     def __call__(self, log_probs: Scores, blank: int) -> Scores:
-        xp, others = array_library(log_probs), _without(log_probs, blank)
-        return xp.log(xp.exp(others).sum(-1) + 1e-30)[..., None] - math.log(others.shape[-1])
+        xp, width = array_library(log_probs), log_probs.shape[-1]
+        mask = like(log_probs, np.where(np.arange(width) == blank, -1e4, 0))  # A slice's gradient takes longer.
+        return xp.log(xp.exp(log_probs + mask).sum(-1) + 1e-30)[..., None] - math.log(width - 1)
 
     def penalty(self, tokens: Tokens) -> float:
         return 0.0  # Taking the mean already costs the log of the number of tokens.

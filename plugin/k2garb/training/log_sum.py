@@ -25,18 +25,31 @@ def log_sums(
     :param extra: the garbage columns that follow those, if there are any.
     :param graphs: automata without epsilons, whose labels are columns.
     """
-    _, frames, width = log_probs.shape
-    read = [np.union1d(graph.label[graph.label < width], [blank]) for graph in graphs]
-    most = max(map(len, read))
-    index = np.stack([np.append(columns, [blank] * (most - len(columns))) for columns in read]).astype(np.int64)
-    gathered = log_probs.gather(2, torch.from_numpy(index).to(log_probs.device)[:, None].expand(-1, frames, -1))
-    scores = torch.cat([gathered, extra], 2).to(torch.promote_types(log_probs.dtype, torch.float32))
-    labels = [
-        np.where(graph.label < width, np.searchsorted(columns, graph.label), most + graph.label - width)
-        for graph, columns in zip(graphs, read, strict=True)
-    ]
-    blanks = [int(np.searchsorted(columns, blank)) for columns in read]
-    return _LogSums.apply(scores, lengths, graphs, labels, blanks)
+    index, places = _columns_read(graphs, log_probs.shape[2], extra.shape[2], blank)
+    scores = log_probs.gather(2, torch.from_numpy(index).to(log_probs.device)[:, None].expand(-1, extra.shape[1], -1))
+    if extra.shape[2]:
+        scores = torch.cat([scores, extra], 2)
+    labels = [own[graph.label] for graph, own in zip(graphs, places, strict=True)]
+    scores = scores.to(torch.promote_types(scores.dtype, torch.float32))
+    return _LogSums.apply(scores, lengths, graphs, labels, places[:, blank].tolist())
+
+
+def _columns_read(graphs: Sequence[Fsa], width: int, extra: int, blank: int) -> tuple[Array, Array]:
+    """Return the token columns that each graph reads, padded with blank, and each label's place among them.
+
+    The ``extra`` columns have the places after those.
+    """
+    is_read = np.zeros((len(graphs), width + extra), bool)
+    is_read[:, blank] = True
+    for own, graph in zip(is_read, graphs, strict=True):
+        own[graph.label] = True
+    places = is_read.cumsum(1) - 1
+    most = places[:, width - 1].max() + 1
+    places[:, width:] = most + np.arange(extra)
+    index = np.full((len(graphs), most), blank, np.int64)
+    rows, columns = np.nonzero(is_read[:, :width])
+    index[rows, places[rows, columns]] = columns
+    return index, places
 
 
 class _LogSums(torch.autograd.Function):
@@ -54,15 +67,18 @@ class _LogSums(torch.autograd.Function):
 
         def log_sum(row: int) -> float:
             graph, own = graphs[row], np.s_[row, : lengths[row]]
-            if not np.all(host[own] < np.inf):
+            if not host[own].max(initial=0) < np.inf:
                 return np.nan
             total, occupancy[own] = ctc_occupancy(
                 graph.src, graph.dst, labels[row], graph.cost, graph.final, host[own].astype(np.float64), blanks[row]
             )
             return total
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            totals = list(pool.map(log_sum, range(len(graphs))))
+        if (threads := min(torch.get_num_threads(), len(graphs))) == 1:
+            totals = list(map(log_sum, range(len(graphs))))
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                totals = list(pool.map(log_sum, range(len(graphs))))
         context.save_for_backward(torch.from_numpy(occupancy).to(scores.device))
         return scores.new_tensor(totals)
 

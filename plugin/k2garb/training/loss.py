@@ -200,8 +200,10 @@ class GraphLoss:
         if len(frames) != count or not all(0 <= length <= shape[1] for length in frames):
             cause = f"The lengths {frames} do not fit log-probs of the shape {shape}"
             raise K2garbError(cause, remedy="Give each row's number of output frames, after subsampling")
-        first_frames = log_probs.detach()[[length > 0 for length in frames], :1].float().logsumexp(2)
-        if self.normalised and (first_frames.isfinite() & (first_frames > _MAX_LOG_MASS)).any():
+        masses = log_probs.detach()[:, :1].float().logsumexp(2).flatten().tolist()  # Of each row's first frame.
+        if self.normalised and any(
+            length and _MAX_LOG_MASS < mass < math.inf for length, mass in zip(frames, masses, strict=False)
+        ):
             raise K2garbError("The scores are not log-probs", remedy="Apply log_softmax, or pass normalised=False")
         return frames
 
