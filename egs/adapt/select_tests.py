@@ -1,4 +1,7 @@
-"""Write the test sets: the ``report`` orders, clean and at 6 dB, and AN4's test utterances. Usage: select_tests.py WORK"""
+"""Write the test sets: the ``report`` orders, clean and at 6 dB, and AN4's test utterances.
+
+Usage: select_tests.py WORK
+"""
 
 import sys
 from pathlib import Path

@@ -1,23 +1,27 @@
 """How well ``k2garb align`` copes with poor transcripts.
 
-Usage: evaluate.py [--tune] POSTERIORS..., with manifests that have transcripts and speakers, as egs/an4 makes.
-With --tune it tries a grid of penalties on every second speaker. Otherwise it reports on the other speakers.
+Usage: evaluate.py [--tune] POSTERIORS..., with manifests that have transcripts and speakers, as run.sh makes.
+With --tune it tries a grid of penalties on every second speaker. Otherwise it reports on the other speakers, and
+puts the table into RESULTS.md.
 """
 
 import sys
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 from k2garb.acoustic import load_model
+from k2garb.experiments.compare import Findings
+from k2garb.experiments.sections import Exhibit, Table
 from k2garb.inputs.listing import read_inputs
 from k2garb.result import GARB, Word
 from k2garb.training import Aligner
 
 SHARE, TOLERANCE = 0.2, 0.05
 Utterance = tuple[np.ndarray, list[str]]
-HEADER = "words | times kept | removed words under GARB | added words flagged | said words flagged"
+HEADER = ["words", "times kept", "removed words under GARB", "added words flagged", "said words flagged"]
 
 
 def read(manifest: str, tuning: bool) -> tuple[str, Aligner, list[Utterance]]:
@@ -30,7 +34,7 @@ def read(manifest: str, tuning: bool) -> tuple[str, Aligner, list[Utterance]]:
     return model.name, Aligner(model.tokens, model.frame_shift), utterances
 
 
-def measure(aligner: Aligner, utterances: list[Utterance]) -> str:
+def measure(aligner: Aligner, utterances: list[Utterance]) -> list[str]:
     """Align each transcript whole, with a fifth of its words removed, and with a fifth as many random words added."""
     rng, vocabulary = np.random.default_rng(0), sorted({word for _, words in utterances for word in words})
     kept, covered, caught, doubted = [], [], [], []
@@ -56,19 +60,23 @@ def measure(aligner: Aligner, utterances: list[Utterance]) -> str:
             log_probs, np.insert(np.array(words, object), places, rng.choice(vocabulary, len(places))).tolist()
         )
         caught += [not padded[place + count].said for count, place in enumerate(places)]
-    return " | ".join([str(len(doubted)), *(f"{np.mean(each):.1%}" for each in (kept, covered, caught, doubted))])
+    return [f"{len(doubted):,}", *(f"{np.mean(each):.1%}" for each in (kept, covered, caught, doubted))]
 
 
 def main(arguments: list[str]) -> None:
     tuning = "--tune" in arguments
-    print(f"| model | {'garbage entry | skip penalty | ' * tuning}{HEADER} |\n|" + " --- |" * (6 + 2 * tuning))
+    rows = []
     for manifest in (argument for argument in arguments if argument != "--tune"):
-        name, aligner, utterances = read(manifest, tuning)
-        if not tuning:
-            print(f"| {name} | {measure(aligner, utterances)} |")
-        for entry, skip in product((0, 2, 4), (4, 8, 12)) if tuning else ():
-            tried = replace(aligner, garbage_entry=entry, skip_penalty=skip)
-            print(f"| {name} | {entry} | {skip} | {measure(tried, utterances)} |", flush=True)
+        name, default, utterances = read(manifest, tuning)
+        grid = [
+            replace(default, garbage_entry=entry, skip_penalty=skip) for entry, skip in product((0, 2, 4), (4, 8, 12))
+        ]
+        for aligner in grid if tuning else [default]:
+            rows.append([name, f"{aligner.garbage_entry:g}, {aligner.skip_penalty:g}", *measure(aligner, utterances)])
+    findings = Findings({"alignment": Exhibit("alignment", Table(["model", "penalties", *HEADER], rows))}, {})
+    print(findings)
+    if not tuning:
+        findings.update(Path(__file__).parent / "RESULTS.md")
 
 
 if __name__ == "__main__":
