@@ -1,4 +1,4 @@
-"""Voice every seventh request with Piper, in two voices by turns. Needs ``pip install piper-tts``."""
+"""Voice requests with Piper, in two voices by turns. Needs ``pip install piper-tts``."""
 
 import wave
 from pathlib import Path
@@ -14,12 +14,13 @@ VOICES = ("en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "en/en_US/john/
 @click.command()
 @click.argument("requests", type=Path)
 @click.argument("out", type=Path)
-def main(requests: Path, out: Path) -> None:
+@click.option("--every", default=7, help="Voice one request in this many.")
+def main(requests: Path, out: Path, every: int) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for number, name in enumerate(VOICES):
         hf_hub_download("rhasspy/piper-voices", name + ".json")
         voice = PiperVoice.load(hf_hub_download("rhasspy/piper-voices", name))
-        for request in read_requests(requests)[::7][number :: len(VOICES)]:
+        for request in read_requests(requests)[::every][number :: len(VOICES)]:
             with wave.open(str(out / f"{request['id']}.wav"), "wb") as file:
                 voice.synthesize_wav(request["text"], file, SynthesisConfig(noise_scale=0, noise_w_scale=0))
 

@@ -42,6 +42,7 @@ SUPERVISIONS = [
         ("a.json", json.dumps(SUPERVISIONS, indent=2)),
         ("a.jsonl", json.dumps({"id": "c", "type": "MonoCut", "supervisions": SUPERVISIONS})),
         ("a.csv", "Text;Intent;slot.count;slot.drink;off_topic\nTwo teas;order;two;teas\nnice day;;;;yes\nhello"),
+        ("a.csv", "text,label,off_topic\n[Two](count:two) [teas](drink),order\nnice day,,yes\nhello"),
         ("a.txt", "text\tintent\tslots\toff_topic\nTwo teas\torder\tcount=two; drink=teas\nnice day\t\t\t1\nhello\t-"),
     ],
 )
@@ -53,6 +54,46 @@ def test_labels_read_alike_in_every_format(write, name, text):
 def test_a_column_that_looks_like_a_slot_is_named(write):
     (note,) = read_text_file(write("a.csv", "text,intent,city,notes\nto rome,go,Rome,loud"), None, None).notes
     assert note == "a.csv:2: The column 'city' was not read. If it is a slot, head it slot.city."
+
+
+def test_slots_in_columns_that_are_not_read_stop_the_build(k2garb, write):
+    write("a.csv", "text,intent,city\nto rome,go,Rome\nto oslo,go,Oslo")
+    assert "a.csv:2: The column 'city'" in k2garb("build -o lang --text a.csv", fails=True)
+
+
+def test_entities_and_rasas_examples_are_labels(write):
+    entities = [{"entity": "count", "value": "two"}, {"entity": "thing", "role": "drink", "value": "teas"}]
+    listed = write("a.jsonl", json.dumps({"text": "Two teas", "intent": "order", "entities": entities}))
+    example = '[Two](count:two) [teas]{"entity": "drink"}'
+    rasa = write("a.yml", f"nlu:\n- lookup: x\n- intent: order\n  examples: |\n    - {example}\n")
+    for path, line in [(listed, 1), (rasa, 5)]:
+        (label,) = read_text_file(path, None, None).labels[:1]
+        assert (label[:3], label.place.line) == (tuple(ORDER.values()), line)
+    with pytest.raises(K2garbError, match="lacks a name or a value"):
+        read_text_file(write("b.jsonl", '{"text": "tea", "intent": "order", "entities": [[0, 3]]}'), None, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "intent", "slots", "problem"),
+    [
+        ("go from Hull to York", "book", {"origin": "Hull", "destinaton": "York"}, "is spelt like 'destination'"),
+        ("go from Hull to York", "book", {"origin": "Hull"}, "'york' has no label here"),
+        ("go from Hull to York", "book", {"origin": "York", "destination": "Hull"}, "in the order origin, destination"),
+        ("a train from Leeds to York", "fare", TRIPS[0][2], "The same sentence is labelled 'book'"),
+    ],
+)
+def test_a_label_that_the_others_contradict_is_reported_and_not_used(text, intent, slots, problem):
+    rows = [*TRIPS, TRIPS[0], (text, intent, slots)]
+    labelled = labelled_text([Label(*row, Place("a", n)) for n, row in enumerate(rows, 1)], None, Classes(), "en")
+    (reported,) = labelled.problems
+    assert reported.startswith("a:10: ") and problem in reported and len(labelled.turns) == 9
+
+
+def test_a_slot_that_the_grammar_names_otherwise_is_reported(write):
+    rule = "public <book> = travel from <c> {origin} to <c> {dest}; <c> = leeds | york | hull;"
+    labels = [Label(*row, Place("a", n)) for n, row in enumerate(TRIPS, 1)]
+    labelled = labelled_text(labels, load_grammar(write("g.jsgf", f"#JSGF V1.0; {rule}")), Classes(), "en")
+    assert not labelled.turns and "no slot 'destination', and its 'dest' has the same values" in labelled.problems[0]
 
 
 def test_first_words_that_could_be_ids_or_words_are_refused_unless_the_name_tells(write):

@@ -5,6 +5,9 @@ import pytest
 
 from k2garb.building.build import build_language
 from k2garb.building.config import Config
+from k2garb.decoding.decision import decide
+from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, PathWord, Rival
+from k2garb.decoding.turn import TurnContext
 from k2garb.language.language import Language
 from k2garb.nlu.parser import Domain, LabelledTurn
 from k2garb.nlu.parsers import train_parser
@@ -57,6 +60,10 @@ def test_a_grammar_alone_understands_another_order(trip, text, intent, slots):
         "the heater is on",
         "for thirty minutes wait",
         "close the left window",
+        "wait 5 minutes and 20 5 seconds",
+        "wait 5 minutes and 20-5 seconds",
+        "a train from to york leeds",
+        "Open the window. Just the one upstairs.",
         "the left window",
         "open the left window in ten minutes",
     ],
@@ -69,6 +76,85 @@ def test_a_grammar_alone_refuses_what_may_mean_something_else(trip, text):
 def test_a_partial_frame_is_the_candidate(trip, text, intent):
     candidate = understand(trip, text).candidate
     assert (candidate.intent, candidate.slots, candidate.missing) == (intent, {"dest": "york"}, ["origin"])
+
+
+def test_a_candidate_keeps_the_roles_of_its_values(trip):
+    candidate = understand(trip, "a sleeper train to york from leeds").candidate
+    assert (candidate.slots, candidate.missing) == ({"origin": "leeds", "dest": "york"}, [])
+
+
+def test_one_number_does_not_fill_two_slots():
+    rule = "public <zone> = set zone <builtin.number.1..30> {zone} to <builtin.number.1..30> {heat};"
+    assert understand(build_language(Config(), jsgf(f"#JSGF V1.0; {rule}")), "set zone to 23").status == "rejected"
+
+
+def test_a_partial_frame_may_begin_with_a_value():
+    rule = "public <go> = a (train | bus) {mode} from <c> {origin} to <c> {dest}; <c> = leeds | york;"
+    result = understand(build_language(Config(), jsgf(f"#JSGF V1.0; {rule}")), "a bus to york")
+    assert (result.candidate.slots, result.candidate.missing) == ({"mode": "bus", "dest": "york"}, ["origin"])
+    assert result.reason.startswith("missing slot")
+
+
+def test_only_what_a_command_lacks_is_missing(flights):
+    assert understand(flights, "lock the door").candidate.missing == ["door"]
+    for text in ("how much is the fish", "boston"):
+        candidate = understand(flights, text).candidate
+        assert not (candidate and candidate.missing)
+
+
+def test_a_value_that_its_slot_does_not_take_is_named(trip):
+    assert understand(trip, "a train to paris from york").reason == "extra words: the slot 'dest' does not take 'paris'"
+
+
+def test_a_list_given_at_run_time_closes_an_open_slot(flights):
+    language = flights.with_lists({"dest": {"Lima": "LIM"}})
+    assert understand(language, "flights to lima from reno").slots == {"origin": "Reno", "dest": "LIM"}
+    assert understand(language, "flights to omaha from reno").status == "rejected"
+
+
+def test_a_command_needs_the_words_that_carry_its_intent():
+    cities = ["rome", "oslo", "lima", "york"]
+    wordings = ["i don't need my flight to {}", "i want to cancel my ticket to {}", "i need to cancel a trip to {}"]
+    turns = [turn(wording.format(city), "cancel", city=city) for wording in wordings for city in cities]
+    parser = train_parser(turns, Domain())
+
+    def is_refused(text):
+        parse = parser.parse(text.split(), Domain())
+        content = [word for i, word in enumerate(text.split()) if i in parse.skipped and word not in ("i", "my")]
+        return bool(parse.certainties[0].objection or content)
+
+    assert not is_refused("i need to cancel my ticket to rome")
+    assert is_refused("i need my flight to rome")
+    assert is_refused("i don't need to cancel my flight to rome")
+
+
+def spoken(language, greedy, path=None, rivals=(), log_prob=0.0):
+    """Decide on speech whose words the acoustic model has given, the last with ``log_prob``."""
+
+    class Scorer:
+        def log_ratio(self, first, stop, words):
+            return 0.0
+
+    words = greedy.split()
+    timed = [GreedyWord(word, n, n + 1, log_prob * (n == len(words) - 1)) for n, word in enumerate(words)]
+    best = [PathWord(word, n, n + 1) for n, word in enumerate((path or greedy).split())]
+    hypothesis = Hypothesis(best, timed, Scorer(), rivals=[Rival(text.split(), margin) for text, margin in rivals])
+    return decide("0", TurnContext(hypothesis, language, language.settings_for(None, True)))
+
+
+def test_a_new_value_in_speech_must_be_clear_and_no_rare_word(flights):
+    assert spoken(flights, "show flights from boston to chicago").slots["dest"] == "chicago"
+    for city, log_prob in [("chicago", -2.0), ("zanzybarr", 0.0)]:
+        result = spoken(flights, f"show flights from boston to {city}", log_prob=log_prob)
+        assert (result.status, result.candidate.slots["dest"]) == ("rejected", city)
+        assert "may be misheard" in result.reason
+
+
+def test_a_close_rival_rejects_a_learnt_command_only_if_it_means_something_else(flights):
+    said = "find four seats from reno to tampa"
+    assert spoken(flights, said, rivals=[("find four seats from reno to the tampa", 0.1)]).status == "accepted"
+    assert spoken(flights, said, rivals=[("find five seats from reno to tampa", 4.5)]).status == "accepted"
+    assert spoken(flights, said, rivals=[("find five seats from reno to tampa", 0.1)]).status == "rejected"
 
 
 def test_lists_given_at_run_time_reach_the_parser(trip):
@@ -119,6 +205,8 @@ def test_labelled_turns_teach_roles_types_and_new_values(flights, text, intent, 
         "show flights from boston to anywhere but denver",
         "show flights from boston to denver to dallas",
         "show flights from boston",
+        "show flights from boston to denver via zanzibar",
+        "can reno list flights from boston",
         "find many seats from reno to tampa",
         "boston",
         "my cat sleeps all day",

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from k2garb.nlu.learnt.calibration import Calibration
-from k2garb.nlu.learnt.crf import Crf, Stretch, forward_backward
+from k2garb.nlu.learnt.crf import Crf, Stretch, best_paths, forward_backward
 from k2garb.nlu.learnt.encoder import DEFAULT_ENCODER, DEFAULT_LAYERS, EncoderId, load_encoder
+from k2garb.nlu.learnt.kernel import Kernel
 from k2garb.nlu.learnt.linear import BIAS, Rows
 from k2garb.nlu.learnt.reader import Frame
 from k2garb.scoring import expected_calibration_error
@@ -33,6 +34,24 @@ def test_forward_backward_sums_over_every_path():
             np.add.at(pairs, (path[:-1], path[1:]), weight / partition)
     for found, expected in zip(forward_backward(scores, transitions, steps), (total, marginals, pairs), strict=True):
         np.testing.assert_allclose(found, expected)
+
+
+def test_paths_come_best_first_and_within_the_beam():
+    rng = np.random.default_rng(0)
+    scores, transitions = rng.normal(size=(4, 3)), rng.normal(size=(3, 3))
+    scores[0, 2] = -100
+    weights = paths_of(scores, transitions)
+    near = [path for path in weights if weights[path] >= max(weights.values()) * np.exp(-3)]
+    assert [tuple(path) for path in best_paths(scores, transitions, 3)] == sorted(near, key=weights.get, reverse=True)
+
+
+def test_the_kernels_features_give_its_similarities():
+    vectors = np.random.default_rng(0).normal(size=(20, 1, 8)).astype(np.float32)
+    features = np.concatenate(Kernel.fit(list(vectors)).features(list(vectors)))[:, 8:]
+    centred = vectors[:, 0] - vectors.mean(0)
+    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    products = features @ features.T
+    np.testing.assert_allclose(products / products[0, 0], np.exp(1.5 * (unit @ unit.T - 1)), atol=0.01)
 
 
 def test_the_tagger_gives_exact_probabilities():

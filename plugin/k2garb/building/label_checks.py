@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import get_close_matches
 
+from k2garb.grammar import Grammar
 from k2garb.nlu.learnt.lists import phrases_in
 from k2garb.nlu.parser import LabelledTurn
 
@@ -11,16 +12,37 @@ _OUTVOTED = 3  # Labels that agree overrule another if they are this many times 
 _NEAR_NAME = 0.85
 _FEWEST_TURNS = 5
 _NEARLY_ALWAYS = 0.75
+_SAME_SLOT = 0.3  # The share of a slot's values that must be those of the grammar's slot.
 
 _Slip = tuple[int, str]
 
 
-def find_slips(turns: Sequence[LabelledTurn]) -> dict[int, str]:
+def find_slips(turns: Sequence[LabelledTurn], grammar: Grammar | None) -> dict[int, str]:
     """Return what is wrong with each doubtful turn, by its position."""
-    slips: dict[int, str] = {}
+    slips = dict(_renamed_slots(turns, grammar)) if grammar else {}
     for check in (_misspelt_slots, _unlabelled_values, _swapped_roles, _other_intents):
         slips = dict(check(turns)) | slips
     return slips
+
+
+def _renamed_slots(turns: Sequence[LabelledTurn], grammar: Grammar) -> Iterator[_Slip]:
+    """Find the slots that the grammar has under another name, so that one intent would come back with either."""
+    own, intents = set(grammar.slot_names), set(grammar.intents)
+    unused = own - {span.name for turn in turns if not grammar.match(turn.words) for span in turn.spans}
+    foreign = [
+        (number, span)
+        for number, turn in enumerate(turns)
+        for span in turn.spans
+        if unused and turn.intent in intents and span.name not in own
+    ]
+    uses, shared = Counter(span.name for _, span in foreign), Counter[tuple[str, str]]()
+    for number, span in foreign:
+        others = {each.name for each in grammar.find_values(turns[number].words) if each[2:] == span[2:]}
+        shared.update((span.name, other) for other in sorted(others & unused))
+    for (name, other), count in reversed(shared.most_common()):
+        if count >= _SAME_SLOT * uses[name]:
+            cause = f"The grammar has no slot {name!r}, and its {other!r} has the same values. Use one name"
+            yield from ((number, cause) for number, span in foreign if span.name == name)
 
 
 def _misspelt_slots(turns: Sequence[LabelledTurn]) -> Iterator[_Slip]:

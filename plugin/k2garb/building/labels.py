@@ -174,7 +174,7 @@ def _checked(turns: list[LabelledTurn], grammar: Grammar | None, locale: str) ->
             rows[f"The value {value!r:.60} of {name} is not in the sentence. {outcome}"].append(turn.place)
             is_sound &= is_canonical
         (text.turns if is_sound else text.unsound).append(turn)
-    found = find_slips(text.turns)
+    found = find_slips(text.turns, grammar)
     slips = {n: found[n] for n in sorted(found) if not (grammar and grammar.match(text.turns[n].words))}
     for number, slip in slips.items():
         rows[f"{slip}. The label is not used"].append(text.turns[number].place)

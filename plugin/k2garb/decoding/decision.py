@@ -8,6 +8,7 @@ from k2garb.decoding.commands import ParsedCommand
 from k2garb.decoding.corrections import corrected_command, find_editing_terms
 from k2garb.decoding.hypothesis import PathWord, texts
 from k2garb.decoding.objections import is_discourse, is_repetition, raise_objections
+from k2garb.decoding.open_values import with_greedy_reading
 from k2garb.decoding.proposals import path_commands, phrase_at, transcript_commands, transcript_phrases
 from k2garb.decoding.reasons import explain
 from k2garb.decoding.turn import TurnContext
@@ -87,7 +88,7 @@ def _judge_phrase(commands: list[ParsedCommand], in_grammar: bool, words: list[P
                 each.objection = f"self-correction: it is not clear what was meant after {said!r}"
             return verdict
     if not (verdict.in_grammar and _is_sure(verdict, turn)):
-        for others, others_in_grammar in transcript_commands(words, turn):
+        for others, others_in_grammar in with_greedy_reading(transcript_commands(words, turn), words, turn):
             for command in others:  # The same meaning has the same rivals.
                 command.on_best_path = any(own.meaning == command.meaning for own in commands)
             other = _verdict(others, others_in_grammar, turn)
@@ -129,7 +130,7 @@ def _is_sure(verdict: Verdict, turn: TurnContext) -> bool:
     return bool(verifications) and all(
         not each.objection
         and _confidence(each, turn) >= turn.settings.threshold
-        and each.command.certainty.probability >= turn.settings.parser_threshold
+        and each.meaning_probability >= turn.settings.parser_threshold
         for each in verifications
     )
 

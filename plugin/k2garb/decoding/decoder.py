@@ -98,7 +98,8 @@ class CtcDecoder(Decoder):
         if needed > 1:
             rescore(paths, frames, graph, language, settings)
         hypotheses = self._aligner.hypotheses(frames, paths.arcs[0])
-        unsure = [index for index, each in enumerate(hypotheses) if language.grammar and may_have_rivals(each)]
+        has_meanings = language.grammar or language.parser
+        unsure = [index for index, each in enumerate(hypotheses) if has_meanings and may_have_rivals(each)]
         if unsure:
             self._add_rivals([hypotheses[i] for i in unsure], [log_probs[i] for i in unsure], settings)
         return hypotheses, frames, paths

@@ -14,8 +14,9 @@ def explain(rejected: Verification, turn: TurnContext) -> tuple[str, list[str]]:
     if negations := [word for word in unexplained if word in turn.locale.negations]:
         return f"negation: {negations[0]!r} was heard with the command", unexplained
     certainty, has_extra_words = rejected.command.certainty, any(each.other and not each.words for each in failed)
-    if has_extra_words and certainty.probability < 1 and (certainty.missing or certainty.objection):
-        return f"extra words: {' '.join(unexplained)!r} was heard with the command", unexplained  # They may hold it.
+    lacks_words = certainty.missing or (certainty.objection and not certainty.objection.startswith("extra words"))
+    if has_extra_words and certainty.probability < 1 and lacks_words:  # The extra ones may be those.
+        return f"extra words: {' '.join(unexplained)!r} was heard with the command", unexplained
     if rejected.objection:
         return rejected.objection, unexplained
     if not failed:
@@ -28,6 +29,8 @@ def explain(rejected: Verification, turn: TurnContext) -> tuple[str, list[str]]:
 def _doubt(weakest: Factor, rejected: Verification) -> str:
     named = zip(rejected.command.slot_names, rejected.command.slots, strict=True)
     slot = next((name for name, words in named if set(words) & set(weakest.words)), None)
-    if isinstance(weakest.features, RivalFeatures):
+    if slot in rejected.command.certainty.free_text:
+        return f"the slot {slot!r} has a new value, which may be misheard"
+    if isinstance(weakest.features, RivalFeatures) or not (weakest.features or weakest.words or weakest.other):
         return f"the slot {slot!r} may have another value" if slot else "it may be another command"
     return f"the slot {slot!r} does not match the speech" if slot else "the words do not match the speech"

@@ -16,7 +16,7 @@ from k2garb.result import Command, Result, Word
 from k2garb.settings import Settings
 from k2garb.text.abbreviations import ABBREVIATIONS
 from k2garb.text.compounds import regroup
-from k2garb.text.spoken import spoken_words, written_tokens
+from k2garb.text.spoken import numerals_said_as_one, spoken_words, written_tokens
 
 MAX_CHARACTERS = 10_000
 
@@ -51,10 +51,21 @@ def parse_text(language: Language, text: str, settings: Settings, id: str = "0")
     result = understand(sentences)
     if result.status == "accepted" and (joined := _with_afterthoughts(sentences, result.commands)) != sentences:
         result = understand(joined)
+    if settings.reject and (numerals := _merged_numerals(text, result.commands, language.locale)):
+        result.withhold(f"extra words: {numerals[0]} and {numerals[1]} may be two numbers or one")
+        result.confidence = 0.0
     timed: list[Word | Command] = [*result.words, *(result.candidate or result).commands]
     for word_or_command in timed:
         word_or_command.start = word_or_command.end = 0.0
     return result
+
+
+def _merged_numerals(text: str, commands: Sequence[Command], locale: str) -> tuple[int, int] | None:
+    """Return two numerals, such as "20 5", that were read as one number, unless the commands have both."""
+    values = " ".join(str(value) for command in commands for value in command.slots.values())
+    numbers = set(re.findall(r"\d+", values))
+    pairs = numerals_said_as_one(text, locale) if commands else []
+    return next((pair for pair in pairs if not numbers.issuperset(map(str, pair))), None)
 
 
 def _timed(sentences: Sequence[_Sentence]) -> list[GreedyWord]:

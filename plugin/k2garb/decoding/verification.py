@@ -10,6 +10,8 @@ from k2garb.decoding.commands import ParsedCommand
 from k2garb.decoding.differences import Difference, find_differences, find_matches, positions
 from k2garb.decoding.extra_words import harmless_reading
 from k2garb.decoding.hypothesis import PathWord, texts
+from k2garb.decoding.nbest import meaning_posterior
+from k2garb.decoding.open_values import open_value_probability
 from k2garb.decoding.turn import TurnContext
 from k2garb.decoding.verifier import Features, WordFeatures
 from k2garb.graph.arcs import Role
@@ -35,12 +37,14 @@ class Verification:
 
     :param span: the greedy words from its first to its last.
     :param objection: why it is refused whatever the factors say.
+    :param meaning_probability: the part of its probability that a sentence of the grammar is spared.
     """
 
     command: ParsedCommand
     span: range
     factors: list[Factor] = field(default_factory=list)
     objection: str | None = None
+    meaning_probability: float = 1.0
 
     @property
     def probability(self) -> float:
@@ -130,23 +134,25 @@ class _Check:
                 rival := evidence.rival(command, name, self._span)
             ):
                 factors.append(self._factor(rival, words))
-        factors += self._open_values()
+        factors += (learnt := list(self._learnt_factors()))
         if command.match is not None:
             agreed = (word for factor in factors if isinstance(factor.features, WordFeatures) for word in factor.words)
             supported = sum(len(word.text) for word in {*agreed, *self._matches})
             factors.append(self._factor(evidence.command(command, self._span, supported, has_side_talk)))
-        return Verification(command, self._span, factors)
+        meaning = command.certainty.probability * math.prod([factor.probability for factor in learnt])
+        return Verification(command, self._span, factors, meaning_probability=meaning)
 
     def _factor(self, features: Features | None, words: Sequence[PathWord] = (), other: range = range(0)) -> Factor:
         return Factor(features, self._evidence.probability(features), words, other)
 
-    def _open_values(self) -> Iterator[Factor]:
-        """A learnt parser takes any words for an open slot, so nothing vouches for them but their own posterior."""
-        command, greedy = self._command, self._turn.greedy
+    def _learnt_factors(self) -> Iterator[Factor]:
+        """Yield the doubts that only a learnt parser's command has: no grammar vouches for its words."""
+        command, turn = self._command, self._turn
         for name, words in zip(command.slot_names, command.slots, strict=True):
-            if name in command.certainty.free_text:
-                log_prob = sum(greedy[self._matches[word]].log_prob for word in words if word in self._matches)
-                yield Factor(None, math.exp(log_prob), words)
+            if name in command.certainty.free_text and not turn.is_typed:
+                yield Factor(None, open_value_probability(words, self._matches, turn), words)
+        if (posterior := meaning_posterior(command, turn)) < 1:
+            yield Factor(None, posterior)
 
     def _differences(self) -> Iterator[Factor]:
         carrier = set(self._carrier())

@@ -27,6 +27,7 @@ class Observation(NamedTuple):
     :param kinds: for each word, the kinds of value that have held it.
     :param vectors: a row for each word, with no columns if there is no encoder.
     :param shapes: for each word, the features that hold even if it is hidden.
+    :param numbers: for each word, whether it is a number, which an unseen one is too.
     """
 
     words: Sequence[str]
@@ -34,6 +35,7 @@ class Observation(NamedTuple):
     kinds: Sequence[Sequence[str]]
     vectors: Array
     shapes: Sequence[Sequence[str]]
+    numbers: Sequence[bool]
 
     def hiding(self, stretches: Sequence[Stretch]) -> "Observation":
         """Return the sentence as it would look if these values had never been seen."""
@@ -44,6 +46,20 @@ class Observation(NamedTuple):
             [() if i in hidden else kinds for i, kinds in enumerate(self.kinds)],
             self.vectors,
             self.shapes,
+            self.numbers,
+        )
+
+    def swapping(self, start: int, middle: int, end: int) -> "Observation":
+        """Return the sentence with the words ``middle:end`` before the words ``start:middle``."""
+        order = [*range(start), *range(middle, end), *range(start, middle), *range(end, len(self.words))]
+        moved = ((name, order.index(first), first, stop) for name, first, stop in self.known)
+        return Observation(
+            [self.words[i] for i in order],
+            [Stretch(name, at, at + b - a) for name, at, a, b in moved if order[at : at + b - a] == [*range(a, b)]],
+            [self.kinds[i] for i in order],
+            self.vectors[order],
+            [self.shapes[i] for i in order],
+            [self.numbers[i] for i in order],
         )
 
 
@@ -62,9 +78,9 @@ def sentence_row(seen: Observation) -> Rows:
     return Rows([list(dict.fromkeys(features))], mean * (_SENTENCE_LENGTH / (np.linalg.norm(mean) or 1)))
 
 
-def word_rows(seen: Observation, intent: str, locale: Locale) -> Rows:
+def word_rows(seen: Observation, intent: str) -> Rows:
     words = ["<", "<", *seen.words, ">", ">"]
-    marks = [[], *_marks(seen, locale), []]
+    marks = [[], *_marks(seen), []]
     rows = []
     for i, word in enumerate(seen.words):
         before2, before, _, after, after2 = words[i : i + 5]
@@ -80,9 +96,9 @@ def word_rows(seen: Observation, intent: str, locale: Locale) -> Rows:
     return Rows(rows, seen.vectors)
 
 
-def _marks(seen: Observation, locale: Locale) -> list[list[str]]:
+def _marks(seen: Observation) -> list[list[str]]:
     """Say of each word whether it is a number, and where it stands in known values that no longer one holds."""
-    marks: list[set[str]] = [{"number"} if word in locale.numbers else set() for word in seen.words]
+    marks: list[set[str]] = [{"number"} if is_number else set() for is_number in seen.numbers]
     for stretch in seen.known:
         name, start, end = stretch
         inner = any(other.holds(stretch) for other in seen.known)

@@ -2,9 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Tagger(NamedTuple):
     kernel: Kernel | None
 
     @classmethod
-    def train(cls, pairs: Sequence[tuple[Example, Observation]], locale: Locale) -> "Tagger":
+    def train(cls, pairs: Sequence[tuple[Example, Observation]]) -> "Tagger":
         vectors = [seen.vectors for _, seen in pairs]
         kernel = Kernel.fit(vectors) if vectors[0].size else None
         mapped = zip(pairs, kernel.features(vectors) if kernel else vectors, strict=True)
@@ -63,13 +64,14 @@ class Tagger(NamedTuple):
         rng = np.random.default_rng(0)
         again = [pairs[number] for number in rng.permutation(len(pairs))[:_MOST_HIDDEN]]
         hidden = [(each, seen.hiding([s for s in each.stretches if rng.random() < 0.7])) for each, seen in again]
-        shown = [*pairs, *((each, seen) for each, seen in hidden if each.stretches)]
-        sentences = [word_rows(seen, intent_key(each.turn.intent), locale) for each, seen in shown]
-        return cls(Crf.train(sentences, [each.stretches for each, _ in shown]), kernel)
+        shown = [(each, seen, each.stretches) for each, seen in [*pairs, *(p for p in hidden if p[0].stretches)]]
+        shown += [(each, *other) for each, seen in again if each.sampled for other in _swapped(seen, each.stretches)]
+        sentences = [word_rows(seen, intent_key(each.turn.intent)) for each, seen, _ in shown]
+        return cls(Crf.train(sentences, [stretches for *_, stretches in shown]), kernel)
 
-    def rows(self, seen: Observation, intent: str, locale: Locale) -> Rows:
+    def rows(self, seen: Observation, intent: str) -> Rows:
         mapped = seen._replace(vectors=self.kernel.features([seen.vectors])[0]) if self.kernel else seen
-        return word_rows(mapped, intent, locale)
+        return word_rows(mapped, intent)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
         return self.crf.to_json(put) | ({"kernel": self.kernel.to_json(put)} if self.kernel else {})
@@ -110,7 +112,7 @@ class Model:
         for each, observation in zip(examples, seen, strict=True):
             if (intent := intent_key(each.turn.intent)) in families:
                 members[families[intent]].append((each, observation))
-        taggers = {family: Tagger.train(pairs, domain.locale) for family, pairs in members.items()}
+        taggers = {family: Tagger.train(pairs) for family, pairs in members.items()}
         return cls(values, *_train_classifier(examples, seen), families, taggers)
 
     def guess(
@@ -123,7 +125,7 @@ class Model:
     ) -> Guess:
         """:param admits: whether an intent can have these slots."""
         known, kinds = self.values.known(words, listed), self.values.kinds_of_words(words)
-        seen = Observation(words, known, kinds, vectors, _shapes(self.values, words, locale))
+        seen = Observation(words, known, kinds, vectors, *_shapes(self.values, words, locale))
         probabilities = _softmax(self.classifier.scores(sentence_row(seen)))[0]
         intent, constants = json.loads(self.classes[probabilities.argmax()])
         tagger = self.taggers[self.families[key]] if (key := intent_key(intent)) in self.families else None
@@ -131,7 +133,7 @@ class Model:
         members = [each for each in self.values.members(listed) if each.end - each.start > 1]
         tagging = Tagging([], 1.0, [])
         if tagger:
-            tagging = tagger.crf.tag(tagger.rows(seen, key, locale), members, partial(admits, intent))
+            tagging = tagger.crf.tag(tagger.rows(seen, key), members, partial(admits, intent))
         return Guess(intent, constants, float(probabilities.max()), tagging)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
@@ -150,6 +152,19 @@ class Model:
         return cls(values, data["classes"], classifier, data["families"], taggers)
 
 
+def _swapped(seen: Observation, stretches: list[Stretch]) -> Iterator[tuple[Observation, list[Stretch]]]:
+    """Turn "from A to B" into "to B from A". A grammar has one order, from which roles would be learnt by position."""
+    for one, other in pairwise(stretches):
+        start = one.start - 1
+        if start > 0 and other.start == one.end + 1 and all(each.end != one.start for each in stretches):
+            forward, back = other.end - one.end, one.end - start
+            moved = [
+                Stretch(one.name, one.start + forward, other.end),
+                Stretch(other.name, one.start, other.end - back),
+            ]
+            yield seen.swapping(start, one.end, other.end), [*(s for s in stretches if s not in (one, other)), *moved]
+
+
 def _observe_example(values: SlotValues, example: Example, domain: Domain, doubt_lists: bool) -> Observation:
     """Observe a training sentence as though its own labels were not known, or every value would look familiar.
 
@@ -161,12 +176,14 @@ def _observe_example(values: SlotValues, example: Example, domain: Domain, doubt
     derived = {f"class {name}" for name in domain.derived}
     listed = [each for each in example.listed if each.source not in derived and (each.start, each.end) not in doubted]
     known, kinds = values.known(words, listed, own), values.kinds_of_words(words, own)
-    return Observation(words, known, kinds, example.vectors, _shapes(values, words, domain.locale))
+    return Observation(words, known, kinds, example.vectors, *_shapes(values, words, domain.locale))
 
 
-def _shapes(values: SlotValues, words: Sequence[str], locale: Locale) -> list[list[str]]:
+def _shapes(values: SlotValues, words: Sequence[str], locale: Locale) -> tuple[list[list[str]], list[bool]]:
     """Only labelled values show what a new one looks like, so a grammar alone is spared reading the word list."""
-    return word_shapes(words, locale) if any(slot.labelled for slot in values.types.values()) else [[] for _ in words]
+    is_labelled = any(slot.labelled for slot in values.types.values())
+    shapes = word_shapes(words, locale) if is_labelled else [[] for _ in words]
+    return shapes, [word in locale.numbers for word in words]
 
 
 def _are_one_family(slots: Set[Hashable], others: Set[Hashable]) -> bool:

@@ -28,6 +28,7 @@ class Frame(NamedTuple):
     :param missing: the slots that its intent needs and that it lacks.
     :param states_intent: whether it has the words that carry its intent.
     :param unplaced: those of the missing slots of which a value is among the skipped words.
+    :param refused: the spans whose words their slot does not take.
     """
 
     intent: str | None
@@ -41,6 +42,7 @@ class Frame(NamedTuple):
     free_text: tuple[str, ...]
     states_intent: bool = True
     unplaced: tuple[str, ...] = ()
+    refused: Sequence[SlotSpan] = ()
 
     @property
     def unsaid(self) -> tuple[str, ...]:
@@ -51,6 +53,8 @@ class Frame(NamedTuple):
     def objection(self) -> str | None:
         if not self.states_intent:
             return f"low confidence: the words do not say that the intent is {self.intent!r}"
+        if self.refused:
+            return f"extra words: the slot {self.refused[0].name!r} does not take {self.refused[0].value!r}"
         return f"low confidence: it is not clear which words fill {self.unplaced[0]!r}" if self.unplaced else None
 
 
@@ -94,34 +98,42 @@ class Reader:
         return frame._replace(spans=spans, skipped=skipped)
 
     def _admits(self, intent: str | None, stretches: Sequence[Stretch]) -> bool:
-        """Whether examples of the intent have these slots, and more than once where the stretches do."""
+        """Whether examples of the intent have these slots, and more than once where labelled ones may."""
         usage, names = self.usages[intent], [stretch.name for stretch in stretches]
-        return all(name in usage.companions and (names.count(name) == 1 or name in usage.repeated) for name in names)
+        twice = {name for name in names if usage.labelled and names.count(name) > 1}
+        return all(name in usage.companions for name in names) and twice <= usage.repeated
 
     def _frame(
         self, words: Sequence[str], guess: Guess, listed: Sequence[Listed], vectors: WordVectors, locale: Locale
     ) -> Frame:
         values, usage = self.model.values, self.usages[guess.intent]
-        marginals = dict(zip(guess.tagging.stretches, guess.tagging.marginals, strict=True))
+        tagged = zip(guess.tagging.stretches, guess.tagging.marginals, strict=True)
+        read = {stretch: values.read(stretch, words, listed, locale) for stretch in guess.tagging.stretches}
+        # The tagger expects a value in "lock the door", but the intent's own words are none.
+        marginals = {
+            stretch: marginal
+            for stretch, marginal in tagged
+            if read[stretch].allowed or not usage.words.issuperset(words[stretch.start : stretch.end])
+        }
         # A slot that takes one value keeps its likeliest.
         likeliest = {stretch.name: stretch for stretch in sorted(marginals, key=marginals.__getitem__)}
         kept = [each for each in marginals if each.name in usage.repeated or each == likeliest[each.name]]
-        read = {stretch: values.read(stretch, words, listed, locale) for stretch in kept}
         kinds = {values.types[name].kind for name in usage.companions if name}
         loose = [each for each in values.known(words, listed) if each.name in kinds]
 
         def is_taken(stretch: Stretch) -> bool:
-            if stretch not in read or not read[stretch].allowed or stretch.name not in usage.companions:
+            if stretch not in kept or not read[stretch].allowed or stretch.name not in usage.companions:
                 return False
             inner = [each for each in loose if stretch.holds(each)]
-            said = words[stretch.start : stretch.end]
-            return read[stretch].known or is_plausible(said, values.counts(stretch.name), bool(inner), vectors, locale)
+            own = words[stretch.start : stretch.end]
+            return read[stretch].known or is_plausible(own, values.counts(stretch.name), bool(inner), vectors, locale)
 
         refused = [each for each in marginals if not is_taken(each)]
-        known = {stretch: stretch in read and read[stretch].known for stretch in marginals}
+        known = {stretch: stretch in kept and read[stretch].known for stretch in marginals}
         skipped = self.usages.unaccounted(guess.intent, words, known, _positions(loose), locale) | _positions(refused)
         constants = [SlotSpan(name, value, 0, 0) for name, value in guess.constants.items()]
-        spans = [*constants, *(SlotSpan(each.name, read[each].value, each.start, each.end) for each in kept)]
+        said = {each: SlotSpan(each.name, read[each].value, each.start, each.end) for each in kept}
+        spans = [*constants, *said.values()]
         missing = usage.missing([span.name for span in spans])
         left_over = {kind for kind, start, end in loose if skipped.issuperset(range(start, end))}
         return Frame(
@@ -136,6 +148,7 @@ class Reader:
             tuple(each.name for each in kept if read[each].is_free_text),
             self.usages.states_intent(guess.intent, words, known),
             tuple(name for name in missing if values.types[name].kind in left_over),
+            [said[each] for each in refused if each in kept and not read[each].known],
         )
 
     def _without_strange_edges(self, words: Sequence[str], locale: Locale) -> tuple[int, int]:

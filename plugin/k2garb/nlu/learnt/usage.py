@@ -189,14 +189,22 @@ class Usages:
         usage, tokens = self[intent], tokens_of(words, stretches)
         new = {stretch.start for stretch, known in stretches.items() if not known}
         said = {token.text for token in tokens}
+        if not usage.labelled and len(tokens) > 1:  # The grammar decides what is accepted, so any first value will do.
+            firsts = {cue.split()[0] for cue in usage.cues}
+            return any(token.text in firsts and token.start not in new for token in tokens)
         return _has_cue(usage, tokens, new) and (not usage.keywords or any(map(said.issuperset, usage.keywords)))
 
     def _out_of_place(self, usage: Usage, words: Sequence[str], tokens: Sequence[Token], locale: Locale) -> set[int]:
         """Return the positions of familiar words that may mean something else where they stand."""
         positions: set[int] = set()
-        for before, slot in _roles(tokens, locale):  # "Send it from Bob" is not "send it to Bob".
-            if before.text in self._markers and f"{before.text} {slot.text}" not in self._roles:
+        verbs = [token for token in tokens if token.text in usage.cues and not _is_function_word(token, locale)]
+        for before, slot in _roles(tokens, locale):
+            if f"{before.text} {slot.text}" in self._roles:
+                continue
+            if before.text in self._markers and before not in verbs:  # "Send it from Bob" is not "send it to Bob".
                 positions.add(before.start)
+            elif verbs and slot.start < verbs[0].start:  # Nor is "can Bob send it".
+                positions.update(range(slot.start, slot.end))
         if (first := _first_content(tokens, locale)).is_slot and not any(
             cue.startswith(first.text) for cue in usage.cues
         ):  # Nor is "Bob, send it".
@@ -260,10 +268,12 @@ def _keywords(tokens: Sequence[Token], locale: Locale) -> set[str]:
     return {
         token.text
         for i, token in enumerate(tokens)
-        if not token.is_slot
-        and i not in harmless
-        and (i in restricting or (frequency(token.text, locale) or 0) < _FUNCTION_WORD)
+        if not token.is_slot and i not in harmless and (i in restricting or not _is_function_word(token, locale))
     }
+
+
+def _is_function_word(token: Token, locale: Locale) -> bool:
+    return (frequency(token.text, locale) or 0) >= _FUNCTION_WORD
 
 
 def _first_content(tokens: Sequence[Token], locale: Locale) -> Token:

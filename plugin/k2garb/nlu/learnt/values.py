@@ -105,9 +105,10 @@ class SlotValues:
 
     def closed_by(self, sources: Collection[str]) -> "SlotValues":
         """Return the types in which each slot that these lists serve takes only their members."""
-        types = dict(self.types)
+        types, of_slots = dict(self.types), {f"class {name}" for name in self.types}
         for name, slot in self.types.items():
-            if own := [source for source in slot.sources if source in sources]:
+            others = of_slots - {f"class {name}"}  # The destinations that a caller gives do not bound the origins.
+            if own := [source for source in slot.sources if source in sources and source not in others]:
                 types[name] = slot if slot.takes == "list" else replace(slot, sources=own, takes="list")
         return SlotValues(types, self.outside)
 
