@@ -20,12 +20,12 @@ def main(lang: Path, test: Path, off_topic: Path | None) -> None:
     settings = language.settings_for(None, False)
     results, times = [], []
     for request in requests:
-        start = time.perf_counter()
+        start = time.process_time()
         results.append(parse_text(language, request["text"], settings))
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     outside = [n for n, result in enumerate(results) if not result.in_grammar]
     figures = judge(labels_of([requests[n] for n in outside]), [results[n] for n in outside])
-    figures |= {"outside the grammar": len(outside) / len(results), "median ms": 1000 * median(times)}
+    figures |= {"outside the grammar": len(outside) / len(results), "median CPU ms": 1000 * median(times)}
     if off_topic:
         others = [line.split("\t")[-1] for line in off_topic.read_text("utf-8").splitlines()]
         accepted = sum(parse_text(language, text, settings).status == "accepted" for text in others)

@@ -9,11 +9,11 @@ few=$work/data/train70.jsonl all=$snips/train_full.jsonl test=$snips/validate.js
 
 if ((stage <= 1)); then
   python "$here/prepare.py" "$snips/train.jsonl" "$few"
-  k2garb build -o "$work/exp/70" --text "$few"
+  time k2garb build -o "$work/exp/70" --text "$few"
   k2garb build -o "$work/exp/70-crf" --text "$few" --parser crf
   python "$here/templates.py" "$few" "$all" "$work/data/templates.jsgf"
   k2garb build -o "$work/exp/grammar" --grammar "$work/data/templates.jsgf"
-  k2garb build -o "$work/exp/all" --text "$all"
+  time k2garb build -o "$work/exp/all" --text "$all"
 fi
 
 if ((stage <= 2)); then
@@ -26,6 +26,7 @@ fi
 
 if ((stage <= 3)); then
   python "$here/synthesize.py" "$test" "$work/data/clips"
-  k2garb decode "$work/data/clips" --lang "$work/exp/70" -o "$work/exp/decoded.jsonl"
+  k2garb posteriors "$work/data/clips" -o "$work/exp/posteriors"
+  k2garb decode "$work/exp/posteriors/cuts.jsonl.gz" --lang "$work/exp/70" -o "$work/exp/decoded.jsonl"
   python "$here/evaluate_speech.py" "$work/exp/70" "$test" "$work/exp/decoded.jsonl"
 fi

@@ -61,6 +61,12 @@ def test_slots_in_columns_that_are_not_read_stop_the_build(k2garb, write):
     assert "a.csv:2: The column 'city'" in k2garb("build -o lang --text a.csv", fails=True)
 
 
+def test_a_tables_numbers_and_empty_marks_are_read_as_meant(write):
+    table = "text,intent,slot.n,slot.code\ntwo teas,order,2.0,NaN\nna 007 for 1.5,order,1.5,007\nna,order,n/a,Na"
+    labels = read_text_file(write("a.csv", table), None, None).labels
+    assert [repr(label.slots) for label in labels] == ["{'n': 2}", "{'n': 1.5, 'code': '007'}", "{'code': 'Na'}"]
+
+
 def test_entities_and_rasas_examples_are_labels(write):
     entities = [{"entity": "count", "value": "two"}, {"entity": "thing", "role": "drink", "value": "teas"}]
     listed = write("a.jsonl", json.dumps({"text": "Two teas", "intent": "order", "entities": entities}))

@@ -6,7 +6,7 @@ import pytest
 from k2garb.building.build import build_language
 from k2garb.building.config import Config
 from k2garb.decoding.decision import decide
-from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, PathWord, Rival
+from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, Mismatch, PathWord, Rival
 from k2garb.decoding.turn import TurnContext
 from k2garb.language.language import Language
 from k2garb.nlu.parser import Domain, LabelledTurn
@@ -128,16 +128,18 @@ def test_a_command_needs_the_words_that_carry_its_intent():
     assert is_refused("i don't need to cancel my flight to rome")
 
 
-def spoken(language, greedy, path=None, rivals=(), log_prob=0.0):
+def spoken(language, greedy, rivals=(), log_prob=0.0):
     """Decide on speech whose words the acoustic model has given, the last with ``log_prob``."""
 
     class Scorer:
-        def log_ratio(self, first, stop, words):
-            return 0.0
+        family = "subwords"
+
+        def mismatch(self, first, stop, words):
+            return Mismatch(0.0, 0.0)
 
     words = greedy.split()
     timed = [GreedyWord(word, n, n + 1, log_prob * (n == len(words) - 1)) for n, word in enumerate(words)]
-    best = [PathWord(word, n, n + 1) for n, word in enumerate((path or greedy).split())]
+    best = [PathWord(word, n, n + 1) for n, word in enumerate(words)]
     hypothesis = Hypothesis(best, timed, Scorer(), rivals=[Rival(text.split(), margin) for text, margin in rivals])
     return decide("0", TurnContext(hypothesis, language, language.settings_for(None, True)))
 

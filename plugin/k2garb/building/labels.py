@@ -1,6 +1,7 @@
 """Labelled turns as spoken words, with each slot's value found among them; and what is wrong with the labels."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -19,6 +20,7 @@ from k2garb.text.spoken import spoken_variants, spoken_words
 _CANONICAL = 3  # A value that this many sentences lack is a name for something, as "addr" is for "address".
 _ROWS_SHOWN = 5
 _UNREAD_SHARE = 0.2
+_TEMPLATE = re.compile(r"<[^<>\s]+>")
 _NO_COMMAND = ("none", "null")
 
 
@@ -52,7 +54,7 @@ def labelled_text(
     turns = []
     for label in written:
         text = without_marks(label.text)
-        if "<" not in text and (words := tuple(spoken_words(text, locale))):
+        if not _TEMPLATE.search(text) and (words := tuple(spoken_words(text, locale))):
             own = intent_named(label.intent) if label.intent else intent if label.slots else None
             if own and own.lower() in _NO_COMMAND and own not in intents and not label.slots:
                 own = None

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from k2garb.building.entities import rasa_rows, with_entities_as_slots
+from k2garb.building.slot_values import NO_LABEL, filled_slots, numeric_slots, with_numbers
 from k2garb.corpus.cells import flag_in, name_in, slots_in
 from k2garb.corpus.dialogue import context
 from k2garb.corpus.from_table import TURN_COLUMNS
@@ -21,7 +22,6 @@ _SCLITE_ID = re.compile(r"\(([^()\s]*[\d_-][^()\s]*)\)\s*$")
 _KALDI_ID = re.compile(r"^\s*(?=\S*\d)(\S*[^\W\d]\S*[\d_-]\S{2,}|\d+[_-]\d+[_-]\S+)(?=\s|$)")
 _SAMPLE = 200
 _YAML = (".yaml", ".yml")
-_NO_LABEL = ("-", "na", "n/a", "nan")
 _COLUMNS = TURN_COLUMNS | column_names(intent="label intent_name", slots="entities")
 
 
@@ -82,6 +82,8 @@ def read_text_file(path: Pathlike, state: str | None, group: str | None) -> Text
             list(map(_row, strict(read_table(path, _COLUMNS)))),
             "Put the sentences under the heading 'text'",
         )
+    if not in_json:
+        turns = _with_numbers(turns)
     kept = [turn for turn in turns if group in (None, turn.state)]
     return TextFile(
         [turn.text for turn in kept],
@@ -113,13 +115,21 @@ def _row(row: Row) -> _Turn:
 
 def _label(text: str, row: Row) -> Label | None:
     """An empty cell is no label, but a null intent is one."""
-    intent, slots = name_in(row, "intent"), slots_in(row) or {}
-    if intent and intent.lower() in _NO_LABEL:
+    intent, slots = name_in(row, "intent"), filled_slots(slots_in(row) or {}, text)
+    if intent and intent.lower() in NO_LABEL:
         intent = None
     if flag_in(row, "off_topic"):
         return Label(text, None, {}, row.place)
     is_labelled = intent or slots or row.cells.get("intent", "") is None
     return Label(text, intent, slots, row.place, _unread_columns(text, row)) if is_labelled else None
+
+
+def _with_numbers(turns: list[_Turn]) -> list[_Turn]:
+    numeric = numeric_slots(turn.label.slots for turn in turns if turn.label)
+    return [
+        turn._replace(label=turn.label and turn.label._replace(slots=with_numbers(turn.label.slots, numeric)))
+        for turn in turns
+    ]
 
 
 def _unread_columns(text: str, row: Row) -> tuple[str, ...]:
