@@ -8,6 +8,7 @@ from k2garb.building.config import Config
 from k2garb.decoding.decision import decide
 from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, Mismatch, PathWord, Rival
 from k2garb.decoding.turn import TurnContext
+from k2garb.grammar import SlotSpan
 from k2garb.language.language import Language
 from k2garb.nlu.parser import Domain, LabelledTurn
 from k2garb.nlu.parsers import train_parser
@@ -231,6 +232,17 @@ def test_a_restrictor_is_accepted_where_the_turns_give_it_a_meaning():
     turns += [turn(f"wake me on {day}", "wake", day=day) for day in days]
     parse = train_parser(turns, Domain()).parse(["wake", "me", "except", "on", "friday"], Domain())
     assert (parse.commands[0][2].slots, parse.skipped) == ({"skip": "friday"}, set())
+
+
+def test_words_that_imply_a_value_do_not_vanish():
+    def asking(text, *values):
+        return LabelledTurn(tuple(text.split()), "ask", tuple(SlotSpan("what", value, 0, 0) for value in values))
+
+    turns = [asking("tell address", "addr"), asking("tell price", "cost"), asking("tell hours", "open")]
+    parser = train_parser([*turns, asking("tell address plus price", "addr", "cost")] * 3, Domain())
+    both = parser.parse(["tell", "address", "plus", "price"], Domain())
+    assert (both.commands[0][2].slots, both.skipped) == ({"what": ["addr", "cost"]}, set())
+    assert parser.parse(["tell", "hours", "price"], Domain()).skipped
 
 
 def test_a_turn_without_a_label_teaches_what_is_no_command():

@@ -39,12 +39,17 @@ class Example(NamedTuple):
         spans = sorted(self.turn.spans, key=lambda span: span.start)
         return [Stretch(name, start, end) for name, _, start, end in spans if end > start]
 
+    @property
+    def constants(self) -> list[tuple[str, Any]]:
+        """The slots that no particular words give."""
+        return sorted(((name, value) for name, value, start, end in self.turn.spans if end == start), key=repr)
+
 
 class Guess(NamedTuple):
     """An intent, the slots that no particular words give, the probability of both, and the other slots."""
 
     intent: str | None
-    constants: dict[str, Any]
+    constants: list[tuple[str, Any]]
     probability: float
     tagging: Tagging
 
@@ -134,7 +139,7 @@ class Model:
         tagging = Tagging([], 1.0, [])
         if tagger:
             tagging = tagger.crf.tag(tagger.rows(seen, key), members, partial(admits, intent))
-        return Guess(intent, constants, float(probabilities.max()), tagging)
+        return Guess(intent, list(map(tuple, constants)), float(probabilities.max()), tagging)
 
     def to_json(self, put: PutArray) -> dict[str, Any]:
         return {
@@ -191,12 +196,7 @@ def _are_one_family(slots: Set[Hashable], others: Set[Hashable]) -> bool:
 
 
 def _train_classifier(examples: Sequence[Example], seen: Sequence[Observation]) -> tuple[list[str], Linear]:
-    names = [
-        json.dumps(
-            [turn.intent, {span.name: span.value for span in turn.spans if span.end == span.start}], sort_keys=True
-        )
-        for turn, *_ in examples
-    ]
+    names = [json.dumps([each.turn.intent, each.constants], sort_keys=True) for each in examples]
     classes, labels = np.unique(names, return_inverse=True)
     right = labels[:, None] == np.arange(len(classes))
 

@@ -12,7 +12,7 @@ from k2garb.nlu.learnt.crf import Stretch
 from k2garb.nlu.learnt.encoder import EncoderId, WordVectors
 from k2garb.nlu.learnt.lists import replaced_sources
 from k2garb.nlu.learnt.reader import Frame, Reader
-from k2garb.nlu.learnt.usage import tokens_of
+from k2garb.nlu.learnt.tokens import tokens_of
 from k2garb.nlu.parser import Certainty, Domain, GetArray, Parse, PutArray, match_of
 from k2garb.nlu.reordering import Reorderer, Reordering
 from k2garb.nlu.skipping import harmless_positions, restricting_positions, with_whole_edges

@@ -13,7 +13,7 @@ from k2garb.nlu.learnt.encoder import WordVectors
 from k2garb.nlu.learnt.lists import Listed, find_listed, listed_for
 from k2garb.nlu.learnt.model import Example, Guess, Model
 from k2garb.nlu.learnt.new_values import is_plausible
-from k2garb.nlu.learnt.usage import Usages
+from k2garb.nlu.learnt.usages import Usages
 from k2garb.nlu.parser import Domain, GetArray, PutArray
 
 _AMBIGUOUS = 0.5
@@ -131,7 +131,8 @@ class Reader:
         refused = [each for each in marginals if not is_taken(each)]
         known = {stretch: stretch in kept and read[stretch].known for stretch in marginals}
         skipped = self.usages.unaccounted(guess.intent, words, known, _positions(loose), locale) | _positions(refused)
-        constants = [SlotSpan(name, value, 0, 0) for name, value in guess.constants.items()]
+        skipped |= usage.implying_others(words, guess.constants) - _positions(kept)
+        constants = [SlotSpan(name, value, 0, 0) for name, value in guess.constants]
         said = {each: SlotSpan(each.name, read[each].value, each.start, each.end) for each in kept}
         spans = [*constants, *said.values()]
         missing = usage.missing([span.name for span in spans])
