@@ -24,13 +24,14 @@ fi
 part() {  # The limits, in seconds, add up to under ten minutes.
   case $1 in
     launch) timeout -k 2 50 python3 egs/gpu/launch.py ;;
-    job) timeout -k 2 170 python3 egs/gpu/bench_job.py ;;
-    peer) timeout -k 2 100 python3 egs/gpu/bench_peer.py ;;
+    job) timeout -k 2 160 python3 egs/gpu/bench_job.py ;;
+    peer) timeout -k 2 80 python3 egs/gpu/bench_peer.py ;;
     precision) timeout -k 2 40 python3 egs/gpu/check_precision.py ;;
+    others) timeout -k 2 50 python3 egs/gpu/check_others.py ;;
     thread) timeout -k 2 40 python3 egs/gpu/bench_thread.py ;;
     engines) timeout -k 2 90 python3 egs/gpu/bench_engines.py ;;
     tests)
-      timeout -k 2 90 python3 -m pytest -q -p no:cacheprovider -m cuda tests/search > "$SCRATCH/tests"
+      timeout -k 2 70 python3 -m pytest -q -p no:cacheprovider -m cuda tests/search > "$SCRATCH/tests"
       local status=$?
       cat "$SCRATCH/tests" >&2
       printf '## Tests\n\nThe tests marked `cuda`: %s.\n\n' "$(tail -n 1 "$SCRATCH/tests")"
@@ -39,7 +40,7 @@ part() {  # The limits, in seconds, add up to under ten minutes.
   esac
 }
 
-parts=(launch job peer precision thread engines tests)
+parts=(launch job peer precision engines others thread tests)
 [ $# = 0 ] && set -- "${parts[@]}"
 printf '# Results on a GPU\n\n'
 failed=0

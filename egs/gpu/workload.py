@@ -18,7 +18,7 @@ REHEARSAL = os.environ.get("NUMBA_ENABLE_CUDASIM", "0") != "0"
 
 DEVICE = "cpu" if REHEARSAL else "cuda"
 FILES = 3 if REHEARSAL else 30_000
-_TOY_ENCODER = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "subsampling_conv_channels": 4}
+TOY_ENCODER = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "subsampling_conv_channels": 4}
 
 
 @cache
@@ -59,7 +59,7 @@ def random_model() -> Path:
 
         unfinished = Path(shutil.copytree(DATA / "model", SCRATCH / "unfinished", dirs_exist_ok=True))
         config = json.loads((unfinished / "config.json").read_text())
-        config["encoder_config"] |= _TOY_ENCODER if REHEARSAL else {}
+        config["encoder_config"] |= TOY_ENCODER if REHEARSAL else {}
         (unfinished / "config.json").write_text(json.dumps(config))
         torch.manual_seed(0)
         with torch.device(DEVICE):

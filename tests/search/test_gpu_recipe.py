@@ -17,7 +17,7 @@ pytestmark = pytest.mark.cuda
 
 # One interpreter runs the parts, to import torch once. The job's own interpreters hide the same libraries.
 PARTS = """
-for part in ("launch", "bench_job", "bench_peer", "check_precision", "bench_thread", "bench_engines"):
+for part in ("launch", "bench_job", "bench_peer", "check_precision", "check_others", "bench_thread", "bench_engines"):
     __import__(part).main()
 """
 
@@ -89,7 +89,7 @@ def test_the_benchmarks_run_on_a_bare_host(tmp_path, pytestconfig, monkeypatch):
     folders["HF_ASSETS_CACHE"] = tmp_path / "assets"
     environment = os.environ | {name: str(value) for name, value in folders.items()}
     report = subprocess.check_output([sys.executable, "-c", PARTS], cwd=tmp_path, env=environment, text=True)
-    assert len(re.findall("^## ", report, re.M)) == 6
+    assert len(re.findall("^## ", report, re.M)) == 7
     assert "| noisy | 0.0 | 100% |" in report and "| plain PyTorch | 2 |" in report
 
 
@@ -101,7 +101,7 @@ def test_the_script_goes_on_after_a_part_fails(tmp_path, pytestconfig):
     environment = os.environ | {"DATA": str(tmp_path), "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run([pytestconfig.rootpath / "egs/gpu/run.sh"], env=environment, capture_output=True, text=True)
     scripts = re.findall(r"^ran (\S+\.py)", done.stdout, re.M)
-    assert len(scripts) == 6 and scripts[0].endswith("launch.py")
+    assert len(scripts) == 7 and scripts[0].endswith("launch.py")
     assert all((pytestconfig.rootpath / script).exists() for script in scripts)
     assert done.returncode == 1 and re.findall("The part `(.*)` failed", done.stdout) == ["job"]
 
