@@ -27,9 +27,9 @@ REPEATS = 9
 def milliseconds(job: Callable[[int], object]) -> str:
     times = []
     for number in range(REPEATS):
-        start = time.perf_counter()
+        start = time.process_time()
         job(number)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return f"{1000 * statistics.median(times):.3g}"
 
 

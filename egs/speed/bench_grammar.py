@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hassil import Intents, recognize
-from timing import best_times, print_section
+from timing import best_cpu_times, print_section
 
 from k2garb import Language
 from k2garb.fsa import optimize, sample
@@ -23,14 +23,14 @@ SENTENCES = 20_000
 BUILD = """
 import resource, sys, time
 import numpy
-start = time.perf_counter()
+start = time.process_time()
 from k2garb.fsa import optimize
 from k2garb.grammar import load_grammar
 grammar = load_grammar(sys.argv[1])
 if sys.argv[2:]:
     grammar = grammar.with_lists({"name": open(sys.argv[2]).read().splitlines()})
 arcs = optimize(grammar.to_fsa()).num_arcs
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, arcs)
+print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, arcs)
 """
 
 
@@ -99,7 +99,7 @@ def bench_replacing(rng):
         def replace(grammar=grammar, rule=rule, lists=lists):
             optimize(grammar.with_lists({rule: next(lists)}).to_fsa())
 
-        rows.append((case, f"{1000 * best_times({case: replace}, repeats=5)[case]:.1f}"))
+        rows.append((case, f"{1000 * best_cpu_times({case: replace}, repeats=5)[case]:.1f}"))
     method = "From 1,000 names not seen before to the optimised word automaton. Best of five."
     print_section("Replacing a list in a grammar", method, ("grammar", "ms"), rows)
 
@@ -127,7 +127,7 @@ def bench_matching(rng, folder):
             ours = load_grammar(home)
             assert all(recognize(t, intents).intent.name == ours.match_text(t).intent for t in texts[:50])
             jobs["hassil"] = lambda texts=texts, intents=intents: [recognize(t, intents) for t in texts[:2000]]
-        times = best_times(jobs, repeats=2)
+        times = best_cpu_times(jobs, repeats=2)
         peer = f"{2000 / times['hassil']:,.0f}" if "hassil" in times else ""
         rows.append((case, f"{SENTENCES / times['library']:,.0f}", f"{5 * SENTENCES / times['command']:,.0f}", peer))
     method = (
@@ -154,7 +154,7 @@ def bench_home_assistant(rng, checkout):
             def build(locale=locale, home=home):
                 Language.from_grammar(load_grammar(checkout, locale=locale).with_lists(home))
 
-            rows.append((locale, f"{count:,}", f"{best_times({'build': build}, repeats=2)['build']:.2f}"))
+            rows.append((locale, f"{count:,}", f"{best_cpu_times({'build': build}, repeats=2)['build']:.2f}"))
     method = "From a checkout of the intents repository and a made-up home to a language. Best of two."
     print_section("Building Home Assistant's sentences", method, ("language", "entities", "seconds"), rows)
 

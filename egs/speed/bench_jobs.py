@@ -3,7 +3,6 @@
 import os
 import string
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +16,7 @@ from k2garb.manifests.jsonl import read_manifest, write_manifest
 GRAMMAR = Path(__file__).parents[1] / "demo/cafe.jsgf"
 SYMBOLS = ["<blk>", "|", *string.ascii_lowercase]
 SENTENCES = ["a large tea", "well erase this", "how are you", "stop", "a small coffee with milk"]
-SIZES = (10_000, 100_000)
+SIZES = (5_000, 50_000)
 
 
 def stored_cuts(folder: Path) -> list[dict]:
@@ -32,17 +31,15 @@ def stored_cuts(folder: Path) -> list[dict]:
 
 
 def run(folder: Path, cuts: list[dict], size: int) -> tuple[float, float]:
-    """Return the job's seconds and its peak megabytes."""
+    """Return the job's CPU seconds and its peak megabytes."""
     manifest, output = folder / "cuts.jsonl.gz", folder / "results.jsonl"
     write_manifest(manifest, ({**cuts[index % len(cuts)], "id": f"cut{index}"} for index in range(size)))
     options = ["--grammar", GRAMMAR, "--tokens", folder / "tokens.txt", "--frame-shift", "0.02", "-o", output]
     command = [sys.executable, "-m", "k2garb", "decode", *map(str, [manifest, *options])]
-    start = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-    seconds = time.perf_counter() - start
     if status or sum(1 for _ in read_manifest(output)) != size:
         sys.exit("The job failed.")
-    return seconds, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:

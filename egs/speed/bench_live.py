@@ -43,8 +43,8 @@ def live(recognizer: Recognizer, samples: np.ndarray) -> tuple[list[tuple[TurnRe
     """
     stream, clock, busy, results = recognizer.stream(), 0.0, 0.0, []
     for begin in range(0, len(samples), CHUNK):
-        start, new = time.perf_counter(), stream.feed(samples[begin : begin + CHUNK])
-        spent = time.perf_counter() - start
+        start, new = time.process_time(), stream.feed(samples[begin : begin + CHUNK])
+        spent = time.process_time() - start
         clock, busy = max(clock, stream.time) + spent, busy + spent
         results += [(result, clock) for result in new if not result.partial]
     return results, busy
@@ -54,8 +54,8 @@ def latency_row(recognizer: Recognizer, source: str | None, count: int) -> list[
     delays, lengths, same, busy, offline, seconds = [], [], [], 0.0, 0.0, 0.0
     for samples in recordings(source, count):
         results, spent = live(recognizer, samples)
-        start, whole = time.perf_counter(), recognizer.recognize(samples)
-        busy, offline, seconds = busy + spent, offline + time.perf_counter() - start, seconds + len(samples) / RATE
+        start, whole = time.process_time(), recognizer.recognize(samples)
+        busy, offline, seconds = busy + spent, offline + time.process_time() - start, seconds + len(samples) / RATE
         same.append([c.slots for result, _ in results for c in result.commands] == [c.slots for c in whole.commands])
         for result, clock in results:
             if result.commands:
@@ -79,13 +79,13 @@ def memory_rows() -> Iterator[list[object]]:
     rng, recognizer = np.random.default_rng(0), Recognizer.from_grammar(DEMO / "cafe.jsgf", AcousticModel(TOKENS, 0.02))
     turns = [spoken(text, rng) for text in ("can i get a large tea", "well erase this", "how are you today", "stop")]
     minute = np.concatenate([np.pad(turn, ((0, 750 - len(turn)), (0, 0)), "edge") for turn in turns])
-    stream, start, count = recognizer.stream(), time.perf_counter(), 0
+    stream, start, count = recognizer.stream(), time.process_time(), 0
     for hour in range(1, HOURS + 1):
         for chunk in np.split(minute, 300) * 60:
             count += sum(bool(result.words) and not result.partial for result in stream.feed(chunk))
         if hour in (1, HOURS):
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            yield [hour, f"{count:,}", f"{peak:.1f}", f"{stream.time / (time.perf_counter() - start):,.0f}"]
+            yield [hour, f"{count:,}", f"{peak:.1f}", f"{stream.time / (time.process_time() - start):,.0f}"]
 
 
 @click.command(help=__doc__)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from lm_data import made_up_words, zipf_lines
-from timing import best_times, print_section
+from timing import best_cpu_times, print_section
 
 from k2garb.fsa import sample
 from k2garb.grammar import load_grammar
@@ -29,8 +29,8 @@ SENTENCES = 200_000
 def count_rows(name: str, order: int) -> list[object]:
     path, classes = GRAMMARS[name]
     fsa = load_grammar(EGS / path).to_fsa(classes)
-    sampled = best_times({"": lambda: Counts.of_text(Sentences.of(sample(fsa, SENTENCES)), order)}, 1)[""]
-    exact = best_times({"": partial(expected_counts, fsa, order)}, 5)[""]
+    sampled = best_cpu_times({"": lambda: Counts.of_text(Sentences.of(sample(fsa, SENTENCES)), order)}, 1)[""]
+    exact = best_cpu_times({"": partial(expected_counts, fsa, order)}, 5)[""]
     size = len(expected_counts(fsa, order).index) - 1
     return [
         name,
@@ -53,7 +53,7 @@ def training_rows(size: int, commands: dict[str, list[list[object]]], repeats: i
                 raise SystemExit(f"{name} failed")
             peaks[name] = max(peaks[name], usage.ru_maxrss)
 
-    times = best_times({name: partial(run, name) for name in commands}, repeats)
+    times = best_cpu_times({name: partial(run, name) for name in commands}, repeats)
     peer = min((seconds for name, seconds in times.items() if "IRSTLM" in name), default=None)
     return [
         [

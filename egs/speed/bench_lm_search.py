@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from lm_tasks import SETTINGS, TOKENS, UTTERANCES, Task, dictation, spoken, timetable
 from peers import faster_decoder
-from timing import best_times, print_section
+from timing import best_cpu_times, print_section
 
 from k2garb.acoustic import load_model
 from k2garb.fsa import Fsa
@@ -63,8 +63,8 @@ def k2_route(words: Fsa) -> Callable[[], k2.Fsa]:
 
 def compile_row(name: str, task: Task) -> list[object]:
     route, sizes = k2_route(task.language.fsa), []
-    ours = best_times({"": task.compile}, 2)[""]
-    theirs = best_times({"": lambda: sizes.append(route().num_arcs)}, 1)[""]
+    ours = best_cpu_times({"": task.compile}, 2)[""]
+    theirs = best_cpu_times({"": lambda: sizes.append(route().num_arcs)}, 1)[""]
     arcs = task.language.fsa.num_arcs, task.compile().fsa.num_arcs, sizes[0]
     return [name, *(f"{count:,}" for count in arcs), f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}x"]
 
@@ -89,7 +89,7 @@ def search_rows(
         theirs = faster_decoder(fsa, np.split(frames.scores, frames.offsets[1:-1]), beam, settings.max_active_states)
         if (their_wer := wer(theirs)) <= our_wer + 0.1:
             break
-    times = best_times({"k2garb": ours, "FasterDecoder": theirs}, 2)
+    times = best_cpu_times({"k2garb": ours, "FasterDecoder": theirs}, 2)
     speed = {system: len(frames.scores) * frame_shift / seconds for system, seconds in times.items()}
     return [
         [system, width, f"{error:.1f}", f"{speed[system]:,.0f}", f"{speed[system] / speed['FasterDecoder']:.1f}x"]

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from timing import best_times, print_section
+from timing import best_cpu_times, print_section
 
 JIWER = """
 import sys, jiwer
@@ -61,7 +61,7 @@ def compare(ref: str, hyp: str, tools: list[str], repeats: int) -> list[tuple[st
         found[tool] = f"{usage.ru_maxrss >> 10:,}", "".join(WER.findall(output)[0]) + "%"
 
     run("k2garb")  # The first large run after installing compiles the kernel.
-    times = best_times({tool: partial(run, tool) for tool in tools}, repeats)
+    times = best_cpu_times({tool: partial(run, tool) for tool in tools}, repeats)
     return [(tool, f"{times[tool]:.2f}", *found[tool], f"{times[tool] / times['k2garb']:.1f}x") for tool in tools]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from peers import faster_decoder, k2_decoder
-from timing import best_times, print_section
+from timing import best_cpu_times, print_section
 
 from k2garb import Recognizer
 from k2garb.inputs.listing import read_inputs
@@ -36,8 +36,8 @@ class Task:
         self.frames = Frames.of(self.log_probs, self.graph.tokens.blank, self.graph.garbage)
         self.matrices = np.split(self.frames.scores, self.frames.offsets[1:-1])
 
-    def ours(self, beam: float, threads: int = 1) -> Callable[[], object]:
-        engine = engine_class("cpu")(self.graph.fsa, self.graph.tokens.blank, threads=threads)
+    def ours(self, beam: float) -> Callable[[], object]:
+        engine = engine_class("cpu")(self.graph.fsa, self.graph.tokens.blank)
         return partial(engine.search, self.frames, self.recognizer.settings.updated({"search_beam": beam}))
 
     def peer(self, decoder: Callable, beam: float) -> Callable[[], object]:
@@ -69,7 +69,7 @@ def search_rows(model: str, task: Task) -> list[list[object]]:
     rows = []
     for label, beams in (("default", dict.fromkeys(systems, default)), ("narrowest", narrowest)):
         jobs = {name: system(beams[name]) for name, system in systems.items()}
-        times = best_times(jobs)
+        times = best_cpu_times(jobs)
         for name, job in jobs.items():
             speed, ratio = task.seconds / times[name], times[name] / times["k2garb"]
             rows.append([model, f"{label}: {beams[name]:g}", name, task.right(job()), f"{speed:,.0f}", f"{ratio:.1f}"])
@@ -79,16 +79,14 @@ def search_rows(model: str, task: Task) -> list[list[object]]:
 def api_row(model: str, task: Task) -> list[object]:
     beam = task.recognizer.settings.search_beam
     jobs = {
-        "one": task.ours(beam),
-        "two": task.ours(beam, threads=2),
         "api": partial(task.recognizer.recognize, task.log_probs),
         "peer": task.peer(faster_decoder, beam),
         "compile": partial(Recognizer.from_grammar, GRAMMAR, task.recognizer.model),
     }
-    times = best_times(jobs, repeats=7)
+    times = best_cpu_times(jobs, repeats=3)
     return [
         model,
-        f"{times['one'] / times['two']:.2f}x",
+        f"{1000 * times['api'] / len(task.slots):.1f}",
         f"{task.seconds / times['api']:,.0f}",
         f"{times['peer'] / times['api']:.1f}x",
         f"{times['compile']:.3f} s",
@@ -108,11 +106,11 @@ def main(work: Path) -> None:
         [row for model, task in tasks.items() for row in search_rows(model, task)],
     )
     print_section(
-        "Threads, the API and compiling",
+        "The API and compiling",
         "The same orders at the default beam. The API goes from arrays in memory to finished results on one thread: "
         "input checks, garbage column, search, parsing and confidence. Compiling is from the grammar file to a "
         "ready recogniser.",
-        ["model", "two threads / one", "API, x real time", "API / FasterDecoder's search", "compile", "arcs"],
+        ["model", "API, ms an order", "API, x real time", "API / FasterDecoder's search", "compile", "arcs"],
         [api_row(model, task) for model, task in tasks.items()],
     )
     command = [sys.executable, "-m", "k2garb"]
@@ -125,7 +123,7 @@ def main(work: Path) -> None:
         ],
     }
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
-    times = best_times({name: partial(run, command + arguments) for name, arguments in runs.items()})
+    times = best_cpu_times({name: partial(run, command + arguments) for name, arguments in runs.items()})
     rows = [[name, f"{seconds:.2f}"] for name, seconds in times.items()]
     print_section("Command line", "Whole processes, best of three.", ["k2garb", "seconds"], rows)
 

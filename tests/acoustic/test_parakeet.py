@@ -67,11 +67,12 @@ def test_a_cache_that_cannot_be_written_changes_nothing(tiny, fast, copies, monk
     np.testing.assert_allclose(load_model(tiny[0], "cpu").forward(UTTERANCES[0]), output, atol=1e-5)
 
 
-def test_new_weights_get_a_new_copy_and_old_copies_go(tmp_path, fast, copies):
+def test_new_weights_get_a_new_copy_and_old_copies_go(tmp_path, fast, copies, monkeypatch):
     outputs = set()
     for seed in range(4):
         parakeet(tmp_path / "model", seed)
         outputs.add(load_model(str(tmp_path / "model"), "cpu").forward(UTTERANCES[1]).tobytes())
+        monkeypatch.setattr(weights, "_CACHE_BYTES", 3.5 * next(copies.iterdir()).stat().st_size)
     assert (len(outputs), len(list(copies.iterdir()))) == (4, 3)
 
 

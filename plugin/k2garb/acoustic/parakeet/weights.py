@@ -21,7 +21,7 @@ from k2garb.files import atomic_path
 from k2garb.hub import Checkpoint, cache_folder
 
 _FORMAT_VERSION = 1
-_COPIES_KEPT = 3
+_CACHE_BYTES = 4_000_000_000
 
 Weights = tuple[dict[str, Tensor], dict[str, int8.Int8Linear]]
 """Tensors by name, and the layers that are in int8 instead."""
@@ -60,12 +60,15 @@ def _converted(files: Sequence[Path], precision: Precision, device: torch.device
 
 
 def _write_copy(copy: Path, tensors: dict[str, Tensor]) -> None:
-    """Write atomically, and remove the copies that have gone unused for longest."""
+    """Write atomically. If the cache is then too large, remove the copies that have gone unused for longest."""
     with atomic_path(copy) as scratch:
         save_file(tensors, scratch)
     with suppress(OSError):
-        for old in sorted(copy.parent.iterdir(), key=os.path.getmtime)[:-_COPIES_KEPT]:
-            old.unlink()
+        size = copy.stat().st_size
+        for old in sorted(set(copy.parent.iterdir()) - {copy}, key=os.path.getmtime, reverse=True):
+            size += old.stat().st_size
+            if size > _CACHE_BYTES:
+                old.unlink()
 
 
 def _read_copy(copy: Path) -> Weights:
