@@ -119,3 +119,9 @@ def test_the_graph_decodes_in_plain_k2(recognizer):
     dense = k2.DenseFsaVec(scores, torch.tensor([[0, 0, scores.shape[1]]], dtype=torch.int32))
     best = k2.shortest_path(k2.intersect_dense_pruned(k2.create_fsa_vec([graph.to_k2()]), dense, 30, 8, 30, 1000), True)
     assert [graph.fsa.symbols[word] for word in best.aux_labels if word > 0] == ["GARB", "a", "large", "tea"]
+
+
+def test_a_locale_that_is_not_a_loaded_grammars_is_refused():
+    assert Recognizer.from_grammar(load_grammar(CAFE), MODEL, locale="en-GB").parse("a tea").status == "accepted"
+    with pytest.raises(K2garbError, match="language is en, and the locale is fr"):
+        Recognizer.from_grammar(load_grammar(CAFE), MODEL, locale="fr")

@@ -64,9 +64,12 @@ def rows(name: str, conditions: dict[str, list[str]], baseline: Path | None) -> 
     with ExitStack() as stack:
         systems = {key: stack.enter_context(start(code, MODELS[name], path)) for key, (code, path) in programs.items()}
         for condition, files in conditions.items():
-            _, *turns = ({key: transcribe(system, file) for key, system in systems.items()} for file in files)
+            turns = [
+                {key: min(transcribe(system, file) for _ in range(2)) for key, system in systems.items()}
+                for file in files
+            ]
             times = {key: sum(turn[key][0] for turn in turns) for key in systems}
-            seconds = sum(soundfile.info(file).duration for file in files[1:])
+            seconds = sum(soundfile.info(file).duration for file in files)
             for key, time in times.items():
                 same = "" if key != "baseline" else sum(turn[key][1] == turn["this"][1] for turn in turns)
                 found.append([name, condition, key, f"{seconds / time:.1f}", f"{time / times['this']:.2f}", same])
@@ -82,14 +85,14 @@ def main(work: Path, baseline: Path | None, models: tuple[str, ...], count: int)
     conditions = {
         name: [
             cut["recording"]["sources"][0]["source"]
-            for cut in islice(read_manifest(work / f"data/{name}.jsonl.gz"), count + 1)
+            for cut in islice(read_manifest(work / f"data/{name}.jsonl.gz"), count)
         ]
         for name in ("clean", "kitchen6")
     }
     print_section(
         "From files to results",
-        f"{count} coffee orders, one at a time, after one that is not timed. The peer is the same model in float32 "
-        "through transformers, with greedy decoding.",
+        f"{count} coffee orders, one at a time, with the faster of two runs of each. The peer is the same model in "
+        "float32 through transformers, with greedy decoding.",
         ["model", "audio", "system", "x real time", "time / this version's", "orders with the same words"],
         [row for name in models for row in rows(name, conditions, baseline)],
     )

@@ -22,6 +22,7 @@ from k2garb.files import Pathlike
 from k2garb.garbage import GarbageModel, find_garbage_model
 from k2garb.gestures import Gesture, read_gestures
 from k2garb.grammar import Grammar, load_grammar
+from k2garb.grammar.formats.grammar_file import language_of
 from k2garb.graph.compile import Graph
 from k2garb.inputs.inputs import Input, as_input
 from k2garb.inputs.log_probs import Loaded, read
@@ -126,6 +127,9 @@ class Recognizer:
         :param locale: as for :func:`load_grammar`.
         """
         grammar = grammar if isinstance(grammar, Grammar) else load_grammar(grammar, locale=locale)
+        if locale and language_of(locale) != (own := language_of(grammar.locale)):
+            cause = f"The grammar's language is {own}, and the locale is {locale}"
+            raise K2garbError(cause, remedy="Give the locale where the grammar is loaded, or leave it out")
         lexicon = read_lexicon(lexicon) if isinstance(lexicon, str | os.PathLike) else lexicon
         return cls(Language.from_grammar(grammar, lexicon), model, **options)
 

@@ -143,3 +143,10 @@ def test_half_a_download_is_completed_from_the_same_revision(cached, lost):
     assert (snapshot / lost).exists() == (lost != "model.safetensors")
     assert len(model.forward(UTTERANCES[0])) == 49
     assert set(requests) == {REVISION}
+
+
+def test_a_model_of_text_is_refused_as_that(tmp_path):
+    config = {"model_type": "bert", "architectures": ["BertModel"], "vocab_size": 9}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(K2garbError, match="bert model is neither a CTC model nor a transducer"):
+        load_model(str(tmp_path))

@@ -47,13 +47,15 @@ def load_model(name: str | None = None, device: str = "auto", exact: bool = Fals
 
 
 def _from_checkpoint(name: str, device: str, exact: bool) -> AcousticModel:
-    config = Checkpoint.find(name).config
+    checkpoint = Checkpoint.find(name)
+    config = checkpoint.config
     if config.get("model_type") in MODEL_TYPES:
         return ParakeetTransducer(name, device, exact)
     classes = " ".join(config.get("architectures") or ())
     if re.search("RNNT|TDT", classes):
         raise K2garbError(f"The transducer {classes} is not built in", Place(name), "Wrap it in a TransducerModel")
-    if config.get("is_encoder_decoder") or re.search("Generation|CausalLM", classes):
+    takes_no_audio = classes and "CTC" not in classes and not checkpoint.feature_config.get("sampling_rate")
+    if takes_no_audio or config.get("is_encoder_decoder") or re.search("Generation|CausalLM", classes):
         cause = f"A {config.get('model_type')} model is neither a CTC model nor a transducer"
         raise K2garbError(cause, Place(name), "Give one of those, or pass this model's text to k2garb parse")
     return HuggingFaceModel(name, device, exact)

@@ -127,9 +127,11 @@ def _parts(item: Input) -> list[Input]:
 def _part(item: ManifestCut, segment: Segment) -> Input:
     supervision, cut = segment.supervision, segment.cut or {}
     id, start = str(supervision.get("id") or item.id), supervision["start"] - segment.offset
-    end = start + (supervision.get("duration") or duration_of(cut))
+    end = start + (duration_of(cut) if supervision.get("duration") is None else supervision["duration"])
     if not isinstance(supervision.get("text"), str):
         return Unreadable(id, K2garbError("The supervision has no text", remedy="Give its transcript"))
+    if end <= start:
+        return Unreadable(id, K2garbError("The supervision has no duration", remedy="Give the length of its speech"))
     if start < -_OVERHANG or end > duration_of(cut) + _OVERHANG:
         error = K2garbError("The supervision lies partly outside its cut", remedy="Give cuts that hold it whole")
         return Unreadable(id, error)
