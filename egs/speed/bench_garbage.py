@@ -5,6 +5,7 @@ model's posteriors from egs/coffee/run.sh.
 """
 
 import sys
+import time
 import tracemalloc
 from functools import partial
 from itertools import cycle
@@ -42,7 +43,7 @@ def main(text: str, orders_path: str, offtopic_path: str) -> None:
             for batch in (orders, with_talk)
         ]
         accepted = sum(bool(result.commands) for result in ready.recognize(offtopic))
-        seconds = best_times({"": partial(ready.recognize, orders)}, 2)[""]
+        seconds = best_times({"": partial(ready.recognize, orders)}, 2, time.process_time)[""]
         tracemalloc.start()
         recognizer(garbage).recognize(orders[0])
         peak = tracemalloc.get_traced_memory()[1]
@@ -53,7 +54,7 @@ def main(text: str, orders_path: str, offtopic_path: str) -> None:
         f"Garbage models with {model.name}",
         f"The coffee grammar on {len(orders)} orders and {len(offtopic)} off-topic clips. For side talk, the "
         "posteriors of an off-topic clip are put before those of each order. Memory is the peak of compiling and "
-        "one decode, and time is from the orders' posteriors to their results on one thread.",
+        "one decode, and CPU time is from the orders' posteriors to their results on one thread.",
         ["garbage model", "arcs", "MB", "seconds", "orders right", "after side talk", "off-topic accepted"],
         [row("best", BestToken()), row("TokenBigram", TokenBigram(model.tokens, sentences))],
     )

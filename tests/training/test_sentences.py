@@ -90,3 +90,9 @@ def test_labels_as_people_write_them():
     find = SentenceFinder(Grammar.from_text(SHOP))
     assert sentences(find("add", {"item": ["ham"], "when": None})) == {"add ham"}
     assert sentences(find("add", {"item": ["green tea", "ham"]})) == {"add green tea and ham"}
+
+
+@pytest.mark.parametrize("rule", ["(ham | egg) {item} [and <items>]", "[<items> and] (ham | egg) {item}"])
+def test_a_recursive_rule_fills_a_list(rule):
+    find = SentenceFinder(Grammar.from_text(JSGF + f"public <add> = add <items>; <items> = {rule};"))
+    assert sentences(find("add", {"item": ["egg", "ham", "egg"]})) == {"add egg and ham and egg"}

@@ -75,7 +75,7 @@ class Aligner:
             if (last - first) * (end - start) > MAX_PIECE:
                 where = f"from {start * self.frame_shift:.0f} s to {end * self.frame_shift:.0f} s"
                 raise K2garbError(
-                    f"Nothing that the model heard {where} matches the transcript's {last - first:,} words there",
+                    f"No greedy output {where} matches the transcript's {last - first:,} words there",
                     remedy="Check that the transcript and the model's language are right, or cut the recording there",
                 )
             for span in self._align(parts[first:last], entry[first : last + 1], scores[start:end]):

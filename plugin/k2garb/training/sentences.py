@@ -5,27 +5,21 @@ merged, so carrier phrases add states instead of multiplying them. A slot is fol
 give it the wanted value, and the grammar itself interprets each record that reaches the end.
 """
 
-import re
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
-from numbers import Real
 from typing import NamedTuple
 
 from k2garb.errors import K2garbError
 from k2garb.fsa import EPSILON, Fsa, remove_epsilons_log
-from k2garb.fsa.operations import Phrase, phrases_of, substitute
+from k2garb.fsa.operations import Phrase, substitute
 from k2garb.grammar import Grammar
 from k2garb.grammar.net import END, MORE, START, Arc, Call, Event, Mark, Net
 from k2garb.grammar.semantics.meaning import Match
 from k2garb.grammar.tree import BUILTIN
 from k2garb.result import GARB
-from k2garb.text.spoken import spoken_variants
+from k2garb.training.slot_labels import SlotLabels, comparable
 
 MAX_STATES = 200_000
-_MAX_LISTED = 50_000  # A slot with more phrases than this, such as a number, is tried only with its value's readings.
-_COMPUTED = {"date": Mapping, "time": Mapping, "duration": Real, "length": Real, "currency": str}
-"""The built-in rules whose scripts cannot be inverted, with the type of their values."""
-_MONEY = re.compile(r"(?:[A-Z]{3})?\d+\.\d\d")
 
 
 class _State(NamedTuple):
@@ -55,7 +49,7 @@ class SentenceFinder:
         }
         """The rules whose tags may read the words said within them."""
         self.arcs_by_state = cache(_arcs_by_state)
-        self._phrases_by_value = cache(self._list_phrases)
+        self.labels = SlotLabels(grammar)
         self._rule_fsa = cache(grammar.rule_fsa)
 
     def __call__(self, intent: str, slots: Mapping[str, object]) -> Fsa:
@@ -78,29 +72,6 @@ class SentenceFinder:
         cause = f"No sentence of the grammar was found to mean {intent} with the slots {dict(slots)}"
         raise K2garbError(cause, remedy="Correct the labels, add to the grammar, or give a transcript")
 
-    def phrases(self, name: str, value: object) -> set[Phrase]:
-        """Return the phrases that may give a slot this value, or one of its values."""
-        found: set[Phrase] = set()
-        for one in [value, *value] if isinstance(value, list) else [value]:
-            found.update(self._phrases_by_value(name).get(_comparable(one), ()))
-            found.update(self.stated_phrases(one))
-        return found
-
-    def stated_phrases(self, value: object) -> list[Phrase]:
-        """Return the value's readings as text, and the name of each computed rule that can have such a value."""
-        rules = [name for name, kind in _COMPUTED.items() if isinstance(value, kind) and not isinstance(value, bool)]
-        if isinstance(value, str) and not _MONEY.fullmatch(value):
-            rules = []
-        return [*spoken_variants(str(value), self.grammar.main_rule.language), *((BUILTIN + name,) for name in rules)]
-
-    def _list_phrases(self, name: str) -> dict[Hashable, list[Phrase]]:
-        by_value: dict[Hashable, list[Phrase]] = {}
-        for phrase in phrases_of(self.grammar.slot_phrases(name), _MAX_LISTED) or ():
-            for span in self.grammar.find_values(phrase):
-                if (span.name, span.start, span.end) == (name, 0, len(phrase)):
-                    by_value.setdefault(_comparable(span.value), []).append(phrase)
-        return by_value
-
 
 class _Walk:
     """The search for one meaning.
@@ -111,7 +82,7 @@ class _Walk:
     def __init__(self, finder: SentenceFinder, intent: str, slots: Mapping[str, object], follow_scripts: bool) -> None:
         self.finder, self.grammar = finder, finder.grammar
         self.intent, self.slots, self.follow_scripts = intent, slots, follow_scripts
-        self.phrases = {name: finder.phrases(name, value) for name, value in slots.items()}
+        self.phrases = {name: finder.labels.phrases(name, value) for name, value in slots.items()}
         self.next_words: dict[tuple[str, Phrase], set[str]] = {}
         for name, phrases in self.phrases.items():
             for phrase in phrases:
@@ -149,11 +120,11 @@ class _Walk:
     def _has_value(self, match: Match, name: str, words: Phrase) -> bool:
         wanted = self.slots[name]
         values, spans = wanted if isinstance(wanted, list) else [wanted], [s for s in match.spans if s.name == name]
-        if _comparable(match.slots[name]) == _comparable(wanted):
+        if comparable(match.slots[name]) == comparable(wanted):
             return True
         return len(spans) == len(values) and all(
-            _comparable(span.value) == _comparable(value)
-            or words[span.start : span.end] in self.finder.stated_phrases(value)
+            comparable(span.value) == comparable(value)
+            or words[span.start : span.end] in self.finder.labels.stated_phrases(value)
             for span, value in zip(spans, values, strict=True)
         )
 
@@ -223,13 +194,3 @@ def _arcs_by_state(net: Net) -> list[list[Arc]]:
     for arc in net.arcs:
         arcs[arc[0]].append(arc)
     return arcs
-
-
-def _comparable(value: object) -> Hashable:
-    if isinstance(value, Mapping):
-        return frozenset((name, _comparable(part)) for name, part in value.items())
-    if isinstance(value, list | tuple):
-        return tuple(map(_comparable, value))
-    if isinstance(value, Real) and not isinstance(value, bool):
-        value = str(float(value)).removesuffix(".0")
-    return " ".join(str(value).casefold().split())
