@@ -40,7 +40,7 @@ from k2garb.inputs.log_probs import read
 FAMILIES = {"parakeet": "subwords", "wav2vec2": "letters", "tdt": "transducers"}
 KINDS = get_args(Features)
 FOLDS = 5
-DECAY = 0.1
+DECAY, PRIOR_DECAY = 0.1, 20.0
 # Of a set's examples. These are made by the hundred, and are far rarer in use.
 WEIGHTS = {
     "near word": 0.15,
@@ -58,7 +58,7 @@ MAX_BIAS = 7.0  # Of a factor that every command has: the data are too few to sh
 AGAINST = {
     WordFeatures: "doubt noise in_slot shortness",
     DifferenceFeatures: "ratio peak log_peak sound_edits sound_distance added_sounds more_syllables in_slot "
-    "has_prefix has_suffix is_marked is_other_number",
+    "has_prefix has_suffix is_other_number",
     RivalFeatures: "posterior closeness noise",
     CommandFeatures: "shortness noise short_amid_talk short_in_noise",
 }
@@ -124,16 +124,19 @@ def log_probs(weights: np.ndarray, rows: np.ndarray, owners: np.ndarray, ceiling
     return np.minimum(np.bincount(owners, ceilings + log_expit(rows @ weights)), -1e-9)
 
 
-def fit(found: list[Example]) -> np.ndarray:
+def fit(found: list[Example], prior: np.ndarray | None = None) -> np.ndarray:
+    """The weights decay toward zero or, much more strongly, toward a prior."""
     (rows, owners, ceilings), right = as_arrays(found), np.array([example.is_right for example in found])
     share = np.array([example.weight for example in found])
     is_bias = np.array([name == "bias" for _, name in NAMES])
 
+    centre, decay = (0.0, DECAY * ~is_bias) if prior is None else (prior, PRIOR_DECAY)
+
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        log_prob, decayed = log_probs(weights, rows, owners, ceilings), weights * ~is_bias
-        total = -share @ np.where(right, log_prob, np.log(-np.expm1(log_prob))) + DECAY / 2 * decayed @ decayed
+        log_prob, offset = log_probs(weights, rows, owners, ceilings), weights - centre
+        total = -share @ np.where(right, log_prob, np.log(-np.expm1(log_prob))) + (decay * offset) @ offset / 2
         slope = share * np.where(right, -1.0, np.exp(log_prob) / -np.expm1(log_prob))
-        return total, rows.T @ (slope[owners] * expit(-rows @ weights)) + DECAY * decayed
+        return total, rows.T @ (slope[owners] * expit(-rows @ weights)) + decay * offset
 
     def highest(kind: type, name: str) -> float | None:
         is_capped = name == "bias" and kind is not DifferenceFeatures
@@ -149,14 +152,14 @@ def to_json(weights: np.ndarray) -> dict[str, dict[str, float]]:
     return regressions
 
 
-def cross_validate(found: list[Example]) -> np.ndarray:
+def cross_validate(found: list[Example], prior: np.ndarray | None) -> np.ndarray:
     """Print how the examples fare under weights that were fitted without their domain."""
     domains = [name for name, _ in Counter(example.trial.domain for example in found).most_common()]
     fold = np.array([domains.index(example.trial.domain) % FOLDS for example in found])
     probability, right = np.zeros(len(found)), np.array([example.is_right for example in found])
     for held in range(FOLDS):
         training, test = ([e for e, own in zip(found, fold, strict=True) if (own == held) == side] for side in (0, 1))
-        probability[fold == held] = np.exp(log_probs(fit(training), *as_arrays(test)))
+        probability[fold == held] = np.exp(log_probs(fit(training, prior), *as_arrays(test)))
     sets = np.array([example.trial.set for example in found])
     for name in sorted(set(sets)):
         good, bad = (probability[(sets == name) & (right == side)] >= Settings().threshold for side in (True, False))
@@ -178,9 +181,11 @@ def main(home_data: Path, work: Path, coffee_work: Path, home_work: Path) -> Non
         turns = search(thinned(own, every), load_model(MODELS[name]))
         found = [example for trial, turn in turns for example in examples(trial, turn, every)]
         print(f"{name}: {len(found)} commands")
-        cross_validate(found)
-        weights[family] = to_json(fit(found))
-    (Path(decoding.__file__).parent / WEIGHTS_FILE).write_text(json.dumps(weights, indent=1) + "\n")
+        prior = weights["subwords"] if family == "transducers" else None
+        cross_validate(found, prior)
+        weights[family] = fit(found, prior)
+    stored = {family: to_json(own) for family, own in weights.items()}
+    (Path(decoding.__file__).parent / WEIGHTS_FILE).write_text(json.dumps(stored, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -294,3 +294,10 @@ def test_a_faint_negation_is_never_taken_for_noise(recognize):
     log_probs[: len(speak(model, "don't")), model.tokens.blank] = -0.5
     result = Recognizer.from_grammar(GRAMMAR, model).recognize(log_softmax(log_probs))
     assert result.greedy.startswith("do") and result.status == "rejected"
+
+
+def test_a_question_is_not_taken_for_a_misheard_request(recognize):
+    assert recognize("could i lock the door").status == "accepted"
+    said = "should i lock the door"
+    result = Recognizer.from_grammar(GRAMMAR, recognize.model).recognize(speak(recognize.model, said, margin=5))
+    assert result.status == "rejected"

@@ -29,8 +29,10 @@ from k2garb.text.spoken import fold_accents
 MAX_DIFFERENT_WORDS = 12
 """A longer difference is other speech, and is not scored."""
 
+MAX_RATIO = 60.0
+"""No model's error has been seen to cost so much."""
+
 # Features are cut off here, so that the verifier is never asked about values far from those that it was fitted on.
-_MAX_RATIO = 60.0
 _MAX_PEAK = 25.0
 _MAX_EDITS = 12
 _MAX_SURPRISAL = 2.0
@@ -125,7 +127,9 @@ class Evidence:
         if is_unsafe(difference, self._greedy, locale, in_slot, is_harmless):
             return None
         mismatch = self.mismatch(first, stop, expected)
-        ratio, peak = min(max(mismatch.ratio, 0.0), _MAX_RATIO), min(max(mismatch.peak, 0.0), _MAX_PEAK)
+        if mismatch.ratio >= MAX_RATIO:
+            return None
+        ratio, peak = max(mismatch.ratio, 0.0), min(max(mismatch.peak, 0.0), _MAX_PEAK)
         sounds = pronunciations(expected, locale), pronunciations(greedy, locale)
         edits, own, other = phone_edits(*sounds), self._letters(expected), self._letters(greedy)
         is_longer = 2 < len(own) < len(other)
@@ -149,7 +153,6 @@ class Evidence:
             is_harmless=is_harmless,
             has_prefix=is_longer and other.endswith(own),
             has_suffix=is_longer and other.startswith(own),
-            is_marked=locale.negations.occur_in(added) or locale.restrictors.occur_in(added),
             is_other_number=locale.numbers.occur_in(added) or other_count,
         )
 

@@ -165,7 +165,9 @@ class _Check:
             in_slot = not self._slot_words.isdisjoint(expected)
             if not expected and self._has_meaning(other):  # "Or" is not a misheard "er".
                 difference = difference._replace(expected=())
-            if self._evidence.sounds_the_same(difference):
+            if not difference.expected and any(map(self._may_extend_a_value, other)):
+                yield self._factor(None, expected, other)
+            elif self._evidence.sounds_the_same(difference):
                 yield from (self._factor(self._evidence.word(position, in_slot), expected) for position in other)
             elif in_slot or not self._differs_in_articles(difference):
                 is_harmless = bool(difference.expected) and carrier.issuperset(expected)
@@ -173,7 +175,8 @@ class _Check:
 
     def _has_meaning(self, other: range) -> bool:
         locale, said = self._turn.locale, self._turn.greedy_texts[other.start : other.stop]
-        return any(words.occur_in(said) for words in (locale.links, locale.negations, locale.restrictors))
+        kinds = locale.links, locale.negations, locale.restrictors, locale.question_words
+        return any(words.occur_in(said) for words in kinds)
 
     def _carrier(self) -> list[PathWord]:
         """Return the command's first words, if they only carry the request, as "can I get a" does."""

@@ -46,7 +46,6 @@ class DifferenceFeatures(NamedTuple):
     :param familiarity: how common the expected words are. A model seldom misses a common word.
     :param is_harmless: whether the expected words are only harmless ones.
     :param has_prefix: whether the greedy words end with the expected ones, and ``has_suffix`` whether they start so.
-    :param is_marked: whether the greedy words add a negation or a restriction.
     """
 
     ratio: float
@@ -66,7 +65,6 @@ class DifferenceFeatures(NamedTuple):
     is_harmless: bool
     has_prefix: bool
     has_suffix: bool
-    is_marked: bool
     is_other_number: bool
 
 

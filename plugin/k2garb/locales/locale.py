@@ -39,6 +39,7 @@ class Locale:
     numbers: Phrases = field(default_factory=Phrases)
     not_dictated: Phrases = field(default_factory=Phrases)
     questions: Phrases = field(default_factory=Phrases)
+    question_words: Phrases = field(default_factory=Phrases)
     reporting: Phrases = field(default_factory=Phrases)
     prefixes: Phrases = field(default_factory=Phrases)
     reversing_prefixes: Phrases = field(default_factory=Phrases)

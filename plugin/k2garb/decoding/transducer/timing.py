@@ -19,6 +19,7 @@ from k2garb.text.compounds import regroup
 from k2garb.text.spoken import written_tokens
 
 _NEAR: Seconds = 0.5  # Two searches put the same word at most so far apart.
+_STOPS = (".", "?", "!", "...")
 _INSTANT: Seconds = 0.001
 _MISHEARD = 8  # The most greedy words in a row that are searched for a path's letters.
 _TALK = 3  # Words. Fewer may be a noise, which the verifier weighs.
@@ -50,7 +51,9 @@ class TimedText:
         self._ends: list[float] = []
         for frame, group in groupby(self._token_at, lambda index: emissions[index].frame):
             own = list(group)
-            last = min(frame + max(1, emissions[own[-1]].duration), len(edges[0])) - 1
+            ends_sentence = own[-1] + 1 < len(pieces) and pieces[own[-1] + 1] in _STOPS
+            duration = 1 if ends_sentence else max(1, emissions[own[-1]].duration)  # It would run into the pause.
+            last = min(frame + duration, len(edges[0])) - 1
             start = float(edges[0][frame])
             # A duration may run over a pause that the encoder did not get.
             end = min(float(edges[1][last]), start + float((edges[1] - edges[0])[frame : last + 1].sum()))
