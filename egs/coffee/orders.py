@@ -12,7 +12,8 @@ from k2garb.inputs.listing import read_inputs
 
 HERE = Path(__file__).parent
 GRAMMAR = HERE / "coffee.jsgf"
-MODELS = {"parakeet": "nvidia/parakeet-ctc-0.6b", "wav2vec2": "facebook/wav2vec2-base-960h"}
+CTC_MODELS = {"parakeet": "nvidia/parakeet-ctc-0.6b", "wav2vec2": "facebook/wav2vec2-base-960h"}
+MODELS = CTC_MODELS | {"tdt": "nvidia/parakeet-tdt-0.6b-v3"}
 NO_ORDERS = ("offtopic", "an4")
 
 Conditions = dict[str, list[Input]]

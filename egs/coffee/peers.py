@@ -15,7 +15,7 @@ import numpy as np
 from flashlight.lib.text import decoder as flashlight
 from flashlight.lib.text.decoder.kenlm import KenLM
 from flashlight.lib.text.dictionary import Dictionary
-from orders import GRAMMAR, HERE, MODELS, conditions, interval, publish, slots, snr
+from orders import CTC_MODELS, GRAMMAR, HERE, conditions, interval, publish, slots, snr
 from pocketsphinx import Decoder
 
 from k2garb import AcousticModel, Recognizer, load_grammar
@@ -101,8 +101,11 @@ def outcomes(system: System, cuts: list[Input]) -> list[bool]:
 def main(work: Path, folder: Path) -> None:
     (arpa, *_) = export_arpa(build_language(Config((GRAMMAR,), preset="slm2", options={"order": 3})), folder)
     systems = {}
-    for name in MODELS:
-        recognizer, tuning = Recognizer.from_grammar(GRAMMAR, MODELS[name], threads=1), conditions(work, name, "tune")
+    for name in CTC_MODELS:
+        recognizer, tuning = (
+            Recognizer.from_grammar(GRAMMAR, CTC_MODELS[name], threads=1),
+            conditions(work, name, "tune"),
+        )
         decoders = (lexicon_decoder(recognizer.model, arpa, *weights) for weights in WEIGHTS)
         systems[name, "k2garb"] = partial(ours, recognizer)
         systems[name, "flashlight"] = max(decoders, key=lambda each: sum(outcomes(each, tuning["kitchen6"])))
@@ -111,7 +114,7 @@ def main(work: Path, folder: Path) -> None:
 
     rows, lines = [], []
     for (model, name), system in systems.items():
-        data = conditions(work, model if model in MODELS else "parakeet", "report")
+        data = conditions(work, model if model in CTC_MODELS else "parakeet", "report")
         system(data["clean"][0])
         start = time.process_time()
         found = {"clean": outcomes(system, data["clean"])}

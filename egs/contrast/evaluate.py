@@ -18,6 +18,7 @@ from k2garb.experiments.sections import Exhibit, Table
 from k2garb.scoring import expected_calibration_error
 
 LANGUAGES = {"--grammar": Language.from_grammar, "build": lambda grammar: build_language(Config(), grammar)}
+COLUMNS = [(name, how) for name in MODELS for how in LANGUAGES if (name, how) != ("tdt", "build")]
 TO_ACCEPT = ("plain", "harmless", "repair")
 
 
@@ -93,22 +94,27 @@ def table(name: str, columns: dict[str, dict[str, str]]) -> Exhibit:
     )
 
 
+def publish(columns: dict[str, list[Outcome]]) -> None:
+    def tabulate(name: str, is_synthetic: bool, rows: Callable) -> Exhibit:
+        own = {c: [o for o in found if (o.trial.set == "contrast") == is_synthetic] for c, found in columns.items()}
+        return table(name, {column: shares(outcomes, rows) for column, outcomes in own.items()})
+
+    errors = table("calibration", {column: calibration(outcomes) for column, outcomes in columns.items()})
+    exhibits = [tabulate("synthetic", True, synthetic_rows), tabulate("real", False, real_rows), errors]
+    findings = Findings({exhibit.name: exhibit for exhibit in exhibits}, {})
+    print(findings)
+    findings.update(Path(__file__).parent / "RESULTS.md")
+
+
 @click.command()
 @click.option("--work", type=Path, default=Path(__file__).parent)
 @click.option("--coffee-work", type=Path, default=EGS / "coffee", help="The coffee recipe's, after its stage 2.")
 def main(work: Path, coffee_work: Path) -> None:
-    synthetic, real, errors = {}, {}, {}
-    for name, model in MODELS.items():
+    columns = {}
+    for name, how in COLUMNS:
         own = trials(work, coffee_work, name, "report")
-        for how, make_language in LANGUAGES.items():
-            outcomes, column = list(decode(own, model, make_language)), f"{name}, {how}"
-            synthetic[column] = shares([each for each in outcomes if each.trial.set == "contrast"], synthetic_rows)
-            real[column] = shares([each for each in outcomes if each.trial.set != "contrast"], real_rows)
-            errors[column] = calibration(outcomes)
-    exhibits = [table("synthetic", synthetic), table("real", real), table("calibration", errors)]
-    findings = Findings({exhibit.name: exhibit for exhibit in exhibits}, {})
-    print(findings)
-    findings.update(Path(__file__).parent / "RESULTS.md")
+        columns[f"{name}, {how}"] = list(decode(own, MODELS[name], LANGUAGES[how]))
+    publish(columns)
 
 
 if __name__ == "__main__":
