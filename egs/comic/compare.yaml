@@ -10,12 +10,10 @@ subsets:
   B: {database: B, silent: false}
   B-gram: {database: B, coverage: in}
   C: {database: C}
-  grammatical: {database: [A, B, C], coverage: in}
-  other: {database: [A, B, C], coverage: out}
-  off-topic: {database: [A, B, C], off_topic: true}
-  silent: {database: [A, B, C], silent: true}
-  tune-gram: {database: tune, coverage: in}
-  tune-other: {database: tune, coverage: out}
+  grammatical: {coverage: in}
+  other: {coverage: out}
+  off-topic: {off_topic: true}
+  silent: {silent: true}
 
 systems:
   default: &grammars
@@ -60,10 +58,6 @@ tables:
     figures: [understanding.command_accuracy, understanding.wrong_accepts]
   off-topic: {systems: *understanding, subsets: off-topic, figures: understanding.false_accepts}
   silence: {<<: *words, subsets: silent, figures: nist.insertions}
-  tuning:
-    systems: *understanding
-    subsets: [tune-gram, tune-other]
-    figures: [transcript.wer, understanding.command_accuracy, understanding.slot_recall, understanding.slot_precision]
 
 analyses:
   corpus: {by: database}

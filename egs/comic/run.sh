@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 stage=${stage:-1} work=$(mkdir -p "${work:-$here}" && cd "${work:-$here}" && pwd)
 
 if ((stage <= 1)); then
-  python "$here/simulate.py" "$work/data/script.jsonl"
+  python "$here/simulate.py" "$work/data/script.jsonl" A B C
   python "$here/synthesize.py" "$work/data/script.jsonl" "$work/data/turns.jsonl"
   k2garb corpus prepare "$work/data/turns.jsonl" -o "$work/data"
 fi

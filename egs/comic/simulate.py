@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from k2garb.manifests.jsonl import Entry, write_manifest
 
 USERS = yaml.safe_load((Path(__file__).parent / "users.yaml").read_text())
 DATABASES = {"A": ("naive", 6), "B": ("naive", 11), "C": ("expert", 4), "tune": ("naive", 6)}
-"""Each database's kind of user, and its number of dialogues. One expert has all of C's."""
+"""Each database's kind of user, and its number of dialogues. One expert has all of C's, and `tune` is untested."""
 
 OFF_TOPIC, GLOBAL, FREE, OPENER, HESITATION = 0.1, 0.08, 0.3, 0.08, 0.15
 
@@ -44,8 +44,9 @@ def pen(kind: str, chance: random.Random) -> Entry:
     return {"type": "draw" if kind == "draw" else "point", "target": chance.choice(USERS["targets"][kind])}
 
 
-def turns() -> Iterator[Entry]:
-    for database, (expertise, dialogues) in DATABASES.items():
+def turns(databases: Iterable[str]) -> Iterator[Entry]:
+    for database in databases:
+        expertise, dialogues = DATABASES[database]
         for number in range(1, dialogues + 1):
             dialogue = f"{database}{number:02}"
             chance = random.Random(dialogue)
@@ -65,8 +66,9 @@ def turns() -> Iterator[Entry]:
 
 @click.command()
 @click.argument("script", type=Path)
-def main(script: Path) -> None:
-    write_manifest(script, turns())
+@click.argument("databases", type=click.Choice(list(DATABASES)), nargs=-1, required=True)
+def main(script: Path, databases: tuple[str, ...]) -> None:
+    write_manifest(script, turns(databases))
 
 
 if __name__ == "__main__":
