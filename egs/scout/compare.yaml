@@ -30,12 +30,11 @@ systems:
   merged: {<<: *text, grammar: robot.jsgf, merge: ngrams}
 
 tables:
-  correct: &paper
+  scorings: &paper
     systems: [Grammar, SLM1+G, SLM1, SLM2]
     subsets: [all, grammatical]
-    figures: nist.word_correct
-    baseline: SLM1
-  scorings: {<<: *paper, figures: [garb.word_correct, nist.word_accuracy, garb.word_accuracy]}
+    figures: [garb.word_correct, nist.word_accuracy, garb.word_accuracy]
+  correct: {<<: *paper, figures: nist.word_correct, baseline: SLM1}
   perplexity:
     systems: [SLM1+G, SLM1, SLM2]
     subsets: [all, grammatical]
