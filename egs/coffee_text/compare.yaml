@@ -2,6 +2,7 @@ variables: {work: .}
 models:
   wav2vec2: ${work}/exp/wav2vec2/cuts.jsonl.gz
   parakeet: ${work}/exp/parakeet/cuts.jsonl.gz
+test: ${work}/data/orders.jsonl.gz
 
 systems:
   grammar: {grammar: ../coffee/coffee.jsgf, lm: grammar}
@@ -12,5 +13,7 @@ systems:
   draw 4: {<<: *examples, text: "${work}/data/examples-4.txt"}
 
 tables:
-  slots:
+  parakeet: &commands
+    models: parakeet
     figures: [understanding.command_accuracy, understanding.false_rejects, understanding.wrong_accepts]
+  wav2vec2: {<<: *commands, models: wav2vec2}
