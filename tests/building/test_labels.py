@@ -95,6 +95,13 @@ def test_a_label_that_the_others_contradict_is_reported_and_not_used(text, inten
     assert reported.startswith("a:10: ") and problem in reported and len(labelled.turns) == 9
 
 
+def test_slots_may_change_places_where_their_values_tell_them_apart():
+    rows = [(f"rain for {city} at noon", {"city": city, "time": "noon"}) for city in ("rome", "oslo", "lima")]
+    rows.append(("rain for noon at oslo", {"city": "oslo", "time": "noon"}))
+    labelled = labelled_text([Label(text, "ask", slots, Place("a")) for text, slots in rows], None, Classes(), "en")
+    assert (len(labelled.turns), labelled.problems) == (4, [])
+
+
 def test_a_slot_that_the_grammar_names_otherwise_is_reported(write):
     rule = "public <book> = travel from <c> {origin} to <c> {dest}; <c> = leeds | york | hull;"
     labels = [Label(*row, Place("a", n)) for n, row in enumerate(TRIPS, 1)]

@@ -90,8 +90,16 @@ def _swapped_roles(turns: Sequence[LabelledTurn]) -> Iterator[_Slip]:
     def names(turn: LabelledTurn) -> tuple[str, ...]:
         return tuple(span.name for span in turn.spans)
 
+    uses = Counter((span.name, turn.words[span.start : span.end]) for turn in turns for span in turn.spans)
+
+    def is_told_by_values(turn: LabelledTurn, usual: LabelledTurn) -> bool:
+        """Whether a value has had only its own slot elsewhere, as "breakfast" is a time wherever it stands."""
+        said = (turn.words[span.start : span.end] for span in turn.spans)
+        pairs = zip(said, names(turn), names(usual), strict=True)
+        return any(uses[own, value] > 1 and not uses[other, value] for value, own, other in pairs)
+
     for number, usual, count in _outvoted(turns, wording, names):
-        if count >= _OUTVOTED:
+        if count >= _OUTVOTED and not is_told_by_values(turns[number], usual):
             yield number, f"Other turns with this wording have their slots in the order {', '.join(names(usual))}"
 
 
