@@ -33,6 +33,8 @@ def test_a_sign_is_said(language, written, usual):
     [
         ("en", "1 1/2", "one and a half", True),
         ("en", "00:30", "twelve thirty a m", True),
+        ("en", "at 4.30.", "at four thirty", True),
+        ("en", "to 1.50", "to one fifty", False),
         ("it", "7.30", "sette e trenta", True),
         ("cs", "21", "jednadvacet", True),
         ("fr", "20:05", "vingt cinq", False),

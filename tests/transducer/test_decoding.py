@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import string
 
 import numpy as np
 import pytest
@@ -134,6 +135,17 @@ def test_a_short_word_beats_a_path_of_blanks():
     frames = written("on")
     frames[2, [0, PIECES.index("▁on"), PIECES.index("▁the")]] = 13.9, 12, 14
     assert recognizer("public <do> = on;", reject=False).recognize(frames).text == "on"
+
+
+def test_spelt_letters_are_not_garbage():
+    letters = recognizer(f"public <name> = ({' | '.join(string.ascii_lowercase)})+;")
+    assert [letters.recognize(written("L E W I S", doubt)).text for doubt in (None, {"W": "V"})] == ["l e w i s"] * 2
+
+
+def test_a_command_in_another_script_is_read_in_the_grammars():
+    switch = recognizer("public <do> = on;")
+    near, far = switch.recognize([written("да", {"да": "▁on"}), written("да")])
+    assert (near.greedy, near.intent, far.greedy, far.intent) == ("on", "do", "да", None)
 
 
 def test_it_can_be_pickled(home):

@@ -52,6 +52,8 @@ _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # Or "20,5" would be re
 _COMPARISON = re.compile(r"[<>≤≥] ?(?=[-$£€\d][^>]*$)")
 _COMPARED = re.compile(r"[<>≤≥] (?=[-$£€]?\d)\S+|\S+")
 _DASH = re.compile(r"^[‐‑‒–](?=[$£€]?\d)")  # Word processors put one for a minus sign.
+_BEFORE_A_TIME = ("at", "until", "till")
+_DOTTED_TIME = re.compile(r"([01]?\d|2[0-3])\.([0-5]\d)[.,?!]?")
 _CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{2,6}")
 _SAME = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "´": "'", "`": "'", "−": "-", "\xad": None})
 
@@ -113,6 +115,8 @@ def variants_of_each(tokens: Sequence[str], language: str = "en") -> list[tuple[
             found[index] = tuple(dict.fromkeys((*found[index], *_split(unit))))
         elif token[0].isdigit() and before.lower() == "no.":
             found[index - 1] += (("number",),)
+        elif before.lower() in _BEFORE_A_TIME and (time := _DOTTED_TIME.fullmatch(token)):
+            found[index] += _token_variants(f"{time[1]}:{time[2]}", language)
         elif before.isdigit() and token in FRACTIONS:
             found[index] += (("and", *_split(FRACTIONS[token])[-1]),)
     return found

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from k2garb.acoustic.transducer.joint import Joint, Prefix, Request, Search, Trellis
+from k2garb.arrays import Array
 
 
 class Emission(NamedTuple):
@@ -20,13 +23,20 @@ class Emission(NamedTuple):
     log_prob: float = 0.0
 
 
-def greedy_search(trellis: Trellis, joint: Joint) -> Search[list[Emission]]:
-    """Take the likeliest token and duration at each step."""
+def greedy_search(trellis: Trellis, joint: Joint, is_barred: Array | None = None) -> Search[list[Emission]]:
+    """Take the likeliest token and duration at each step.
+
+    :param is_barred: the tokens in whose place the likeliest other one but blank is taken.
+    """
     emissions: list[Emission] = []
     prefix, frame, symbols, log_prob = trellis.root, 0, 0, 0.0
     while frame < len(trellis.vectors):
         (row,) = yield Request(trellis, [prefix], frame)
         token = int(row.tokens.argmax())
+        if is_barred is not None and is_barred[token]:
+            allowed = np.where(is_barred, -np.inf, row.tokens)
+            allowed[joint.blank] = -np.inf
+            token = int(allowed.argmax())
         duration = joint.durations[row.durations.index(max(row.durations))]
         log_prob, symbols = log_prob + float(row.tokens[token]), symbols + 1
         if token == joint.blank or symbols == joint.symbols_per_frame:

@@ -9,7 +9,6 @@ import numpy as np
 from k2garb.acoustic import TransducerModel
 from k2garb.acoustic.languages import spoken_languages
 from k2garb.acoustic.transducer.frames import Encoded
-from k2garb.acoustic.transducer.greedy import greedy_search
 from k2garb.acoustic.transducer.joint import Search, Trellis
 from k2garb.acoustic.transducer.model import require_ctc
 from k2garb.arrays import Array
@@ -17,8 +16,9 @@ from k2garb.decoding.decision import decide
 from k2garb.decoding.decoder import Decoder, may_have_rivals
 from k2garb.decoding.hypothesis import Hypothesis, PathWord, Rival, texts
 from k2garb.decoding.nbest import alternative
-from k2garb.decoding.transducer.doubts import find_doubts
+from k2garb.decoding.transducer.doubts import find_doubts, unsure_words
 from k2garb.decoding.transducer.other_language import other_language
+from k2garb.decoding.transducer.other_script import foreign_tokens, greedy_in_script
 from k2garb.decoding.transducer.scorer import TransducerScorer
 from k2garb.decoding.transducer.timing import TimedText, on_greedy_times, spoken_greedy, with_boundary_garbage
 from k2garb.decoding.turn import TurnContext
@@ -32,7 +32,7 @@ from k2garb.locales.sounds import homophones
 from k2garb.result import Result
 from k2garb.search.transducer.beam import Beam, BeamSearch, Found
 from k2garb.search.transducer.nearest import nearest_path
-from k2garb.search.transducer.reader import Reader
+from k2garb.search.transducer.reader import Reader, TextWord
 from k2garb.settings import GraphSettings, Settings
 from k2garb.tokens.lexicon import Lexicon
 from k2garb.tokens.tokens import Tokens
@@ -69,6 +69,7 @@ class TransducerDecoder(Decoder):
         self._letters = known.get(locale) or known.setdefault(locale, Letters(model.tokens, locale))
         self._lexicon = language.lexicon if language.is_ngram else self._with_homophones(language.fsa.symbols)
         self._vocabulary = frozenset(language.fsa.symbols)
+        self._is_foreign = foreign_tokens(self._letters.written, language.fsa.symbols)
         self._graph = compile_letters(language.fsa, self._letters, settings, self._lexicon, language.places)
 
     @property
@@ -121,27 +122,33 @@ class TransducerDecoder(Decoder):
         """Greedy text that is all the grammar's, and sure of each word, needs no beam."""
         model, language = self.model, self.language
         trellis, edges = Trellis(encoded.vectors, model.tokens.blank), _edges(encoded.clock, model.frame_shift)
-        greedy = TimedText((yield from greedy_search(trellis, model.joint)), self._letters.written, edges)
+        emissions = yield from greedy_in_script(trellis, model.joint, self._letters.written, self._is_foreign)
+        greedy = TimedText(emissions, self._letters.written, edges)
         if not greedy.text.strip():
             return Hypothesis([], []), []
-        reader = self._reader(settings)
-        cursor = reader.start()
-        for emission in greedy.emissions:
-            cursor = reader.after(cursor, emission.prefix.token)
-        words, _ = reader.finished(cursor) or ([], 0.0)
         is_one_best = not language.is_ngram and settings.nbest == 1
-        if words and is_one_best and all(word.role == Role.WORD for word in words):
+        words = self._as_sentence(greedy, settings) if is_one_best else []
+        if words:
             hypothesis = self._hypothesis(trellis, greedy, [Entry(greedy.path_words(words), 0.0)])
             if not may_have_rivals(hypothesis):
                 return hypothesis, []
 
         if is_one_best and settings.garbage:
-            found = yield from self._revised(trellis, greedy, reader, settings)
+            found = yield from self._revised(trellis, greedy, bool(words), settings)
         else:
-            found = yield from self._paths(trellis, reader, settings)
+            found = yield from self._paths(trellis, self._reader(settings), settings)
         nbest = self._nbest(found, edges, settings)
         hypothesis = self._hypothesis(trellis, greedy, nbest, settings.garbage)
         return hypothesis, [Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
+
+    def _as_sentence(self, greedy: TimedText, settings: Settings) -> list[TextWord]:
+        """Return the grammar's words if they are the whole text, though garbage may cost less, as for spelt letters."""
+        reader = self._reader(settings, Role.WORD)
+        cursor = reader.start()
+        for emission in greedy.emissions:
+            cursor = reader.after(cursor, emission.prefix.token)
+        words, _ = reader.finished(cursor) or ([], 0.0)
+        return words
 
     def _reader(self, settings: Settings, last_role: Role = Role.OUTER) -> Reader:
         beam = settings.search_beam / 2 if self.language.is_ngram else settings.search_beam
@@ -150,10 +157,16 @@ class TransducerDecoder(Decoder):
     def _beam_search(self, trellis: Trellis, reader: Reader, beam: Beam, settings: Settings) -> BeamSearch:
         return BeamSearch(trellis, self.model.joint, reader, beam, settings.blank_penalty / LETTERS_PER_TOKEN)
 
-    def _revised(self, trellis: Trellis, greedy: TimedText, reader: Reader, settings: Settings) -> Search[list[Found]]:
+    def _revised(
+        self, trellis: Trellis, greedy: TimedText, is_sentence: bool, settings: Settings
+    ) -> Search[list[Found]]:
         """Search only where the greedy text is in doubt. If garbage crowds a sentence out, search again without it."""
         written = greedy.written_words(self.language.locale)
-        doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
+        if is_sentence:
+            reader, doubts = self._reader(settings, Role.WORD), unsure_words(written)
+        else:
+            reader = self._reader(settings)
+            doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
         tokens = [
             range(written[words.start].first, written[words.stop - 1].stop) for words in doubts.stretches if words
         ]

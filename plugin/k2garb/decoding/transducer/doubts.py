@@ -62,10 +62,19 @@ def find_doubts(written: Sequence[WrittenWord], graph: LetterGraph, vocabulary: 
     doubted = list(map(is_in_doubt, range(len(written))))
     for index, word in enumerate(written[:-1]):
         doubted[index] |= len(word.text) <= _SHORT and bool(is_edited[bounds[index + 1] : bounds[index + 2]].any())
-    # The word after a doubt is searched too, since its likelihood depends on what came before it.
-    searched = groupby(range(len(written)), lambda index: any(doubted[max(0, index - 1) : index + 1]))
+    return Doubts(_stretches(doubted), True)
+
+
+def unsure_words(written: Sequence[WrittenWord]) -> Doubts:
+    """Return the doubts of a text that is all the grammar's."""
+    return Doubts(_stretches([len(written) <= _FEW or word.log_prob < _SURE for word in written]), False)
+
+
+def _stretches(doubted: Sequence[bool]) -> list[range]:
+    """The word after a doubt is searched too, since its likelihood depends on what came before it."""
+    searched = groupby(range(len(doubted)), lambda index: any(doubted[max(0, index - 1) : index + 1]))
     runs = [list(group) for is_searched, group in searched if is_searched]
-    return Doubts([range(run[0], run[-1] + 1) for run in runs], True)
+    return [range(run[0], run[-1] + 1) for run in runs]
 
 
 def _spoken(previous: str, word: str, vocabulary: Container[str], locale: str) -> str:

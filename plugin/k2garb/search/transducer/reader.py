@@ -213,5 +213,5 @@ def _labels(letters: Letters, text: str) -> Array:
 
 @lru_cache(maxsize=1 << 14)
 def readings(previous: str, word: str, locale: str) -> Sequence[tuple[str, ...]]:
-    """Return the ways to say a written word, the usual one first. A figure before it may make it a unit."""
-    return variants_of_each([previous, word] if has_figure(previous) else [word], locale)[-1]
+    """Return the ways to say a written word, the usual one first. The word before may make it a unit or a time."""
+    return variants_of_each([previous, word] if previous and has_figure(previous + word) else [word], locale)[-1]
