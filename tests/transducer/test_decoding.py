@@ -140,6 +140,7 @@ def test_a_short_word_beats_a_path_of_blanks():
 def test_spelt_letters_are_not_garbage():
     letters = recognizer(f"public <name> = ({' | '.join(string.ascii_lowercase)})+;")
     assert [letters.recognize(written("L E W I S", doubt)).text for doubt in (None, {"W": "V"})] == ["l e w i s"] * 2
+    assert letters.recognize(written("M-E-L-V-I-N")).text == "m e l v i n"
 
 
 def test_a_command_in_another_script_is_read_in_the_grammars():

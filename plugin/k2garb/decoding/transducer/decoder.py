@@ -1,6 +1,7 @@
 """From a transducer's frames to results, for one language."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -20,7 +21,13 @@ from k2garb.decoding.transducer.doubts import find_doubts, unsure_words
 from k2garb.decoding.transducer.other_language import other_language
 from k2garb.decoding.transducer.other_script import foreign_tokens, greedy_in_script
 from k2garb.decoding.transducer.scorer import TransducerScorer
-from k2garb.decoding.transducer.timing import TimedText, on_greedy_times, spoken_greedy, with_boundary_garbage
+from k2garb.decoding.transducer.timing import (
+    TimedText,
+    WrittenWord,
+    on_greedy_times,
+    spoken_greedy,
+    with_boundary_garbage,
+)
 from k2garb.decoding.turn import TurnContext
 from k2garb.fsa.fsa import Fsa
 from k2garb.garbage.models import BestToken, GarbageModel
@@ -77,10 +84,11 @@ class TransducerDecoder(Decoder):
         return self._graph.graph.fsa
 
     def _with_homophones(self, words: Iterable[str]) -> Lexicon:
-        """A model may write "for" for "four". One that is a word of the language too stands only for itself."""
+        """A model may write "for" for "four". One that the language has too, whole or spelt, stands only for itself."""
         known, locale, lexicon = set(words), find_locale(self.language.locale), dict(self.language.lexicon)
         for word in known:
-            others = [other for other in homophones(word, locale) if other not in known and self._letters.spell(other)]
+            others = [other for other in homophones(word, locale) if self._letters.spell(other)]
+            others = [other for other in others if other not in known and not known.issuperset(other.replace("'", ""))]
             if others:
                 lexicon[word] = [*lexicon.get(word, ()), *others]
         return lexicon
@@ -115,7 +123,8 @@ class TransducerDecoder(Decoder):
 
     def _language_reason(self, turn: TurnContext) -> str | None:
         code = turn.locale.code
-        other = other_language(turn.greedy_texts, code, spoken_languages(self.model.name or ""))
+        words = [word for word in turn.greedy_texts if len(word) > 1 and word not in self._vocabulary]
+        other = other_language(words, code, spoken_languages(self.model.name or ""))
         return other and f"another language: the speech seems to be in {other!r}, and the locale is {code!r}"
 
     def _search(self, encoded: Encoded, settings: Settings) -> Search[tuple[Hypothesis, list[Entry]]]:
@@ -133,8 +142,10 @@ class TransducerDecoder(Decoder):
             if not may_have_rivals(hypothesis):
                 return hypothesis, []
 
-        if is_one_best and settings.garbage:
-            found = yield from self._revised(trellis, greedy, bool(words), settings)
+        if words and settings.garbage:
+            found = yield from self._rivals(trellis, greedy, words, settings)
+        elif is_one_best and settings.garbage:
+            found = yield from self._revised(trellis, greedy, settings)
         else:
             found = yield from self._paths(trellis, self._reader(settings), settings)
         nbest = self._nbest(found, edges, settings)
@@ -157,19 +168,22 @@ class TransducerDecoder(Decoder):
     def _beam_search(self, trellis: Trellis, reader: Reader, beam: Beam, settings: Settings) -> BeamSearch:
         return BeamSearch(trellis, self.model.joint, reader, beam, settings.blank_penalty / LETTERS_PER_TOKEN)
 
-    def _revised(
-        self, trellis: Trellis, greedy: TimedText, is_sentence: bool, settings: Settings
+    def _rivals(
+        self, trellis: Trellis, greedy: TimedText, words: Sequence[TextWord], settings: Settings
     ) -> Search[list[Found]]:
+        """Search around the unsure words of a sentence. Each spelt letter earns a whole token's reward."""
+        written, length = greedy.written_words(self.language.locale), fmean(len(word.text) for word in words)
+        bonus = settings.blank_penalty / (min(length, LETTERS_PER_TOKEN) if len(words) > 2 else LETTERS_PER_TOKEN)
+        reader, beam = self._reader(settings, Role.WORD), Beam(_WIDTH, settings.search_beam / 2)
+        search = BeamSearch(trellis, self.model.joint, reader, beam, bonus)
+        found = yield from search.revise(greedy.emissions, _tokens(unsure_words(written), written), reader)
+        return _with_words(found) or (yield from self._revised(trellis, greedy, settings))
+
+    def _revised(self, trellis: Trellis, greedy: TimedText, settings: Settings) -> Search[list[Found]]:
         """Search only where the greedy text is in doubt. If garbage crowds a sentence out, search again without it."""
-        written = greedy.written_words(self.language.locale)
-        if is_sentence:
-            reader, doubts = self._reader(settings, Role.WORD), unsure_words(written)
-        else:
-            reader = self._reader(settings)
-            doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
-        tokens = [
-            range(written[words.start].first, written[words.stop - 1].stop) for words in doubts.stretches if words
-        ]
+        written, reader = greedy.written_words(self.language.locale), self._reader(settings)
+        doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
+        tokens = _tokens(doubts.stretches, written)
 
         def search(own: Reader, width: int) -> Search[list[Found]]:
             beam = Beam(width, settings.search_beam / 2)
@@ -227,6 +241,10 @@ class TransducerDecoder(Decoder):
         words = Fsa.from_arcs([(i, i + 1, word, 0.0) for i, word in enumerate(sentence)], {len(sentence): 0.0})
         graph = compile_letters(words, self._letters, _SENTENCE, self._lexicon)
         return Reader(graph, self.language.locale, np.inf, graph.graph.fsa.num_states)
+
+
+def _tokens(stretches: Sequence[range], written: Sequence[WrittenWord]) -> list[range]:
+    return [range(written[words.start].first, written[words.stop - 1].stop) for words in stretches if words]
 
 
 def _with_words(found: list[Found]) -> list[Found]:

@@ -65,9 +65,9 @@ def find_doubts(written: Sequence[WrittenWord], graph: LetterGraph, vocabulary: 
     return Doubts(_stretches(doubted), True)
 
 
-def unsure_words(written: Sequence[WrittenWord]) -> Doubts:
-    """Return the doubts of a text that is all the grammar's."""
-    return Doubts(_stretches([len(written) <= _FEW or word.log_prob < _SURE for word in written]), False)
+def unsure_words(written: Sequence[WrittenWord]) -> list[range]:
+    """Return the stretches to search in a text that is all the grammar's."""
+    return _stretches([len(written) <= _FEW or word.log_prob < _SURE for word in written])
 
 
 def _stretches(doubted: Sequence[bool]) -> list[range]:
