@@ -1,7 +1,6 @@
 """From a transducer's frames to results, for one language."""
 
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,13 +16,12 @@ from k2garb.decoding.decision import decide
 from k2garb.decoding.decoder import Decoder, may_have_rivals
 from k2garb.decoding.hypothesis import Hypothesis, PathWord, Rival, texts
 from k2garb.decoding.nbest import alternative
-from k2garb.decoding.transducer.doubts import find_doubts, unsure_words
 from k2garb.decoding.transducer.other_language import other_language
 from k2garb.decoding.transducer.other_script import foreign_tokens, greedy_in_script
+from k2garb.decoding.transducer.passes import Passes
 from k2garb.decoding.transducer.scorer import TransducerScorer
 from k2garb.decoding.transducer.timing import (
     TimedText,
-    WrittenWord,
     on_greedy_times,
     spoken_greedy,
     with_boundary_garbage,
@@ -32,21 +30,19 @@ from k2garb.decoding.turn import TurnContext
 from k2garb.fsa.fsa import Fsa
 from k2garb.garbage.models import BestToken, GarbageModel
 from k2garb.graph.arcs import Role
-from k2garb.graph.letters import LETTERS_PER_TOKEN, Letters, compile_letters
+from k2garb.graph.letters import Letters, compile_letters
 from k2garb.language.language import Language
 from k2garb.locales import find_locale
 from k2garb.locales.sounds import homophones
 from k2garb.result import Result
-from k2garb.search.transducer.beam import Beam, BeamSearch, Found
+from k2garb.search.transducer.beam import Found
 from k2garb.search.transducer.nearest import nearest_path
-from k2garb.search.transducer.reader import Reader, TextWord
+from k2garb.search.transducer.reader import Reader
 from k2garb.settings import GraphSettings, Settings
 from k2garb.tokens.lexicon import Lexicon
 from k2garb.tokens.tokens import Tokens
 
-_WIDTH = 4
 _TOGETHER = 16  # Utterances whose searches share the networks' calls.
-_LAST_RESORT = Beam(width=12, threshold=100.0, lookahead=2.0)
 _SENTENCE = GraphSettings(garbage=False)
 
 _LETTERS: WeakKeyDictionary[Tokens, dict[str, Letters]] = WeakKeyDictionary()
@@ -101,8 +97,9 @@ class TransducerDecoder(Decoder):
     def warm_up(self, settings: Settings) -> None:
         """Load what only a doubtful or a rejected turn needs."""
         trellis = Trellis(np.zeros((1, self.model.encoder_size), np.float32), self.model.tokens.blank)
-        search = self._beam_search(trellis, reader := self._reader(settings), _LAST_RESORT, settings)
-        self.model.joint.run([search.run(trellis.root, range(1))])
+        passes = Passes(trellis, self.model.joint, self._graph, self.language, settings)
+        self.model.joint.run([passes.over_all_frames()])
+        reader = Reader(self._graph, self.language.locale, settings.search_beam, settings.max_active_states)
         reader.after(reader.start(), int(self._letters.lengths.argmax()))
         if settings.garbage and not self.language.is_ngram:
             nearest_path(self._graph, np.zeros(1, np.int32))
@@ -135,78 +132,20 @@ class TransducerDecoder(Decoder):
         greedy = TimedText(emissions, self._letters.written, edges)
         if not greedy.text.strip():
             return Hypothesis([], []), []
+        passes, found = Passes(trellis, model.joint, self._graph, language, settings), list[Found]()
         is_one_best = not language.is_ngram and settings.nbest == 1
-        words = self._as_sentence(greedy, settings) if is_one_best else []
-        if words:
+        if is_one_best and (words := passes.as_sentence(greedy)):
             hypothesis = self._hypothesis(trellis, greedy, [Entry(greedy.path_words(words), 0.0)])
             if not may_have_rivals(hypothesis):
                 return hypothesis, []
-
-        if words and settings.garbage:
-            found = yield from self._rivals(trellis, greedy, words, settings)
-        elif is_one_best and settings.garbage:
-            found = yield from self._revised(trellis, greedy, settings)
-        else:
-            found = yield from self._paths(trellis, self._reader(settings), settings)
+            found = yield from passes.among_sentences(greedy, words)
+        if not found and is_one_best and settings.garbage:
+            found = yield from passes.where_in_doubt(greedy, self._vocabulary)
+        elif not found:
+            found = yield from passes.over_all_frames()
         nbest = self._nbest(found, edges, settings)
         hypothesis = self._hypothesis(trellis, greedy, nbest, settings.garbage)
         return hypothesis, [Entry(on_greedy_times(words, hypothesis.greedy), cost) for words, cost in nbest]
-
-    def _as_sentence(self, greedy: TimedText, settings: Settings) -> list[TextWord]:
-        """Return the grammar's words if they are the whole text, though garbage may cost less, as for spelt letters."""
-        reader = self._reader(settings, Role.WORD)
-        cursor = reader.start()
-        for emission in greedy.emissions:
-            cursor = reader.after(cursor, emission.prefix.token)
-        words, _ = reader.finished(cursor) or ([], 0.0)
-        return words
-
-    def _reader(self, settings: Settings, last_role: Role = Role.OUTER) -> Reader:
-        beam = settings.search_beam / 2 if self.language.is_ngram else settings.search_beam
-        return Reader(self._graph, self.language.locale, beam, settings.max_active_states, last_role)
-
-    def _beam_search(self, trellis: Trellis, reader: Reader, beam: Beam, settings: Settings) -> BeamSearch:
-        return BeamSearch(trellis, self.model.joint, reader, beam, settings.blank_penalty / LETTERS_PER_TOKEN)
-
-    def _rivals(
-        self, trellis: Trellis, greedy: TimedText, words: Sequence[TextWord], settings: Settings
-    ) -> Search[list[Found]]:
-        """Search around the unsure words of a sentence. Each spelt letter earns a whole token's reward."""
-        written, length = greedy.written_words(self.language.locale), fmean(len(word.text) for word in words)
-        bonus = settings.blank_penalty / (min(length, LETTERS_PER_TOKEN) if len(words) > 2 else LETTERS_PER_TOKEN)
-        reader, beam = self._reader(settings, Role.WORD), Beam(_WIDTH, settings.search_beam / 2)
-        search = BeamSearch(trellis, self.model.joint, reader, beam, bonus)
-        found = yield from search.revise(greedy.emissions, _tokens(unsure_words(written), written), reader)
-        return _with_words(found) or (yield from self._revised(trellis, greedy, settings))
-
-    def _revised(self, trellis: Trellis, greedy: TimedText, settings: Settings) -> Search[list[Found]]:
-        """Search only where the greedy text is in doubt. If garbage crowds a sentence out, search again without it."""
-        written, reader = greedy.written_words(self.language.locale), self._reader(settings)
-        doubts = find_doubts(written, self._graph, self._vocabulary, self.language.locale)
-        tokens = _tokens(doubts.stretches, written)
-
-        def search(own: Reader, width: int) -> Search[list[Found]]:
-            beam = Beam(width, settings.search_beam / 2)
-            return self._beam_search(trellis, own, beam, settings).revise(greedy.emissions, tokens, reader)
-
-        found = _with_words((yield from search(reader, _WIDTH)))
-        if doubts.expects_sentence and not _has_sentence(found):
-            known = {one.emissions[-1].prefix for one in found if one.emissions}
-            more = yield from search(self._reader(settings, Role.WILDCARD), 2 * _WIDTH)
-            found += [one for one in more if one.emissions and one.emissions[-1].prefix not in known]
-        return sorted(_with_words(found), key=lambda one: one.cost)
-
-    def _paths(self, trellis: Trellis, reader: Reader, settings: Settings) -> Search[list[Found]]:
-        """Garbage can crowd a sentence out of a narrow beam, so a search that finds none is made again."""
-
-        def search(beam: Beam) -> Search[list[Found]]:
-            return self._beam_search(trellis, reader, beam, settings).run(trellis.root, range(len(trellis.vectors)))
-
-        width, threshold = max(_WIDTH, settings.nbest), settings.search_beam / 2
-        found = yield from search(Beam(width, threshold))
-        if not _has_sentence(found):
-            found = yield from search(Beam(2 * width, threshold))
-        return _with_words(found) or (yield from search(_LAST_RESORT))
 
     def _nbest(self, found: Sequence[Found], edges: tuple[Array, Array], settings: Settings) -> list[Entry]:
         """Sum the ways to write each sentence, and add the language's second pass."""
@@ -241,19 +180,6 @@ class TransducerDecoder(Decoder):
         words = Fsa.from_arcs([(i, i + 1, word, 0.0) for i, word in enumerate(sentence)], {len(sentence): 0.0})
         graph = compile_letters(words, self._letters, _SENTENCE, self._lexicon)
         return Reader(graph, self.language.locale, np.inf, graph.graph.fsa.num_states)
-
-
-def _tokens(stretches: Sequence[range], written: Sequence[WrittenWord]) -> list[range]:
-    return [range(written[words.start].first, written[words.stop - 1].stop) for words in stretches if words]
-
-
-def _with_words(found: list[Found]) -> list[Found]:
-    """Leave out the silent paths. A few blanks can pass over a whole sentence for less than its words cost."""
-    return [one for one in found if one.words] or found
-
-
-def _has_sentence(found: Sequence[Found]) -> bool:
-    return bool(found) and any(word.role <= Role.WILDCARD for word in found[0].words)
 
 
 def _edges(clock: Array, frame_shift: float) -> tuple[Array, Array]:

@@ -181,4 +181,4 @@ def _most_alike(run: Sequence[PathWord], others: Sequence[GreedyWord]) -> Sequen
     spans = (
         [near[first:stop] for first, stop in combinations(range(len(near) + 1), 2)] if len(near) <= _MISHEARD else []
     )
-    return min([[], *spans], key=lambda words: Levenshtein.distance(letters, "".join(texts(words))))
+    return min([*spans, []], key=lambda words: Levenshtein.distance(letters, "".join(texts(words))))
