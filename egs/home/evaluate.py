@@ -28,8 +28,11 @@ def meaning(result: Result) -> Meaning:
 
 
 def outcomes(trial: HomeTrial, recognizer: Recognizer) -> Iterator[tuple[str, bool]]:
-    """Yield the columns in which a trial counts, each with whether it holds."""
+    """Yield the columns in which a trial counts, each with whether it holds. An error is printed."""
     result = recognizer.recognize(trial.cut)
+    if meaning(result) != trial.meaning:
+        outcome = f"{result.status} as {result.text!r}, greedy {result.greedy!r}"
+        print(f"{trial.locale}, {trial.kind}: {trial.cut.id} {trial.said!r} was {outcome}", file=sys.stderr)
     if trial.kind != "plain":
         yield f"{trial.kind}, accepted", bool(result.commands)
         return
