@@ -17,7 +17,7 @@ from k2garb.acoustic import load_model
 from k2garb.acoustic.languages import MULTILINGUAL_MODEL
 from k2garb.inputs.inputs import as_input
 
-FILES = 16
+FILES = 10
 
 
 def plain():

@@ -4,9 +4,12 @@ from importlib.resources import files
 
 import pytest
 
+from k2garb import Grammar, Language
+from k2garb.decoding.text import parse_text
 from k2garb.locales import Phrases, find_locale
 from k2garb.locales.numerals import SCALES, spell_number
 from k2garb.result import GARB
+from k2garb.settings import Settings
 from k2garb.text.compounds import regroup
 from k2garb.text.marks import pauses_as_garbage
 from k2garb.text.spoken import MAX_VARIANTS, spoken_variants, spoken_words
@@ -120,3 +123,19 @@ def test_regrouping(language, said, vocabulary, expected):
 def test_the_locales_with_ordinals():
     found = [language for language in LANGUAGES if spell_number(3, language, "ordinal")]
     assert " ".join(found) == "bg da de el es fi fr hr hu it nl pt ru sv"
+
+
+@pytest.mark.parametrize(
+    ("language", "command", "text", "intents"),
+    [
+        ("pt", "liga a luz", "não liga a luz", []),
+        ("es", "abre la puerta", "No abre la puerta.", []),
+        ("de", "mach das licht an", "nein mach das licht an", ["answer", "do"]),
+        ("de", "mach das licht an", "Mach nicht Folgendes. Mach das Licht an.", []),
+    ],
+)
+def test_a_negation_is_an_answer_only_where_it_cannot_negate_the_command(language, command, text, intents):
+    rules = f"public <do> = {command}; public <answer> = <builtin.yes_no> {{answer}};"
+    grammar = Grammar.from_text(f"#JSGF V1.0 UTF-8 {language};\ngrammar g;\n{rules}")
+    result = parse_text(Language.from_grammar(grammar), text, Settings())
+    assert [each.intent for each in result.commands] == intents
