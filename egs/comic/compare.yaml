@@ -37,12 +37,11 @@ systems:
   greedy: greedy
 
 tables:
-  correct: &paper
+  scorings: &paper
     systems: [Grammar, SLM1+G, SLM1, SLM2]
     subsets: [A, A-gram, B, B-gram, C]
-    figures: nist.word_correct
-    baseline: SLM1
-  scorings: {<<: *paper, figures: [garb.word_correct, nist.word_accuracy, garb.word_accuracy]}
+    figures: [garb.word_correct, nist.word_accuracy, garb.word_accuracy]
+  correct: {<<: *paper, figures: nist.word_correct, baseline: SLM1}
   perplexity:
     systems: [SLM1+G, SLM1, SLM2]
     subsets: [A, A-gram, B, B-gram, C]

@@ -1,6 +1,10 @@
 """The Dialogos analyses, on a made-up corpus small enough to count by hand."""
 
+import re
+from pathlib import Path
+
 import pytest
+import yaml
 
 from k2garb.errors import K2garbError
 from k2garb.experiments.compare import compare
@@ -100,3 +104,14 @@ def test_a_learning_curve_of_the_understanding_rate(tmp_path):
     plan = f"test: t.jsonl\nsystems: {{a: {system}}}\ntables: {{curve: {{figures: parsed.command_accuracy}}}}"
     (tmp_path / "c.yaml").write_text(plan)
     assert [cell["value"] for cell in compare(tmp_path / "c.yaml").exhibits["curve"].cells] == [0.5, 1]
+
+
+def test_the_recipes_pages_mark_only_tables_that_a_run_renews(config):
+    analysed = {"corpus", *compare(config).exhibits}
+    recipes = [path.parent for path in Path(__file__).parents[2].glob("egs/*/compare.yaml")]
+    assert recipes
+    for recipe in recipes:
+        plans = [yaml.safe_load(path.read_text("utf-8")) for path in recipe.glob("*.yaml")]
+        tables = {name for plan in plans for name in plan.get("tables", ())}
+        marked = re.findall(r"<!-- (?:table|plot): (.+?) -->", (recipe / "RESULTS.md").read_text("utf-8"))
+        assert set(marked) <= tables | analysed, recipe.name
