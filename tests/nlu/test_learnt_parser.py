@@ -234,6 +234,14 @@ def test_a_restrictor_is_accepted_where_the_turns_give_it_a_meaning():
     assert (parse.commands[0][2].slots, parse.skipped) == ({"skip": "friday"}, set())
 
 
+def test_a_new_number_is_written_as_its_slots_labels_are():
+    years = {"nineteen eighty": "1980", "nineteen ninety two": "1992", "the sixties": "sixties", "last year": "last"}
+    said = {("play", "from", *words.split()): value for words, value in years.items()}
+    turns = [LabelledTurn(words, "play", (SlotSpan("year", value, 2, len(words)),)) for words, value in said.items()]
+    parse = train_parser(turns, Domain()).parse(["play", "from", "nineteen", "seventy", "nine"], Domain())
+    assert parse.commands[0][2].slots == {"year": "1979"}
+
+
 def test_words_that_imply_a_value_do_not_vanish():
     def asking(text, *values):
         return LabelledTurn(tuple(text.split()), "ask", tuple(SlotSpan("what", value, 0, 0) for value in values))

@@ -88,10 +88,12 @@ def _judge_phrase(commands: list[ParsedCommand], in_grammar: bool, words: list[P
                 each.objection = f"self-correction: it is not clear what was meant after {said!r}"
             return verdict
     if not (verdict.in_grammar and _is_sure(verdict, turn)):
+        judged = verdict.verifications
         for others, others_in_grammar in with_greedy_reading(transcript_commands(words, turn), words, turn):
+            is_judged = turn.is_typed and others == commands
             for command in others:  # The same meaning has the same rivals.
                 command.on_best_path = any(own.meaning == command.meaning for own in commands)
-            other = _verdict(others, others_in_grammar, turn)
+            other = Verdict(judged, others_in_grammar) if is_judged else _verdict(others, others_in_grammar, turn)
             if _is_sure(other, turn) or (other.verifications and not verdict.verifications):
                 return other
             if not (verdict.in_grammar or _is_sure(verdict, turn)) and _chance(other) > _chance(verdict):

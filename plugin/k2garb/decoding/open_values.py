@@ -53,12 +53,12 @@ class OpenWordFeatures(NamedTuple):
 
 
 def open_value_probability(words: Iterable[PathWord], matches: Mapping[PathWord, int], turn: TurnContext) -> float:
-    """Return the probability that every word is the one that was said.
+    """Return the probability that every word is the one that was said. Numbers are left to the verifier.
 
     :param matches: the position in the greedy reading of each word that it has.
     """
     weights, probability = _weights(), 1.0
-    for word in words:
+    for word in (word for word in words if word.text not in turn.locale.numbers):
         if word not in matches:
             probability *= _NOT_GREEDY
             continue

@@ -12,11 +12,13 @@ from k2garb.nlu.learnt.crf import Stretch
 from k2garb.nlu.learnt.lists import Listed, builtin_rule, phrases_in
 from k2garb.nlu.parser import LabelledTurn
 from k2garb.nlu.slot_kinds import slot_kinds
+from k2garb.text.spoken import spoken_variants
 
 OUTSIDE = ""
 """The kind of a word that is in no slot."""
 
 _SERVING_SHARE = 0.5  # A list serves a slot if it holds this share of the slot's labelled values.
+_NUMERAL_SHARE = 0.3
 _FEW_CHOICES = 3  # A slot with no more values than this, each of them seen again, takes no other.
 
 
@@ -44,6 +46,12 @@ class SlotType:
     labelled: Mapping[str, tuple[int, Any]]
     sources: Sequence[str]
     takes: str
+
+    @property
+    def writes_numerals(self) -> bool:
+        """Whether its labels often give a number in digits, as those of a year do beside "the sixties"."""
+        numerals = sum(str(value).isdecimal() for _, value in self.labelled.values())
+        return numerals > _NUMERAL_SHARE * len(self.labelled)
 
 
 class SlotValues:
@@ -127,6 +135,8 @@ class SlotValues:
             found = [*filter(_is_number, found), *(value for value in said if value >= 0 or least < 0)]
         elif slot.takes == "digits":
             found = [str(value) for value in [*found, *_numbers(words[start:end], locale)] if str(value).isdecimal()]
+        if not found and slot.takes == "any" and slot.writes_numerals:
+            text = _numeral(words[start:end], locale) or text
         if not found:
             return Value(text, known=False, allowed=slot.takes == "any", is_free_text=slot.takes == "any")
         # Labels that write "4" here and "five" there give a number no form of its own.
@@ -220,6 +230,14 @@ def _numbers(words: Sequence[str], locale: Locale) -> list[Any]:
     """Read words as a number, and as a string of digits."""
     rules = [builtin_rule(name, locale.code) for name in ("number", "digits")] if locale.has_table else []
     return [match.slots["value"] for rule in rules if (match := rule.match(words))]
+
+
+def _numeral(words: Sequence[str], locale: Locale) -> str | None:
+    """Write words in digits, also if they are said in two halves, as a year is."""
+    if whole := [str(value) for value in _numbers(words, locale) if str(value).isdecimal()]:
+        return whole[0]
+    halves = (f"{first}{second}" for first in _numbers(words[:1], locale) for second in _numbers(words[1:], locale))
+    return next((each for each in halves if tuple(words) in spoken_variants(each, locale.code)), None)
 
 
 def _is_number(value: Any) -> bool:
