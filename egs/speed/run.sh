@@ -20,7 +20,6 @@ export OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
   python bench_start.py
   "$k2_python" bench_search.py "$coffee"
   "$k2_python" bench_lm_search.py "${an4[@]}"
-  "$k2_python" bench_loss.py
   python bench_contexts.py
   python bench_live.py --grammar ../coffee/coffee.jsgf "$coffee"/data/{clean,kitchen6}.jsonl.gz
   env -u OMP_NUM_THREADS -u MKL_NUM_THREADS python bench_service.py delays \
