@@ -58,7 +58,8 @@ def _nearest(arcs: tuple[Array, ...], final: Array, garbage: int, labels: Array)
                 is_joint = not is_end and labels[position] == JOINT
                 heappush(following, (total + _CHANGE * (not is_joint), state, step, own_role, int(not is_joint)))
             for arc in range(offsets[state], offsets[state + 1]):
-                after, target, its_role = total + max(0.0, cost[arc]), int(dst[arc] + 0), int(role[arc] + 0)
+                after = total + max(0.0, cost[arc])
+                target, its_role = dst[arc] + 0, role[arc] + 0  # Numba widens these to the heap's 64 bits.
                 if label[arc] == symbol or (label[arc] == garbage and symbol != SEPARATOR):
                     heappush(following, (after, target, step, its_role or own_role, 0))
                 elif its_role == _WORD and after + _CHANGE <= limit + _OMISSION:
