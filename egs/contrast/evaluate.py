@@ -59,6 +59,7 @@ def synthetic_rows(outcome: Outcome) -> Iterator[tuple[str, bool]]:
         yield f"accepted: to be refused, {condition}", outcome.is_wrong_accept
     if kind == "plain":
         yield f"right: plain, {condition}", outcome.is_right
+        yield "best guess right: plain", outcome.guess_is_right
 
 
 def real_rows(outcome: Outcome) -> Iterator[tuple[str, bool]]:
@@ -66,6 +67,8 @@ def real_rows(outcome: Outcome) -> Iterator[tuple[str, bool]]:
     if trial.kind == "plain":
         yield f"right: {trial.set}", outcome.is_right
         yield f"accepted wrong: {trial.set}", outcome.is_wrong_accept
+        if trial.domain == "coffee":
+            yield f"best guess right: {trial.set}", outcome.guess_is_right
     else:
         yield f"accepted: {trial.set}, all", outcome.is_wrong_accept
     if trial.set == "real negatives":
