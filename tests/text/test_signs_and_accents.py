@@ -16,6 +16,7 @@ from k2garb.text.spoken import numerals_said_as_one, spoken_variants, spoken_wor
         ("en", "<5%", "less than five percent"),
         ("en", "to > 5", "to more than five"),
         ("en", "> quoted <1>", "quoted one"),
+        ("en", "$20-30", "twenty dollars to thirty"),
         ("en", "50¢", "fifty cents"),
         ("de", "–5", "minus fünf"),
         ("de", "-5 €", "minus fünf euro"),

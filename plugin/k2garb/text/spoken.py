@@ -49,6 +49,7 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")  # Or "20,5" would be read as twenty five.
+_PRICE_RANGE = re.compile(rf"([$£€]{_NUMBER})[-/ ](?=[$£€]?\d)")  # Or "$20-30" would be 20 dollars and 30 cents.
 _COMPARISON = re.compile(r"[<>≤≥] ?(?=[-$£€\d][^>]*$)")
 _COMPARED = re.compile(r"[<>≤≥] (?=[-$£€]?\d)\S+|\S+")
 _DASH = re.compile(r"^[‐‑‒–](?=[$£€]?\d)")  # Word processors put one for a minus sign.
@@ -189,6 +190,7 @@ def _plain_word(text: str, language: str) -> Words:
 
 def _english(text: str) -> list[Words]:
     text = _DECIMAL_COMMA.sub(".", text) if text.rstrip(",").count(",") == 1 else text
+    text = _PRICE_RANGE.sub(r"\1 to ", text)
     parts = []
     number_end = -2
     for piece in _PIECE.finditer(text):
