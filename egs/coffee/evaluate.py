@@ -98,11 +98,11 @@ def calibration(data: dict[str, Conditions]) -> Exhibit:
         for kind, own in kinds.items():
             sizes, confidence, right = reliability(*zip(*own, strict=True))
             error = np.average(abs(confidence - right), weights=sizes)
-            rows.setdefault(kind, [kind]).append(f"{error:.3f} of {len(own):,}")
+            rows.setdefault(kind, dict.fromkeys(found, ""))[name] = f"{error:.3f} of {len(own):,}"
             if kind == "utterances" and sizes.max() >= 5:
                 lines.append(Series(name, confidence[sizes >= 5].tolist(), right[sizes >= 5].tolist()))
     panel = Panel("Utterances, in bins of five or more", "confidence", "share right", lines)
-    return Exhibit("calibration", Table(["", *found], list(rows.values())), [panel])
+    return Exhibit("calibration", Table(["", *found], [[kind, *own.values()] for kind, own in rows.items()]), [panel])
 
 
 def main(work: str, part: str = "report") -> None:
