@@ -8,7 +8,7 @@ from k2garb.building.config import Config
 from k2garb.decoding.decision import decide
 from k2garb.decoding.hypothesis import GreedyWord, Hypothesis, Mismatch, PathWord, Rival
 from k2garb.decoding.turn import TurnContext
-from k2garb.grammar import SlotSpan
+from k2garb.grammar import Grammar, SlotSpan
 from k2garb.language.language import Language
 from k2garb.nlu.parser import Domain, LabelledTurn
 from k2garb.nlu.parsers import train_parser
@@ -272,3 +272,10 @@ def test_nothing_or_too_much_is_no_command(trip, words):
 )
 def test_free_text_keeps_its_typed_form(value, typed):
     assert as_typed(value, "Book four in Oslo on Jan. 28, please.", "en") == typed
+
+
+def test_a_stuttered_value_is_no_list():
+    rules = "public <design> = <wish> [and <wish>]; <wish> = (red | blue) {color} tiles;"
+    language = build_language(Config(), Grammar.from_text(f"#JSGF V1.0; grammar tiles; {rules}"))
+    assert understand(language, "red red tiles please").slots == {"color": "red"}
+    assert understand(language, "red blue tiles please").status == "rejected"

@@ -113,7 +113,10 @@ class LearntParser:
         # Where the wording sets a slot, as "the fan" sets Home Assistant's domain, any further word might change it.
         doubted = added if len(said) < len(sentence.match.spans) else usage.foreign(tokens, added, locale)
         strange = {i for token in doubted for i in range(token.start, token.end)}
-        spans = [*sentence.match.spans, *(span for span in frame.spans if span not in said)]
+        further = [span for span in frame.spans if span not in said]
+        # A second value of a slot may be a stutter or a correction, so only the grammar can make a list of them.
+        strange.update(i for span in further if span.name in sentence.match.slots for i in range(span.start, span.end))
+        spans = [*sentence.match.spans, *(span for span in further if span.name not in sentence.match.slots)]
         match = match_of(frame.intent, spans, sentence.match.response)
         certainty = _evenly(match, _EXTENDED / sentence.meanings, frame.unsaid)
         return _Reading(match, frame.skipped | strange, replace(certainty, objection=frame.objection))
