@@ -3,7 +3,7 @@
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 base=facebook/wav2vec2-base-960h
-stage=1 stop_stage=6 work=$here copies=3 corpora=()
+stage=1 stop_stage=7 work=$here copies=3 corpora=()
 while (($#)); do
   case $1 in
     --stage) stage=$2 ;;
@@ -16,10 +16,13 @@ while (($#)); do
 done
 runs() { ((stage <= $1 && $1 <= stop_stage)) && echo "Stage $1: $2" >&2; }
 
-adapt() {
+train() {
   rm -rf "${work:?}/exp/$1"
   python "$here/train.py" "$1" "$work" --model "$base"
-  for test in kitchen6 clean an4; do
+}
+
+store_posteriors() {
+  for test in "${@:2}"; do
     k2garb posteriors "$work/data/test/$test.jsonl.gz" --model "$work/exp/$1/model" -o "$work/exp/$1/$test"
   done
 }
@@ -42,13 +45,18 @@ if runs 3 "make noisy copies of the tuning orders, and encode them"; then
 fi
 
 if runs 4 "train on slot labels"; then
-  adapt labels
+  train labels
 fi
 
 if runs 5 "train on greedy transcripts"; then
-  adapt greedy
+  train greedy
 fi
 
-if runs 6 "decode and write RESULTS.md"; then
+if runs 6 "store the adapted models' posteriors"; then
+  store_posteriors labels kitchen6 an4 clean
+  store_posteriors greedy kitchen6 an4
+fi
+
+if runs 7 "decode and write RESULTS.md"; then
   PYTHONPATH="$here/../coffee${PYTHONPATH:+:$PYTHONPATH}" python "$here/evaluate.py" "$work"
 fi
