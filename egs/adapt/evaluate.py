@@ -49,16 +49,13 @@ def rows(folder: Path) -> Rows:
     tests = {
         name: [cut for cut in read_inputs([folder / name / "cuts.jsonl.gz"]) if is_test(name, cut.entry())]
         for name in (*CONDITIONS, "an4")
-        if (folder / name / "cuts.jsonl.gz").exists()
     }
     recognizer = Recognizer.from_grammar(GRAMMAR, tests["an4"][0].entry()["custom"]["posteriors_model"])
-    conditions = {name: label for name, label in CONDITIONS.items() if name in tests}
-    for name, label in conditions.items():
+    for name, label in CONDITIONS.items():
         yield from orders(label, tests[name], recognizer)
-    for name, label in conditions.items():
+    for name, label in CONDITIONS.items():
         yield from orders(f"no rejection, {label}", tests[name], recognizer.with_settings(garbage=False, reject=False))
-    if "clean" in tests:
-        yield "drink removed, clean: accepted", share(accepted_without_drink(tests["clean"], recognizer))
+    yield "drink removed, clean: accepted", share(accepted_without_drink(tests["clean"], recognizer))
     results = recognizer.recognize(tests["an4"])
     yield "AN4: accepted as an order", share([bool(result.commands) for result in results])
     references = {cut.id: supervision(cut)["text"] for cut in tests["an4"]}
@@ -68,9 +65,7 @@ def rows(folder: Path) -> Rows:
 
 def main(work: str) -> None:
     columns = [dict(rows(Path(work, "exp", name))) for name in MODELS]
-    table = Table(
-        ["", *MODELS.values()], [[row, *(column.get(row, "not run") for column in columns)] for row in columns[0]]
-    )
+    table = Table(["", *MODELS.values()], [[row, *(column[row] for column in columns)] for row in columns[0]])
     publish([Exhibit("adaptation", table)], Path(__file__).parent / "RESULTS.md")
 
 

@@ -21,12 +21,6 @@ train() {
   python "$here/train.py" "$1" "$work" --model "$base"
 }
 
-store_posteriors() {
-  for test in "${@:2}"; do
-    k2garb posteriors "$work/data/test/$test.jsonl.gz" --model "$work/exp/$1/model" -o "$work/exp/$1/$test"
-  done
-}
-
 if runs 1 "prepare the corpora"; then
   python "$here/../coffee/prepare.py" --work "$work" --snr 6 ${corpora[@]+"${corpora[@]}"}
 fi
@@ -53,8 +47,11 @@ if runs 5 "train on greedy transcripts"; then
 fi
 
 if runs 6 "store the adapted models' posteriors"; then
-  store_posteriors labels kitchen6 an4 clean
-  store_posteriors greedy kitchen6 an4
+  for name in labels greedy; do
+    for test in kitchen6 an4 clean; do
+      k2garb posteriors "$work/data/test/$test.jsonl.gz" --model "$work/exp/$name/model" -o "$work/exp/$name/$test"
+    done
+  done
 fi
 
 if runs 7 "decode and write RESULTS.md"; then
