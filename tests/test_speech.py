@@ -8,7 +8,7 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
-from k2garb import Recognizer
+from k2garb import Language, Recognizer
 from k2garb.cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -27,9 +27,7 @@ def recognizer():
         (CLIPS / "order", [("order", {"size": "large", "drink": "coffee", "extra": "milk"})]),
         (CLIPS / "side_talk", [("order", {"size": "small", "drink": "hot chocolate"})]),
         (DATA / "erase", [("erase", {})]),
-        (DATA / "small_latte", [("order", {"size": "small", "drink": "latte"})]),
         (DATA / "hesitation", [("order", {"size": "large", "drink": "coffee"})]),
-        (DATA / "repair", [("order", {"size": "small", "drink": "latte"})]),
         (DATA / "late_repair", [("order", {"size": "small", "drink": "coffee"})]),
         (DATA / "two_commands", [("erase", {}), ("order", {"size": "small", "drink": "tea"})]),
     ],
@@ -38,6 +36,14 @@ def test_commands_are_understood(recognizer, clip, commands):
     result = recognizer.recognize(clip.with_suffix(".flac"))
     assert (result.id, result.status) == (clip.name, "accepted")
     assert [(command.intent, command.slots) for command in result.commands] == commands
+
+
+@pytest.mark.parametrize("clip", ["small_latte", "repair"])
+def test_a_lexicon_teaches_a_word_that_the_model_is_sure_to_misspell(recognizer, clip):
+    taught = Recognizer(Language.from_grammar(recognizer.language.grammar, {"latte": ["larte"]}), recognizer.model)
+    result = taught.recognize(DATA / f"{clip}.flac")
+    assert result.greedy.endswith("small larte")
+    assert (result.status, result.slots) == ("accepted", {"size": "small", "drink": "latte"})
 
 
 @pytest.mark.parametrize(
