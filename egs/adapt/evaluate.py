@@ -7,10 +7,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from orders import GRAMMAR, publish, share, slots, supervision
+from orders import GRAMMAR, accepted_without_drink, is_right, publish, share, supervision
 from select_tests import is_test
 
-from k2garb import Recognizer, Result
+from k2garb import Recognizer
 from k2garb.experiments.sections import Exhibit, Table
 from k2garb.inputs.inputs import Input
 from k2garb.inputs.listing import read_inputs
@@ -22,10 +22,6 @@ CONDITIONS = {"kitchen6": "6 dB", "clean": "clean"}
 Rows = Iterator[tuple[str, str]]
 
 
-def is_right(cut: Input, result: Result) -> bool:
-    return [command.slots for command in result.commands] == [slots(cut)]
-
-
 def orders(label: str, cuts: list[Input], recognizer: Recognizer) -> Rows:
     pairs = list(zip(cuts, recognizer.recognize(cuts), strict=True))
     yield f"{label}: right", share([is_right(*pair) for pair in pairs])
@@ -33,16 +29,6 @@ def orders(label: str, cuts: list[Input], recognizer: Recognizer) -> Rows:
         f"{label}: accepted wrong",
         share([bool(result.commands) and not is_right(cut, result) for cut, result in pairs]),
     )
-
-
-def accepted_without_drink(cuts: list[Input], recognizer: Recognizer) -> list[bool]:
-    """Decode each order with its own drink taken out of the grammar, so that any command is wrong."""
-    drinks, accepted = sorted({slots(cut)["coffeeDrink"] for cut in cuts}), []
-    for drink in drinks:
-        own = [cut for cut in cuts if slots(cut)["coffeeDrink"] == drink]
-        lists = {"coffeeDrink": [other for other in drinks if other != drink]}
-        accepted += [bool(result.commands) for result in recognizer.recognize(own, lists=lists)]
-    return accepted
 
 
 def rows(folder: Path) -> Rows:

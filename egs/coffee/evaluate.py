@@ -5,21 +5,30 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from orders import GRAMMAR, HERE, MODELS, NO_ORDERS, Conditions, conditions, publish, share, slots, snr, supervision
+from orders import (
+    GRAMMAR,
+    HERE,
+    MODELS,
+    NO_ORDERS,
+    Conditions,
+    accepted_without_drink,
+    conditions,
+    is_right,
+    publish,
+    share,
+    slots,
+    snr,
+    supervision,
+)
 
-from k2garb import Recognizer, Result
+from k2garb import Recognizer
 from k2garb.experiments.sections import Exhibit, Panel, Series, Table
-from k2garb.inputs.inputs import Input
 from k2garb.scoring import align, reliability
 
 SYSTEMS = {"default": {}, "no garbage": {"garbage": False}, "strict": {"garbage": False, "reject": False}}
 
 Rows = Iterator[tuple[str, list[bool]]]
 Guesses = list[tuple[float, bool]]
-
-
-def is_right(cut: Input, result: Result) -> bool:
-    return [command.slots for command in result.commands] == [slots(cut)]
 
 
 def orders(data: Conditions, recognizer: Recognizer) -> Rows:
@@ -35,12 +44,7 @@ def orders(data: Conditions, recognizer: Recognizer) -> Rows:
         if name in pairs:
             yield f"accepted but wrong: {name}", [bool(r.commands) and not is_right(c, r) for c, r in pairs[name]]
 
-    drinks, accepted = sorted({slots(cut)["coffeeDrink"] for cut in data["clean"]}), []
-    for drink in drinks:
-        cuts = [cut for cut in data["clean"] if slots(cut)["coffeeDrink"] == drink]
-        others = [other for other in drinks if other != drink]
-        accepted += [bool(result.commands) for result in recognizer.recognize(cuts, lists={"coffeeDrink": others})]
-    yield "accepted: drink removed", accepted
+    yield "accepted: drink removed", accepted_without_drink(data["clean"], recognizer)
 
 
 def others(data: Conditions, coffee: Recognizer, control: Recognizer) -> Rows:

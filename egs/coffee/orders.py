@@ -1,10 +1,11 @@
-"""What evaluate.py and peers.py share: the stored cuts, their labels, and publishing tables."""
+"""What the scripts that score coffee orders share: the stored cuts, their labels, and publishing tables."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from scipy.stats import binomtest
 
+from k2garb import Recognizer, Result
 from k2garb.experiments.compare import Findings
 from k2garb.experiments.sections import Exhibit, format_cell
 from k2garb.inputs.inputs import Input
@@ -38,6 +39,20 @@ def supervision(cut: Input) -> dict:
 
 def slots(cut: Input) -> dict | None:
     return supervision(cut)["custom"].get("slots")
+
+
+def is_right(cut: Input, result: Result) -> bool:
+    return [command.slots for command in result.commands] == [slots(cut)]
+
+
+def accepted_without_drink(cuts: list[Input], recognizer: Recognizer) -> list[bool]:
+    """Decode each order with its own drink taken out of the grammar, so that any command is wrong."""
+    drinks, accepted = sorted({slots(cut)["coffeeDrink"] for cut in cuts}), []
+    for drink in drinks:
+        own = [cut for cut in cuts if slots(cut)["coffeeDrink"] == drink]
+        lists = {"coffeeDrink": [other for other in drinks if other != drink]}
+        accepted += [bool(result.commands) for result in recognizer.recognize(own, lists=lists)]
+    return accepted
 
 
 def interval(outcomes: list[bool]) -> tuple[float, float]:

@@ -5,14 +5,13 @@ model's posteriors from egs/coffee/run.sh.
 """
 
 import sys
-import time
 import tracemalloc
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from timing import best_times, print_section
+from timing import best_cpu_times, print_section
 
 from k2garb import GarbageModel, Recognizer
 from k2garb.acoustic import load_model
@@ -43,7 +42,7 @@ def main(text: str, orders_path: str, offtopic_path: str) -> None:
             for batch in (orders, with_talk)
         ]
         accepted = sum(bool(result.commands) for result in ready.recognize(offtopic))
-        seconds = best_times({"": partial(ready.recognize, orders)}, 2, time.process_time)[""]
+        seconds = best_cpu_times({"": partial(ready.recognize, orders)}, 2)[""]
         tracemalloc.start()
         recognizer(garbage).recognize(orders[0])
         peak = tracemalloc.get_traced_memory()[1]

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import k2
 import torch
-from timing import best_times, print_section
+from timing import best_cpu_times, print_section
 
 from k2garb.fsa import sample
 from k2garb.grammar import load_grammar
@@ -60,7 +60,7 @@ def row(tokens: Tokens, rate: int, batch: list[SimpleNamespace]) -> list[str]:
         lattices = k2.intersect_dense(graphs, k2.DenseFsaVec(scores, segments), OUTPUT_BEAM)
         torch.autograd.grad(lattices.get_tot_scores(log_semiring=True, use_double_scores=True).sum(), log_probs)
 
-    times = best_times({"ours": ours, "k2": theirs}, REPEATS, time.process_time)
+    times = best_cpu_times({"ours": ours, "k2": theirs}, REPEATS)
     milliseconds = (f"{1000 * seconds:.0f}" for seconds in (compiling, *times.values()))
     return [*milliseconds, f"{times['k2'] / times['ours']:.1f}x"]
 

@@ -38,7 +38,7 @@ _MAX_EDITS = 12
 _MAX_SURPRISAL = 2.0
 _MAX_MARGIN = 15.0
 _PEAK_UNIT = 5.0  # This brings the peak to the scale of the other features.
-_COMMON = 5.0  # The log10 of a common word's count in a billion.
+COMMON = 5.0  # The log10 of a common word's count in a billion.
 _REACH = 8  # Words on each side.
 
 
@@ -59,7 +59,7 @@ class Evidence:
 
     def word(self, position: int, in_slot: bool) -> WordFeatures:
         word = self._greedy[position]
-        return WordFeatures(_doubt([word]), self._noise(position, position + 1), in_slot, 1 / len(word.text))
+        return WordFeatures(doubt([word]), self._noise(position, position + 1), in_slot, 1 / len(word.text))
 
     def sounds_the_same(self, difference: Difference) -> bool:
         """Whether the two sides are homophones, or differ only in their spaces and accents or as the lexicon allows."""
@@ -169,10 +169,12 @@ class Evidence:
     def _commonness(self, words: Sequence[str]) -> float:
         """Where the language has no list of words, any may be a common one."""
         counts = [count for word in words if (count := frequency(word, self._locale)) is not None]
-        return min([*counts, _COMMON]) / _COMMON
+        return min([*counts, COMMON]) / COMMON
 
     def _noise(self, first: int, stop: int) -> float:
-        return _doubt_per_letter(self._greedy[max(0, first - _REACH) : stop + _REACH])
+        near = self._greedy[max(0, first - _REACH) : stop + _REACH]
+        letters = sum([len(word.text) + 1 for word in near])
+        return min(1.0, math.sqrt(max(0.0, -sum([word.log_prob for word in near])) / max(1, letters)))
 
     def _margins(self, agrees: Callable[[Match], bool]) -> list[float]:
         return [margin for margin, matches in self._rival_meanings if not any(map(agrees, matches))]
@@ -191,10 +193,6 @@ def _around(first: int, stop: int) -> list[int]:
     return [*range(first - _REACH, first), *range(stop, stop + _REACH)]
 
 
-def _doubt(words: Sequence[GreedyWord]) -> float:
+def doubt(words: Sequence[GreedyWord]) -> float:
+    """Return the root of the words' negative log-prob."""
     return min(3.0, math.sqrt(max(0.0, -sum([word.log_prob for word in words]))))
-
-
-def _doubt_per_letter(words: Sequence[GreedyWord]) -> float:
-    letters = sum([len(word.text) + 1 for word in words])
-    return min(1.0, math.sqrt(max(0.0, -sum([word.log_prob for word in words])) / max(1, letters)))

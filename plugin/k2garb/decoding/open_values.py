@@ -12,6 +12,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from k2garb.decoding.commands import ParsedCommand, parse_words
+from k2garb.decoding.evidence import COMMON, doubt
 from k2garb.decoding.hypothesis import GreedyWord, PathWord, texts
 from k2garb.decoding.proposals import phrase_at
 from k2garb.decoding.turn import TurnContext
@@ -19,8 +20,6 @@ from k2garb.locales import Locale
 from k2garb.locales.sounds import frequency, homophones
 
 WEIGHTS_FILE = "open_values.json"
-_MAX_DOUBT = 3.0
-_COMMON = 5.0  # On the Zipf scale.
 _NOT_GREEDY = 0.3  # Of a word that the search put in place of the greedy one, with no list to bear it out.
 
 _Parsed = tuple[list[ParsedCommand], bool]
@@ -46,10 +45,11 @@ class OpenWordFeatures(NamedTuple):
         word = greedy[position]
         beside = [*greedy[max(0, position - 1) : position], *greedy[position + 1 : position + 2]]
         own, *others = (frequency(text, locale) for text in (word.text, *homophones(word.text, locale)))
-        own = _COMMON if own is None else own
+        own = COMMON if own is None else own
         rivals = sum(10 ** (other or 0) for other in others)
-        rarity, homophony = 1 - min(own, _COMMON) / _COMMON, rivals / (rivals + 10**own)
-        return cls(_doubt(word), max(map(_doubt, beside), default=0.0), rarity, homophony, 1 / len(word.text))
+        rarity, homophony = 1 - min(own, COMMON) / COMMON, rivals / (rivals + 10**own)
+        doubt_beside = max((doubt([other]) for other in beside), default=0.0)
+        return cls(doubt([word]), doubt_beside, rarity, homophony, 1 / len(word.text))
 
 
 def open_value_probability(words: Iterable[PathWord], matches: Mapping[PathWord, int], turn: TurnContext) -> float:
@@ -80,10 +80,6 @@ def with_greedy_reading(parses: Iterable[_Parsed], words: Sequence[PathWord], tu
         under = turn.greedy[phrase_at(words[0], turn).start : phrase_at(words[-1], turn).stop]
         if texts(under) != texts(words):
             yield parse_words([PathWord(*word[:3]) for word in under], turn.language)
-
-
-def _doubt(word: GreedyWord) -> float:
-    return min(math.sqrt(max(0.0, -word.log_prob)), _MAX_DOUBT)
 
 
 @cache

@@ -41,7 +41,7 @@ class DifferenceFeatures(NamedTuple):
     :param other_errors: how many words nearby differ too. A model that is wrong there is easily wrong here.
     :param sound_edits: the phone edits between the two sides, and ``sound_distance`` their share of the phones.
     :param added_sounds: the phones that only the greedy words have. A model drops sounds more than it invents them.
-    :param letter_edits: the same for letters, if both sides have some. They are many where the model lacks a word.
+    :param letter_edits: the edits in spelling, if both sides have words. They are many where the model lacks one.
     :param surprisal: how implausible the greedy words are as language, by their frequencies.
     :param familiarity: how common the expected words are. A model seldom misses a common word.
     :param is_harmless: whether the expected words are only harmless ones.

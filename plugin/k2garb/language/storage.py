@@ -113,6 +113,7 @@ def _added_since_version_1(header: Json, grammar: Grammar | None) -> Json:
         "state": None,
         "parser": None,
         "labelled_intents": [],
+        "replaced": [],
     }
 
 
@@ -141,5 +142,5 @@ def _kind_from_json(header: Json, grammar: Grammar | None, get: Get) -> Kind:
         header["locale"],
         header["parser"] and parser_from_json(header["parser"], get),
         tuple(header["labelled_intents"]),
-        tuple(header.get("replaced", ())),
+        tuple(header["replaced"]),
     )

@@ -109,10 +109,7 @@ class Usages:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Usages":
         return cls(
-            {
-                intent: Usage(**{**each, **{name: set(each.get(name, ())) for name in _SETS}})
-                for intent, each in data.items()
-            }
+            {intent: Usage(**{**each, **{name: set(each[name]) for name in _SETS}}) for intent, each in data.items()}
         )
 
     @cached_property
